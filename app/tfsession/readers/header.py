@@ -1,0 +1,71 @@
+"""The comment above tfsession's own outputs, which says what each was made for."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tfsession import limits
+from tfsession.findings import InputError
+from tfsession.readers import characters
+from tfsession.schema import releases
+
+_COMMENT = r"(?m)^[ \t>]*+(?://|#) ++"
+# Such as `// RunOptions for TensorFlow 2.4`.
+_TITLE = _COMMENT + r"(\w++) for TensorFlow ([0-9]{1,3}\.[0-9]{1,3})[ \t]*+$"
+# Such as `#   tfsession compose --tf 2.4 --context client --to python`.
+_COMMAND = _COMMENT + r"tfsession compose (.*+)"
+
+
+@dataclass(frozen=True)
+class Header:
+    """What an output was made for, in the words that a user would give. None is not stated.
+
+    `message` is one of the five. The rest is unchecked, since a user may have edited it.
+    """
+
+    message: str
+    tf: str
+    line: int
+    host: str | None = None
+    context: str | None = None
+    cpus: str | None = None
+
+
+def find(given: bytes | str) -> Header | None:
+    """Find the header in an input of any form. In a graph's file, only the start is searched."""
+    try:
+        text = characters.decoded(given[: limits.TEXT_BYTES])
+    except InputError:
+        return None
+    return in_text(characters.with_plain_spaces(text))
+
+
+def in_text(text: str) -> Header | None:
+    """Find the header in decoded text. Several that disagree count as none."""
+    if " for TensorFlow " not in text:
+        return None
+    titles = [each for each in re.finditer(_TITLE, text) if each[1] in releases.MESSAGES]
+    if len({each.groups() for each in titles}) != 1:
+        return None
+    title = titles[0]
+    options = dict(pairwise(_command_words(text[title.end() :])))
+    return Header(
+        message=title[1],
+        tf=title[2],
+        line=text.count("\n", 0, title.start()) + 1,
+        host=options.get("--host"),
+        context=options.get("--context"),
+        cpus=options.get("--cpus"),
+    )
+
+
+def _command_words(text: str) -> list[str]:
+    """Split the command that regenerates an output, as a shell would."""
+    command = re.search(_COMMAND, text)
+    if command is None:
+        return []
+    try:
+        return shlex.split(command[1][: limits.COMMAND_CHARS])
+    except ValueError:
+        return []

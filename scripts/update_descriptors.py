@@ -23,10 +23,17 @@ from google.protobuf.descriptor_pb2 import (
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from tfsession import wire
-from tfsession.schema.releases import FOLDER, MESSAGES, RELEASES, version
+from tfsession.graphs import protos
+from tfsession.schema.releases import FOLDER, MESSAGES, NEWEST, RELEASES, version
 
-ROOT_FILES = ("tensorflow/core/protobuf/config.proto", "tensorflow/core/framework/model.proto")
+CONFIG = "tensorflow/core/protobuf/config.proto"
+AUTOTUNING = "tensorflow/core/framework/model.proto"
 WORKER = "tensorflow/core/protobuf/worker.proto"
+SAVED_MODEL = "tensorflow/core/protobuf/saved_model.proto"
+KERNELS = "tensorflow/core/framework/kernel_def.proto"
+MODEL_MESSAGES = [f"tensorflow.{name}" for name in ("SavedModel", "KernelList", "RunMetadata")]
+# Only Python's loader reads this, and it is a large part of a SavedModel. It stays unparsed.
+UNREAD_FIELD = "object_graph_def"
 LIBRARIES = ("libtensorflow_cc.so.2", "_pywrap_tensorflow_internal.so")
 PLATFORMS = ("manylinux2010", "manylinux2014", "manylinux_2_27", "manylinux_2_28")
 
@@ -132,21 +139,35 @@ def needed(files: Iterable[FileDescriptorProto], used: set[str]) -> Iterator[Fil
             )
 
 
-def extract(path: Path) -> FileDescriptorSet:
+def extract(wheel: zipfile.ZipFile, roots: Iterable[str], messages: Iterable[str]) -> bytes:
+    """Serialize the descriptors that these messages need, from these files and their imports."""
     files: dict[str, FileDescriptorProto] = {}
-    with zipfile.ZipFile(path) as wheel:
-        for name in (*(root for root in ROOT_FILES if module_of(wheel, root)), WORKER):
-            collect(wheel, name, files)
+    for name in roots:
+        collect(wheel, name, files)
     pool = descriptor_pool.DescriptorPool()
     for file in files.values():
+        for message in file.message_type:
+            for field in [each for each in message.field if each.name == UNREAD_FIELD]:
+                message.field.remove(field)
         pool.AddSerializedFile(file.SerializeToString())
     used: set[str] = set()
-    for full_name in MESSAGES.values():
+    for full_name in messages:
         try:
             reachable(pool.FindMessageTypeByName(full_name), used)
         except KeyError:
             print(f"  no {full_name}")
-    return FileDescriptorSet(file=needed(files.values(), used))
+    kept = FileDescriptorSet(file=needed(files.values(), used))
+    return kept.SerializeToString(deterministic=True)
+
+
+def update(release: str, wheel: zipfile.ZipFile) -> None:
+    roots = [CONFIG, AUTOTUNING, WORKER]
+    if not module_of(wheel, AUTOTUNING):
+        roots.remove(AUTOTUNING)
+    (FOLDER / f"{release}.binpb").write_bytes(extract(wheel, roots, MESSAGES.values()))
+    if version(release) >= version(NEWEST):
+        data = extract(wheel, [CONFIG, SAVED_MODEL, KERNELS], MODEL_MESSAGES)
+        protos.DESCRIPTORS.write_bytes(data)
 
 
 def main() -> None:
@@ -158,10 +179,10 @@ def main() -> None:
     arguments = parser.parse_args()
     for release in arguments.releases:
         with tempfile.TemporaryDirectory() as scratch:
-            wheel = fetch(release, arguments.wheels or Path(scratch))
-            print(wheel.name)
-            data = extract(wheel).SerializeToString(deterministic=True)
-        (FOLDER / f"{release}.binpb").write_bytes(data)
+            path = fetch(release, arguments.wheels or Path(scratch))
+            print(path.name)
+            with zipfile.ZipFile(path) as wheel:
+                update(release, wheel)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,85 @@
+"""Finding and opening the file of a model on this machine."""
+
+import mmap
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from tfsession.findings import InputError, Problem
+from tfsession.graphs import kinds, parsing, reading
+from tfsession.graphs.model import Model
+from tfsession.limits import MIB, Limits
+
+# In the order in which TensorFlow looks for them.
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+
+def load(
+    path: str, *, signature: str | None, tags: str | Iterable[str] | None, limits: Limits
+) -> Model:
+    if not path or "\0" in path:
+        raise InputError(Problem("model", "this is not a path.", reading.WHAT_TO_GIVE))
+    try:
+        file = _model_file(Path(path))
+        with file.open("rb") as opened, content(opened, str(file), limits) as data:
+            model = reading.read(
+                data, name=str(file), signature=signature, tags=tags, limits=limits
+            )
+    except OSError as error:
+        detail = f"cannot read it: {error.strerror}."
+        raise InputError(Problem(path, detail, reading.WHAT_TO_GIVE)) from None
+    location = file.parent if model.kind == kinds.SAVED_MODEL.name else file
+    return replace(model, path=path, location=str(location))
+
+
+@contextmanager
+def content(file: BinaryIO, name: str, limits: Limits) -> Iterator[bytes]:
+    """Map a file into memory, so that the weights in it are never read. A pipe is read whole."""
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and status.st_size > MIB:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            yield cast(bytes, mapped)
+        return
+    data = bytearray(file.read(kinds.HEAD_BYTES))
+    # What is no model, such as /dev/zero, is refused by its head.
+    if kinds.kind_of(bytes(data)) in kinds.MODELS:
+        while chunk := file.read(MIB):
+            data += chunk
+            parsing.check_size(len(data), name, limits)
+    yield bytes(data)
+
+
+def _model_file(path: Path) -> Path:
+    if not path.exists() and Path(f"{path}.index").exists():
+        raise kinds.wrong_kind(kinds.CHECKPOINT, "a model", str(path))
+    if not path.is_dir():
+        return path
+    # Serving takes the highest number among a folder's versions.
+    versions = [each for each in path.iterdir() if each.name.isascii() and each.name.isdigit()]
+    for folder in (path, *sorted(versions, key=lambda each: -int(each.name))):
+        for name in _SAVED_MODEL_FILES:
+            if (folder / name).is_file():
+                return folder / name
+    raise _no_saved_model(path)
+
+
+def _no_saved_model(folder: Path) -> InputError:
+    """Make the error for a folder without a SavedModel, naming what it holds instead."""
+    detail = "The folder holds no saved_model.pb, and no numbered version with one."
+    for pattern in ("*/saved_model.pb", "*/*/saved_model.pb", "*.meta", "*.pb", "*.pbtxt"):
+        if found := sorted(folder.glob(pattern)):
+            return InputError(Problem(str(folder), detail, f"Did you mean {found[-1]}?"))
+    for pattern, kind in (
+        ("*.index", kinds.CHECKPOINT),
+        ("*.keras", kinds.KERAS),
+        ("*.h5", kinds.HDF5),
+        ("*.tflite", kinds.TFLITE),
+        ("*.onnx", kinds.ONNX),
+    ):
+        if found := sorted(folder.glob(pattern)):
+            return kinds.wrong_kind(kind, "a model that a session can load", str(found[-1]))
+    return InputError(Problem(str(folder), detail, reading.WHAT_TO_GIVE))

@@ -1,0 +1,235 @@
+"""What kind of file this is, and the error for one that was given in the wrong place.
+
+Protobuf parses nearly any message as any other, so a kind is told by its structure: by fields that
+only this kind nests in this way. The first HEAD_BYTES of a file are enough.
+"""
+
+import json
+import re
+import shlex
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from tfsession import wire
+from tfsession.config import walk
+from tfsession.findings import InputError, Problem
+from tfsession.schema import releases
+from tfsession.schema.types import message_type
+
+HEAD_BYTES = 4096
+# Each kind shows itself within the first few fields of a message.
+_FIELDS = 8
+
+
+class Kind(NamedTuple):
+    """`what` ends the sentence "This is ...". In `advice`, FILE stands for the file's name."""
+
+    name: str
+    what: str
+    advice: str
+
+
+_AS_MODEL = "Read it with `tfsession inspect FILE`, or give it beside a config with --model."
+_EXPORT = "Only Python can load it. Export a SavedModel from there, with model.export(FOLDER)."
+
+SAVED_MODEL = Kind("SavedModel", "a SavedModel", _AS_MODEL)
+META_GRAPH = Kind("MetaGraphDef", "a MetaGraphDef", _AS_MODEL)
+GRAPH = Kind(
+    "GraphDef",
+    "a GraphDef",
+    f"{_AS_MODEL} To send it to a worker, use --message RegisterGraphRequest --set "
+    "graph_def=@FILE.",
+)
+TRACE = Kind("RunMetadata", "a trace (RunMetadata)", "Read it with `tfsession trace FILE`.")
+CONFIG = Kind(
+    "config", "a config", "Read it with `tfsession decode FILE` or `tfsession check FILE`."
+)
+KERAS = Kind("keras", "a Keras archive (.keras)", _EXPORT)
+HDF5 = Kind("h5", "an HDF5 file (.h5) of Keras", _EXPORT)
+TFLITE = Kind(
+    "tflite",
+    "a TensorFlow Lite model (.tflite)",
+    "It runs in the Lite interpreter, which takes no session config. Give the SavedModel that it "
+    "was converted from.",
+)
+ONNX = Kind(
+    "onnx",
+    "an ONNX model (.onnx)",
+    "It runs in ONNX Runtime, which has options of its own. For TensorFlow, give a SavedModel.",
+)
+CHECKPOINT = Kind(
+    "checkpoint",
+    "part of a checkpoint (weights without a graph)",
+    "Give `tfsession inspect` the .meta file beside it, or the folder that holds saved_model.pb.",
+)
+LFS_POINTER = Kind(
+    "lfs-pointer", "a Git LFS pointer", "Fetch the real file with `git lfs pull`, and try again."
+)
+ARCHIVE = Kind("archive", "a compressed archive", "Unpack it, and give what is inside.")
+MODELS = (SAVED_MODEL, META_GRAPH, GRAPH)
+
+_MAGIC = (
+    # A zip file starts with the name of its first member, 30 bytes in.
+    (KERAS, rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights\.)"),
+    (ARCHIVE, rb"PK\x03\x04|\x1f\x8b\x08"),
+    (HDF5, rb"\x89HDF\r\n\x1a\n"),
+    (TFLITE, rb"..\x00\x00TFL3"),
+    # An index starts with its header, under the empty key.
+    (CHECKPOINT, rb"\x00\x00.\x08.{1,4}\x1a\x02\x08\x01"),
+    # Schema version 1, a MetaGraphDef's length, and any of its fields: writers differ in order.
+    (SAVED_MODEL, rb"\x08\x01\x12[\x80-\xff]{0,4}[\x01-\x7f][\x0a\x12\x1a\x22\x2a\x32\x3a]"),
+)
+# What may stand above a text's first field: blank lines and comments.
+_LEAD = r"(?:\s++|#.*+)*+"
+_OPENS = rf"\s*+:?\s*+[{{<]{_LEAD}"
+_FIRST_WORDS = (
+    (LFS_POINTER, r"version https://git-lfs\.github\.com/spec/"),
+    (CHECKPOINT, r"(?:all_)?model_checkpoint_paths?\s*:"),
+    (SAVED_MODEL, rf"saved_model_schema_version\s*:|meta_graphs{_OPENS}"),
+    (META_GRAPH, f"meta_info_def{_OPENS}"),
+    (GRAPH, rf"node{_OPENS}(?:name|op|input)\s*:|versions{_OPENS}producer|library{_OPENS}function"),
+    (TRACE, f"(?:step_stats|cost_graph|partition_graphs|function_graphs){_OPENS}"),
+)
+# model.ckpt-1000.data-00000-of-00001 holds bare numbers, so only its name tells.
+_SHARD = r".*\.data-[0-9]{5}-of-[0-9]{5}"
+_NAME = rb"[ -~]+"
+_OP = rb"[A-Za-z_][\w>./-]*"
+# /job:localhost/replica:0/task:0/device:CPU:0, /device:GPU:0/stream:all, /host:CPU
+_DEVICE = rb"/(?:job|device|host|cpu|gpu):[ -~]+"
+
+
+def kind_of(data: bytes | str, name: str = "") -> Kind | None:
+    """Tell a file's kind from its bytes, or the first of them. `name` is the file's, if known."""
+    kind = other_than_config(data, name)
+    if kind is None and _is_config(_head(data)):
+        return CONFIG
+    return kind
+
+
+def other_than_config(data: bytes | str, name: str = "") -> Kind | None:
+    """Do as `kind_of`, but give None for a config. This is quick enough for every input."""
+    head = _head(data)
+    for kind, magic in _MAGIC:
+        if re.match(magic, head, re.DOTALL):
+            return kind
+    kind = _text_kind(head) or _binary_kind(head)
+    if kind is None and re.fullmatch(_SHARD, name):
+        return CHECKPOINT
+    return kind
+
+
+def wrong_kind(kind: Kind, wanted: str, name: str = "") -> InputError:
+    """Make the error for a file of `kind` where `wanted` belongs: "a config", "a model"."""
+    advice = kind.advice.replace("FILE", shlex.quote(name or "FILE"))
+    return InputError(Problem(name, f"This is {kind.what}, not {wanted}.", advice))
+
+
+def is_text(data: bytes) -> bool:
+    """Whether a model or a trace is in protobuf's text format."""
+    return _text_kind(_head(data)) is not None
+
+
+def _head(data: bytes | str) -> bytes:
+    head = data[:HEAD_BYTES]
+    return head.encode(errors="replace") if isinstance(head, str) else head
+
+
+def _first_words(head: bytes) -> str:
+    text = head.decode(json.detect_encoding(head), "replace").replace("\r", "\n")
+    return re.sub(_LEAD, "", text, count=1)
+
+
+def _text_kind(head: bytes) -> Kind | None:
+    text = _first_words(head)
+    return next((kind for kind, start in _FIRST_WORDS if re.match(start, text)), None)
+
+
+def _binary_kind(head: bytes) -> Kind | None:
+    fields = _fields(head)
+    if _is_graph(head):
+        return GRAPH
+    if _is_trace(fields) or _is_step_stats(head):
+        return TRACE
+    if _is_meta_graph(head):
+        return META_GRAPH
+    if _is_meta_graph(fields.get(2, b"")):
+        return SAVED_MODEL
+    # An IR version, and a graph. Nine bytes that start like this are a config after its length.
+    if head.startswith(b"\x08") and len(head) > 9 and _fields(fields.get(7, b"")):
+        return ONNX
+    return None
+
+
+def _is_graph(data: bytes) -> bool:
+    """A node has a name and an op. In a ConfigProto's device_count, field 2 is a number."""
+    return _has(_NAME, data, 1, 1) and _has(_OP, data, 1, 2)
+
+
+def _is_meta_graph(data: bytes) -> bool:
+    """A RegisterGraphRequest has its graph in field 2 as well, but a mere string in field 1."""
+    fields = _fields(data)
+    lists_ops = _has(_OP, data, 1, 2, 1, 1)
+    has_tags_or_version = _has(_NAME, data, 1, 4) or _has(_NAME, data, 1, 5)
+    if lists_ops:
+        return True
+    is_string = re.fullmatch(_NAME, fields.get(1, b""))
+    return has_tags_or_version and not is_string and _is_graph(fields.get(2, b""))
+
+
+def _is_trace(fields: dict[int, bytes]) -> bool:
+    step_stats, cost_graph, partition, functions = (fields.get(n, b"") for n in (1, 2, 3, 4))
+    return (
+        _has(_DEVICE, step_stats, 1, 1)
+        # A request's node has its op where a cost graph's has its device.
+        or (_has(rb"/job:.+/device:.+", cost_graph, 1, 2) and 1 not in fields)
+        or _is_graph(partition)
+        or any(_is_graph(graph) for graph in _fields(functions).values())
+    )
+
+
+def _is_step_stats(data: bytes) -> bool:
+    """A device, and the statistics of a named node."""
+    return _has(_DEVICE, data, 1, 1) and _has(_NAME, data, 1, 2, 1)
+
+
+def _has(pattern: bytes, data: bytes, *numbers: int) -> bool:
+    """Whether the string that these field numbers lead to matches the pattern."""
+    for number in numbers:
+        data = _fields(data).get(number, b"")
+    return bool(re.fullmatch(pattern, data))
+
+
+def _fields(data: bytes) -> dict[int, bytes]:
+    """Return the first string or message under each number. The last may be cut off."""
+    found: dict[int, bytes] = {}
+    position = 0
+    for _ in range(_FIELDS):
+        try:
+            tag, position = wire.read_varint(data, position, len(data))
+            value, position = wire.read_varint(data, position, len(data))
+        except wire.WireError:
+            break
+        if tag & 7 == wire.DELIMITED:
+            found.setdefault(tag >> 3, data[position : position + value])
+            position += value
+        elif tag & 7 != wire.VARINT:
+            break
+    return found
+
+
+def _is_config(head: bytes) -> bool:
+    types = [message_type(name) for name in releases.MESSAGES]
+    first = re.match(r"""[{\s"']*(\w+)["']?\s*[:{<=.]""", _first_words(head))
+    if first and any(first[1] in of.by_spelling for of in types):
+        return True
+    if _is_graph(_fields(head).get(2, b"")):
+        return True
+    for of in types:
+        try:
+            message = of.plain.FromString(head)
+        except DecodeError:
+            continue
+        if message.ListFields() and not walk.has_unknown_fields(message):
+            return True
+    return False

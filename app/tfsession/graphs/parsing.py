@@ -1,0 +1,114 @@
+"""A model file's bytes as a message, without its weights and within the limits."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from tfsession import wire
+from tfsession.findings import InputError, Problem, TooLargeError
+from tfsession.graphs import kinds, protos
+from tfsession.limits import DEPTH, Limits, size_name
+from tfsession.schema.types import Proto
+
+# Taking a smaller message apart in Python costs more than its weights do.
+_SMALL_BYTES = 2048
+_COPY_AGAIN = "Copy or download it again, in binary mode."
+
+
+def parse(data: bytes, kind: kinds.Kind, name: str, limits: Limits) -> Proto:
+    """Parse a file of this kind. `data` may be a memory map, whose weights are then never read."""
+    check_size(len(data), name, limits)
+    message = protos.message_class(kind.name)()
+    if kinds.is_text(data):
+        _parse_text(data, message, name, limits)
+        return message
+    try:
+        light = _Lightener(limits.binary_values, _SMALL_BYTES).copy(message.DESCRIPTOR, data)
+        # A value takes at least a byte, so a shorter message needs no count of them all.
+        if len(light) > limits.binary_values:
+            _Lightener(limits.binary_values, 0).copy(message.DESCRIPTOR, light)
+        message.ParseFromString(light)
+    except wire.WireError as error:
+        detail = f"The {kind.name} is cut off or damaged: {error.detail}."
+        raise InputError(Problem(name, detail, _COPY_AGAIN, offset=error.offset)) from None
+    except DecodeError:
+        raise InputError(Problem(name, f"The {kind.name} is damaged.", _COPY_AGAIN)) from None
+    return message
+
+
+def check_size(size: int, name: str, limits: Limits) -> None:
+    if size > limits.binary_bytes:
+        raise too_large(f"is larger than the limit of {size_name(limits.binary_bytes)}", name)
+
+
+def too_large(fault: str, name: str = "") -> TooLargeError:
+    fix = (
+        "Give a SavedModel's saved_model.pb, which holds no variables. The command line takes "
+        "larger models than the service."
+    )
+    return TooLargeError(Problem(name, f"The model {fault}.", fix))
+
+
+def _parse_text(data: bytes, message: Proto, name: str, limits: Limits) -> None:
+    from google.protobuf import text_format
+
+    if len(data) > limits.text_bytes:
+        detail = f"A model in text format is limited to {size_name(limits.text_bytes)}."
+        raise TooLargeError(Problem(name, detail, "Save it in binary, with as_text=False."))
+    pool = message.DESCRIPTOR.file.pool
+    try:
+        text = str(data, json.detect_encoding(data[:4]))
+        text_format.ParseLines(
+            text.splitlines(), message, allow_unknown_field=True, descriptor_pool=pool
+        )
+    except UnicodeDecodeError as error:
+        problem = Problem(name, "The text is not UTF-8.", "Save it as UTF-8.", offset=error.start)
+        raise InputError(problem) from None
+    except text_format.ParseError as error:
+        detail = "The text is cut off or damaged here."
+        fix = "Mend it, or export the model again."
+        raise InputError(Problem(name, detail, fix, error.GetLine(), error.GetColumn())) from None
+    except RecursionError:
+        raise _too_deep() from None
+
+
+@dataclass
+class _Lightener:
+    """Copies a message without its tensors' values and unknown fields, and counts its fields.
+
+    A submessage of up to `small_bytes` is copied as it is, and counts as one.
+    """
+
+    most: int
+    small_bytes: int
+    count: int = 0
+
+    def copy(
+        self, descriptor: Any, data: bytes, start: int = 0, end: int | None = None, depth: int = 0
+    ) -> bytes:
+        if depth > DEPTH:
+            raise _too_deep()
+        fields = descriptor.fields_by_number
+        is_tensor = descriptor.name == "TensorProto"
+        kept = bytearray()
+        for span in wire.spans(data, start, end):
+            self.count += 1
+            if self.count > self.most:
+                raise too_large(f"holds more values than the limit of {self.most:,}")
+            field = fields.get(span.number)
+            if field is None or (is_tensor and field.name not in ("dtype", "tensor_shape")):
+                continue
+            is_message = field.message_type and span.wire_type == wire.DELIMITED
+            if is_message and span.end - span.payload > self.small_bytes:
+                inner = self.copy(field.message_type, data, span.payload, span.end, depth + 1)
+                kept += wire.delimited_field(span.number, inner)
+            else:
+                kept += data[span.start : span.end]
+        return bytes(kept)
+
+
+def _too_deep() -> InputError:
+    detail = f"The model is nested deeper than the limit of {DEPTH} levels."
+    return InputError(Problem("", detail, "Export it again."))

@@ -1,0 +1,103 @@
+"""One model file's content to a Model: which graph, and which signature."""
+
+from collections.abc import Iterable, Mapping
+
+from tfsession.findings import InputError, Problem, not_one_of, quoted
+from tfsession.graphs import kinds, parsing, protos, tensors
+from tfsession.graphs.model import Model, Signature
+from tfsession.limits import Limits
+from tfsession.schema.types import Proto
+
+WHAT_TO_GIVE = "Give a SavedModel's folder or its saved_model.pb, a frozen GraphDef, or a .meta."
+_DEFAULT_SIGNATURE = "serving_default"
+
+
+def read(
+    data: bytes,
+    *,
+    name: str,
+    signature: str | None,
+    tags: str | Iterable[str] | None,
+    limits: Limits,
+) -> Model:
+    kind = _model_kind(data, name)
+    message = parsing.parse(data, kind, name, limits)
+    metas = _meta_graphs(kind, message)
+    if not any(each.graph_def.node for each in metas):
+        detail = f"The {kind.name} holds no nodes."
+        raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
+    meta = _choose_graph(metas, _tag_set(tags))
+    signatures = tensors.signatures(meta)
+    chosen = _choose_signature(signatures, signature)
+    if chosen is not None:
+        inputs, outputs = map(tensors.dense, signatures[chosen])
+    elif signatures:
+        inputs, outputs = {}, {}
+    else:
+        inputs, outputs = tensors.guess_signature(meta.graph_def)
+    return Model(
+        kind=kind.name,
+        is_text=kinds.is_text(data),
+        written_by=meta.meta_info_def.tensorflow_version or None,
+        tags=_tags(meta),
+        tag_sets=tuple(_tags(each) for each in metas if _tags(each)),
+        signatures=signatures,
+        signature=chosen,
+        inputs=inputs,
+        outputs=outputs,
+        saver=meta.saver_def if meta.HasField("saver_def") else None,
+        graph=meta.graph_def,
+    )
+
+
+def _model_kind(data: bytes, name: str) -> kinds.Kind:
+    kind = kinds.kind_of(data, name)
+    if kind is None:
+        detail = "This is not a TensorFlow model." if len(data) else "The file is empty."
+        raise InputError(Problem(name, detail, WHAT_TO_GIVE))
+    if kind not in kinds.MODELS:
+        raise kinds.wrong_kind(kind, "a model that a session can load", name)
+    return kind
+
+
+def _meta_graphs(kind: kinds.Kind, message: Proto) -> list[Proto]:
+    if kind == kinds.SAVED_MODEL:
+        return list(message.meta_graphs)
+    if kind == kinds.META_GRAPH:
+        return [message]
+    return [protos.message_class("MetaGraphDef")(graph_def=message)]
+
+
+def _tags(meta: Proto) -> tuple[str, ...]:
+    return tuple(meta.meta_info_def.tags)
+
+
+def _tag_set(tags: str | Iterable[str] | None) -> set[str]:
+    if isinstance(tags, str):
+        tags = tags.split(",")
+    return {tag.strip() for tag in tags or ()} - {""}
+
+
+def _choose_graph(metas: list[Proto], wanted: set[str]) -> Proto:
+    """Find the graph with exactly these tags, as TensorFlow does. By default, the one to serve."""
+    if not wanted:
+        return min(metas, key=lambda each: (_tags(each) != ("serve",), "serve" not in _tags(each)))
+    for meta in metas:
+        if set(_tags(meta)) == wanted:
+            return meta
+    detail = f"the model has no graph with exactly the tags {quoted(','.join(sorted(wanted)))}."
+    choices = [",".join(_tags(meta)) for meta in metas if _tags(meta)]
+    fix = f"Use {' or '.join(choices)}." if choices else "It has no tags, so leave them out."
+    raise InputError(Problem("tags", detail, fix))
+
+
+def _choose_signature(signatures: Mapping[str, Signature], wanted: str | None) -> str | None:
+    if wanted in signatures:
+        return wanted
+    if wanted and signatures:
+        raise not_one_of("signature", wanted, "a signature of the model", signatures)
+    if wanted:
+        raise InputError(Problem("signature", "the model has no signatures.", "Leave it out."))
+    if _DEFAULT_SIGNATURE in signatures:
+        return _DEFAULT_SIGNATURE
+    return next(iter(signatures)) if len(signatures) == 1 else None

@@ -1,0 +1,137 @@
+"""The command that reads a trace."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfsession import limits
+from tfsession.cli import files, terminal
+from tfsession.cli.command import JSON, Command, Status, option
+from tfsession.cli.numbers import between
+from tfsession.findings import InputError, Problem, printable
+
+if TYPE_CHECKING:
+    from tfsession.traces import Trace
+
+# Enough for the ends of a node's name, which say the most.
+_NAME_CHARS = 90
+
+
+def trace(arguments: Namespace) -> Status:
+    from tfsession import traces
+
+    if len(arguments.operands) != 1:
+        detail = f"This command takes 1 file, and got {len(arguments.operands)}."
+        raise InputError(Problem("", detail, "Give the RunMetadata of one traced run."))
+    name = arguments.operands[0][1]
+    report = traces.read(_content(name), name=name)
+    if arguments.output is not None:
+        files.write(traces.perfetto(report), arguments.output)
+        if arguments.output == "-":
+            return Status.FINE
+    if arguments.json:
+        terminal.show_json(traces.as_data(report))
+    else:
+        terminal.show("\n\n".join(_sections(report, arguments.top)))
+    if arguments.output is not None:
+        terminal.say(f"Wrote the timeline to {arguments.output}. Open it at ui.perfetto.dev.")
+    return Status.FINE
+
+
+def _content(name: str) -> bytes:
+    """Read a trace whole. Of anything else, the head is enough to say what it is."""
+    from tfsession import traces
+    from tfsession.graphs import kinds
+
+    try:
+        if (Path(name) / "saved_model.pb").exists():
+            raise kinds.wrong_kind(kinds.SAVED_MODEL, "a trace", name)
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            head = file.read(kinds.HEAD_BYTES)
+            return head + file.read() if traces.is_trace(head) else head
+    except OSError as error:
+        fix = "Name the file that holds a run's RunMetadata, or - for standard input."
+        raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
+
+
+def _sections(report: "Trace", top: int) -> Iterator[str]:
+    from tfsession.traces import duration
+
+    total = sum(each.micros for each in report.ops)
+    several_devices = len({each.device for each in report.ops}) > 1
+
+    def time(micros: int) -> tuple[str, str]:
+        return duration(micros), f"{micros / max(total, 1):.1%}"
+
+    yield (
+        f"The run took {duration(report.micros)}. Its {len(report.ops):,} ops took "
+        f"{duration(total)} in all."
+    )
+    ops = []
+    for op in report.ops[:top]:
+        name = _shortened(op.name)
+        if several_devices:
+            name += f" on {_short_device(op.device)}"
+        ops.append((*time(op.micros), f"{op.runs:,}", limits.size_name(op.bytes), op.op, name))
+    yield _table("Slowest ops", ("time", "share", "runs", "allocated", "op", "name"), ops, 4)
+    types = [(*time(each.micros), f"{each.runs:,}", each.op) for each in report.op_types[:top]]
+    yield _table("By op type", ("time", "share", "runs", "op"), types, 3)
+    devices = [
+        (duration(each.micros), duration(each.busy_micros), f"{each.runs:,}", each.device)
+        for each in report.devices
+    ]
+    yield _table("By device", ("time", "busy", "runs", "device"), devices, 3)
+    memory = [
+        (limits.size_name(each.peak_bytes), limits.size_name(each.total_bytes), each.allocator)
+        for each in report.memory
+    ]
+    if memory:
+        yield _table("Memory that the run allocated", ("peak", "in all", "allocator"), memory, 2)
+    yield from report.notes
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _NAME_CHARS:
+        return name
+    return f"{name[: _NAME_CHARS // 3]}…{name[-2 * _NAME_CHARS // 3 :]}"
+
+
+def _short_device(device: str) -> str:
+    return device.removeprefix("/job:localhost/replica:0/task:0").removeprefix("/device:")
+
+
+def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]], numbers: int) -> str:
+    """Lay out a table whose first columns, as many as `numbers`, are aligned to the right."""
+    cells = [[printable(cell) for cell in row] for row in (head, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        padded = (
+            cell.rjust(width) if index < numbers else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        lines.append(f"  {'  '.join(padded)}".rstrip())
+    lines[0] = terminal.styled(lines[0], "aside", sys.stdout)
+    return "\n".join([terminal.styled(title, "name", sys.stdout), *lines])
+
+
+TRACE = Command(
+    "trace",
+    "FILE",
+    "show where a traced run spent its time and memory",
+    "tfsession trace run_metadata.pb -o trace.json",
+    trace,
+    (
+        option("-o --output", "FILE", "also write a timeline for Perfetto"),
+        option(
+            "--top",
+            "N",
+            "how many ops and op types to list (default: 15)",
+            default=15,
+            type=between(1, 10**9),
+        ),
+        JSON,
+    ),
+)

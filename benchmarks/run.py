@@ -22,7 +22,8 @@ from measure import MB
 
 import tfsession
 from tfsession import limits, wire
-from tfsession.schema.releases import FOLDER, MESSAGES, NEWEST, RELEASES
+from tfsession.messages import MESSAGES
+from tfsession.schema.releases import FOLDER, NEWEST, RELEASES
 from tfsession.schema.types import message_type
 
 ROOT = Path(__file__).parents[1]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tfsession import lookups
+from tfsession.messages import MESSAGES
 from tfsession.schema import catalogue, releases
 from tfsession.schema.help import value_help
 from tfsession.schema.types import Enum, across_releases, message_type
@@ -32,7 +33,7 @@ def _fields() -> Iterator[str]:
     )
     enums: dict[str, Enum] = {}
     described: dict[str, str] = {}
-    for message in releases.MESSAGES:
+    for message in MESSAGES:
         newest_first = list(across_releases(message_type(message)))[::-1]
         entries: dict[str, catalogue.Entry] = {}
         for entry in (each for of in newest_first for each in catalogue.catalogue(of)):

@@ -24,7 +24,8 @@ from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from tfsession import wire
 from tfsession.graphs import protos
-from tfsession.schema.releases import FOLDER, MESSAGES, NEWEST, RELEASES, version
+from tfsession.messages import BY_FULL_NAME
+from tfsession.schema.releases import FOLDER, NEWEST, RELEASES, version
 
 CONFIG = "tensorflow/core/protobuf/config.proto"
 AUTOTUNING = "tensorflow/core/framework/model.proto"
@@ -164,7 +165,7 @@ def update(release: str, wheel: zipfile.ZipFile) -> None:
     roots = [CONFIG, AUTOTUNING, WORKER]
     if not module_of(wheel, AUTOTUNING):
         roots.remove(AUTOTUNING)
-    (FOLDER / f"{release}.binpb").write_bytes(extract(wheel, roots, MESSAGES.values()))
+    (FOLDER / f"{release}.binpb").write_bytes(extract(wheel, roots, BY_FULL_NAME))
     if version(release) >= version(NEWEST):
         data = extract(wheel, [CONFIG, SAVED_MODEL, KERNELS], MODEL_MESSAGES)
         protos.DESCRIPTORS.write_bytes(data)

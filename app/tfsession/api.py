@@ -9,6 +9,7 @@ from tfsession.composer import Layer, Recipe
 from tfsession.config import Config
 from tfsession.config.differences import Difference, differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, quoted
+from tfsession.messages import CONFIG
 from tfsession.schema.releases import release_findings
 from tfsession.schema.types import message_type
 
@@ -20,7 +21,7 @@ def compose(
     *layers: Layer,
     presets: Iterable[str] = (),
     values: Iterable[str] = (),
-    message: str = "ConfigProto",
+    message: str = CONFIG.name,
     tf: str | None = None,
     context: str = "local",
     force: bool = False,
@@ -46,7 +47,7 @@ def read(
     data: str | bytes,
     *,
     form: str | None = None,
-    message: str = "ConfigProto",
+    message: str = CONFIG.name,
     tf: str | None = None,
 ) -> Config:
     """Read text or bytes in any input form. The result's `form` says which it was."""
@@ -78,7 +79,7 @@ def render(config: Config, to: str, *, variables: Iterable[str] = (), force: boo
 
 def diff(left: Layer, right: Layer) -> list[Difference]:
     """The fields in which two configs differ. Text or a mapping is read like the other side."""
-    of = composer.own_type(left) or composer.own_type(right) or message_type("ConfigProto")
+    of = composer.own_type(left) or composer.own_type(right) or message_type(CONFIG.name)
 
     def as_config(side: Layer) -> Config:
         own = composer.own_type(side) or of

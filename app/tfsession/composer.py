@@ -19,6 +19,7 @@ from tfsession.findings import (
     quoted,
 )
 from tfsession.limits import Limits
+from tfsession.messages import CONFIG
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.writers.job import SERVICE_URL, Output
@@ -54,7 +55,7 @@ class Recipe:
     on the way here, and are reported with the others.
     """
 
-    message: str = "ConfigProto"
+    message: str = CONFIG.name
     tf: str | None = None
     presets: Sequence[str] = ()
     layers: Sequence[Layer] = ()
@@ -110,7 +111,7 @@ def read_session(layer: Layer, tf: str | None) -> Config:
     """The ConfigProto that another message is checked against."""
     problems: list[Problem] = []
     with _Collect(problems, "the session"):
-        return _as_config(layer, message_type("ConfigProto", tf), Recipe())
+        return _as_config(layer, message_type(CONFIG.name, tf), Recipe())
     raise InputError(*problems)
 
 

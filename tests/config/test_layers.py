@@ -4,7 +4,7 @@ import tfsession
 from tests.support.random_configs import random_config
 from tfsession import compose, composer
 from tfsession.config import edits, stated, type_of, walk
-from tfsession.schema.releases import MESSAGES
+from tfsession.messages import MESSAGES
 
 POOL = "session_inter_op_thread_pool"
 

@@ -7,7 +7,8 @@ from tests.support.random_configs import random_data
 from tfsession import limits, rules
 from tfsession.config import edits, type_of
 from tfsession.findings import SEVERITIES
-from tfsession.schema.releases import MESSAGES, NEWEST, RELEASES
+from tfsession.messages import BY_FULL_NAME, MESSAGES
+from tfsession.schema.releases import NEWEST, RELEASES
 from tfsession.schema.types import type_in
 
 CPU = "/job:worker/replica:0/task:0/device:CPU:0"
@@ -182,7 +183,7 @@ def test_every_rule_has_a_case_and_its_worst_severity_is_the_listed_one():
 
 
 def test_every_check_is_keyed_by_a_real_message_or_field():
-    types = {each for name in MESSAGES.values() for each in type_in(name, NEWEST).reachable}
+    types = {each for name in BY_FULL_NAME for each in type_in(name, NEWEST).reachable}
     keys = {each.name for each in types} | {f"{t.name}.{name}" for t in types for name in t.fields}
     assert {key for key, _ in rules.CHECKS} <= keys
 
@@ -196,7 +197,9 @@ def test_any_config_can_be_checked_and_its_findings_name_real_fields(release):
     count = 0
     for seed in range(12):
         session = some("ConfigProto", seed + 100)
-        for message in (name for name, full in MESSAGES.items() if type_in(full, release)):
+        for message in (
+            name for name, each in MESSAGES.items() if type_in(each.full_name, release)
+        ):
             config = some(message, seed)
             for context in rules.CONTEXTS:
                 for finding in rules.check(config, session if seed % 2 else None, context):

@@ -2,8 +2,9 @@ import tomllib
 from collections import Counter
 from importlib.resources import files
 
+from tfsession.messages import BY_FULL_NAME
 from tfsession.schema.help import field_help, value_help
-from tfsession.schema.releases import MESSAGES, RELEASES
+from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import type_in
 
 LONGEST_TEXT = 260
@@ -11,7 +12,7 @@ LONGEST_TEXT = 260
 
 def fields_of(release):
     """Every field that the supported messages can hold, except inside a graph."""
-    types = [found for name in MESSAGES.values() if (found := type_in(name, release))]
+    types = [found for name in BY_FULL_NAME if (found := type_in(name, release))]
     for owner in types:
         for field in owner.fields.values():
             yield field

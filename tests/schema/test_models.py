@@ -3,7 +3,8 @@ import pytest
 
 import tfsession
 from tests.support.random_configs import random_data
-from tfsession.schema.releases import MESSAGES, RELEASES
+from tfsession.messages import MESSAGES
+from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import type_in
 
 
@@ -17,7 +18,7 @@ def attribute(value):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_model_of_any_release_carries_random_data_whole(release):
-    for message in (name for name, full in MESSAGES.items() if type_in(full, release)):
+    for message in (name for name, each in MESSAGES.items() if type_in(each.full_name, release)):
         model, options = (
             tfsession.model(message, tf=release),
             {"message": message, "tf": release, "force": True},

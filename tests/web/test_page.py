@@ -7,8 +7,9 @@ import pytest
 
 import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
+from tfsession.messages import MESSAGES
 from tfsession.schema.catalogue import catalogue, is_opaque
-from tfsession.schema.releases import MESSAGES, RELEASES
+from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import message_type, type_in
 
 POOL = "session_inter_op_thread_pool"
@@ -73,7 +74,7 @@ def from_api(client, link):
 
 @pytest.mark.parametrize("message", MESSAGES)
 def test_every_field_of_every_release_has_a_control(client, message):
-    for release in (each for each in RELEASES if type_in(MESSAGES[message], each)):
+    for release in (each for each in RELEASES if type_in(MESSAGES[message].full_name, each)):
         form = Form(client.get("/", params={"message": message, "tf": release}))
         assert len(form.ids) == len(set(form.ids))
         for entry in catalogue(message_type(message, release)):

@@ -6,7 +6,8 @@ import pytest
 import tfsession
 from tests.support.random_configs import random_data
 from tests.support.tools import JUDGES, in_tensorflow
-from tfsession.schema.releases import MESSAGES, RELEASES
+from tfsession.messages import BY_FULL_NAME, MESSAGES
+from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import type_in
 from tfsession.web import create_app, query
 from tfsession.web.page.submission import CONTROLS
@@ -271,9 +272,7 @@ def test_openapi_has_every_route_and_types_each_message_by_its_model(client):
 
 
 def test_no_reserved_name_is_a_top_level_field_in_any_release():
-    types = filter(
-        None, (type_in(name, release) for name in MESSAGES.values() for release in RELEASES)
-    )
+    types = filter(None, (type_in(name, release) for name in BY_FULL_NAME for release in RELEASES))
     names = {name for each in types for name in each.by_spelling}
     assert "gpuOptions" in names
     assert names.isdisjoint({*query.RESERVED, *CONTROLS, "input", "other"})

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from tfsession import rules
+from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema import releases
 
 
@@ -55,8 +56,8 @@ _OPERAND = "--operand"
 MESSAGE = option(
     "--message",
     "NAME",
-    f"{', '.join(releases.MESSAGES)} (default: the first)",
-    default="ConfigProto",
+    f"{', '.join(MESSAGES)} (default: the first)",
+    default=CONFIG.name,
 )
 TF = option("--tf", "RELEASE", f"the TensorFlow release (default: {releases.NEWEST})")
 CONTEXT = option(

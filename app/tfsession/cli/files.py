@@ -9,6 +9,7 @@ from pathlib import Path
 from tfsession import composer, readers
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, too_large
+from tfsession.messages import CONFIG
 from tfsession.schema.types import MessageType, message_type
 
 
@@ -56,7 +57,7 @@ def configs(arguments: Namespace, count: int) -> list[Config]:
 def session(arguments: Namespace) -> Config | None:
     if arguments.session is None:
         return None
-    data = read_file(arguments.session, message_type("ConfigProto", arguments.tf))
+    data = read_file(arguments.session, message_type(CONFIG.name, arguments.tf))
     return composer.read_session(data, arguments.tf)
 
 

@@ -8,6 +8,7 @@ from tfsession.cli import terminal
 from tfsession.cli.command import JSON, MESSAGE, TF, Command, Status, option
 from tfsession.findings import quoted
 from tfsession.lookups import Row
+from tfsession.messages import MESSAGES, find_message
 from tfsession.schema import releases
 from tfsession.schema.types import message_type
 
@@ -51,7 +52,7 @@ def _list(name: str, rows: list[Row], show: Callable[[Row], None], arguments: Na
 
 
 def _fitting(rows: list[Row], arguments: Namespace) -> list[Row]:
-    message = arguments.message and releases.find_message(arguments.message)
+    message = arguments.message and find_message(arguments.message).name
     return [row for row in rows if not message or message in row["messages"]]
 
 
@@ -87,7 +88,7 @@ def _rule(row: Row) -> None:
 
 
 def _messages(row: Row) -> str:
-    everything = len(row["messages"]) == len(releases.MESSAGES)
+    everything = len(row["messages"]) == len(MESSAGES)
     return "any message" if everything else ", ".join(row["messages"])
 
 

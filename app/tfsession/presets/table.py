@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from tfsession.findings import InputError, Problem
+from tfsession.messages import CONFIG, MESSAGES
 from tfsession.presets import arguments
 from tfsession.presets.arguments import Argument
 from tfsession.schema.hints import field_at, releases_with
@@ -14,7 +15,7 @@ Values = dict[str, str]
 # The checked arguments of every preset in use, by the preset's name.
 Chosen = Mapping[str, Mapping[str, str]]
 
-_RUNS = ("RunOptions", "CallableOptions")
+_RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"
 _CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, arguments.MOST_CORES))
 
@@ -27,7 +28,7 @@ class Preset:
     goal: str
     why: str
     values: Callable[[Chosen, MessageType], Values]
-    messages: tuple[str, ...] = ("ConfigProto",)
+    messages: tuple[str, ...] = (CONFIG.name,)
     arguments: tuple[Argument, ...] = ()
 
 
@@ -56,7 +57,7 @@ def _xla(_: Chosen, of: MessageType) -> Values:
 
 
 def _in_run(of: MessageType, name: str) -> str:
-    return f"run_options.{name}" if of.name == "CallableOptions" else name
+    return f"{MESSAGES[of.name].run_prefix}{name}"
 
 
 def _timeout(chosen: Chosen, of: MessageType) -> Values:
@@ -163,7 +164,7 @@ _ALL = (
         "callable. A run past the limit fails with DEADLINE_EXCEEDED, once the ops that have "
         "already started are done. Allow for the first run, which is the slowest.",
         _timeout,
-        ("ConfigProto", *_RUNS),
+        (CONFIG.name, *_RUNS),
         (
             Argument(
                 "ms", "Milliseconds", "30000", read=arguments.whole(1, arguments.MOST_MILLISECONDS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from tfsession import limits
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, not_one_of, quoted
+from tfsession.messages import CONFIG, MESSAGES
 from tfsession.readers import (
     binary,
     code,
@@ -19,10 +20,9 @@ from tfsession.readers import (
     yaml_data,
 )
 from tfsession.readers.source import Reader, Source
-from tfsession.schema.releases import MESSAGES
 from tfsession.schema.types import MessageType
 
-_SESSION = ("ConfigProto",)
+_CONFIG = (CONFIG.name,)
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,16 @@ FORMS = {
     for form in (
         Form("delimited", "length-prefixed binary", binary.is_delimited, binary.read_delimited),
         Form("binary", "a binary message", binary.is_binary, binary.read_binary),
-        Form("log", "an Estimator log", log.is_log, log.read_log, _SESSION),
+        Form("log", "an Estimator log", log.is_log, log.read_log, _CONFIG),
         Form("json", "JSON", json_data.is_json, json_data.read_json),
         Form(
             "serving-platform",
             "a TF Serving platform config",
             serving.is_serving,
             serving.read_serving,
-            _SESSION,
+            _CONFIG,
         ),
-        Form("scala", "a Scala SessionConfig", code.is_scala, code.read_curly, _SESSION),
+        Form("scala", "a Scala SessionConfig", code.is_scala, code.read_curly, _CONFIG),
         Form("python", "Python code", code.is_python, code.read_python),
         Form("builder", "protobuf builder code", code.is_builder, code.read_curly),
         Form(
@@ -59,9 +59,9 @@ FORMS = {
             "FFmpeg's sess_config, last byte first",
             ffmpeg.is_reversed,
             ffmpeg.read_reversed,
-            _SESSION,
+            _CONFIG,
         ),
-        Form("ffmpeg", "FFmpeg's sess_config", ffmpeg.is_ffmpeg, ffmpeg.read_ffmpeg, _SESSION),
+        Form("ffmpeg", "FFmpeg's sess_config", ffmpeg.is_ffmpeg, ffmpeg.read_ffmpeg, _CONFIG),
         Form("hex", "hex", encoded.is_hex, encoded.read_hex),
         Form("base64", "base64", encoded.is_base64, encoded.read_base64),
         Form("literal", "a byte array or byte string", code.is_literal, code.read_literal),
@@ -90,9 +90,10 @@ def read(
     if form is not None and form not in FORMS:
         raise not_one_of("from", form, "an input form", FORMS)
     chosen = FORMS[form] if form else _detect(source)
-    if chosen.messages is _SESSION and of.name not in _SESSION:
-        detail = f"The input is {chosen.summary}, which holds a ConfigProto, not {of.name}."
-        raise InputError(Problem("message", detail, "Read it as ConfigProto."))
+    if chosen.messages != tuple(MESSAGES) and of.name not in chosen.messages:
+        held = " or ".join(chosen.messages)
+        detail = f"The input is {chosen.summary}, which holds a {held}, not {of.name}."
+        raise InputError(Problem("message", detail, f"Read it as {held}."))
     # No bytes at all are a valid config, whichever form was expected.
     return replace(source.once(chosen.read if given else binary.read_binary), form=chosen.name)
 

@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from tfsession import limits, wire
 from tfsession.config import layout, walk
 from tfsession.findings import Finding, Problem, Rule, quoted
+from tfsession.messages import MESSAGES
 from tfsession.readers import notices
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, Proto, across_releases, type_in
@@ -219,8 +220,8 @@ def _length_prefix(
 
 
 def _other_message(of: MessageType, data: bytes) -> Iterator[Cause]:
-    for name, full_name in releases.MESSAGES.items():
-        if (other := type_in(full_name, of.release)) and is_clean(other, data):
+    for name, message in MESSAGES.items():
+        if (other := type_in(message.full_name, of.release)) and is_clean(other, data):
             detail = f"The bytes do not fit {of.name}, but they are a clean {name}."
             fix = f"Read them as {name}, and check which call they are passed to."
             yield Cause("", 0, detail, fix, notices.OTHER_MESSAGE)

@@ -7,6 +7,7 @@ from itertools import islice
 from tfsession import limits
 from tfsession.config import Config, noted
 from tfsession.findings import quoted
+from tfsession.messages import CONFIG
 from tfsession.readers import notices, paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.diagnosis import is_clean
@@ -26,7 +27,7 @@ def is_ffmpeg(source: Source) -> bool:
 
 def is_reversed(source: Source) -> bool:
     bare = re.fullmatch(r"\s*+0[xX][0-9a-fA-F]{4,}+\s*+", source.body)
-    if source.type.name != "ConfigProto" or not (bare or is_ffmpeg(source)):
+    if source.type.message is not CONFIG or not (bare or is_ffmpeg(source)):
         return False
     return all(
         not is_clean(source.type, data) and is_clean(source.type, data[::-1])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tfsession import limits
 from tfsession.config import Config, stated, type_of
 from tfsession.findings import Finding, InputError, Problem, Rule
+from tfsession.messages import CONFIG, MESSAGES
 from tfsession.rules import (
     autotuning,
     callables,
@@ -72,14 +73,19 @@ class _Plan(NamedTuple):
 def check(config: Config, session: Config | None, context: str) -> list[Finding]:
     """`session` is the ConfigProto that `config` is used with. `context` is one of CONTEXTS."""
     of, message = type_of(config), stated(config)
-    if session is not None and session.message != "ConfigProto":
+    if session is not None and type_of(session).message is not CONFIG:
         detail = f"the session's config is a {session.message}."
         raise InputError(Problem("session", detail, "Give a ConfigProto."))
     release, default_session = _defaults(of.release)
-    own = config if of.name == "ConfigProto" else session
+    own = config if of.message is CONFIG else session
     in_use = default_session if own is None else stated(own)
     found: list[Finding] = []
-    _visit(of, message, Place("", release, context, in_use, own is None, of.name, message), found)
+    _visit(
+        of,
+        message,
+        Place("", release, context, in_use, own is None, MESSAGES[of.name], message),
+        found,
+    )
     return _capped(found) if len(found) > limits.PROBLEMS else found
 
 
@@ -113,7 +119,7 @@ def _gather(findings: Iterable[Finding], found: list[Finding]) -> None:
 
 
 def _carried(of: MessageType, message: Proto, at: Place) -> Iterator[Finding]:
-    session = message if of.name == "ConfigProto" else at.session
+    session = message if of.message is CONFIG else at.session
     found: list[Finding] = []
     _visit(of, message, at._replace(context="server", session=session), found)
     for each in found:
@@ -133,7 +139,7 @@ def _capped(findings: list[Finding]) -> list[Finding]:
 
 @cache
 def _defaults(release: str) -> tuple[tuple[int, int], Proto]:
-    return version(release), message_type("ConfigProto", release).stated()
+    return version(release), message_type(CONFIG.name, release).stated()
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 
 from tfsession.findings import Rule, Severity, quoted
+from tfsession.messages import REQUEST
 from tfsession.rules import names
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
@@ -51,7 +52,7 @@ RULES = (
 
 def _watches(options: Proto, at: Place) -> Findings:
     nodes = None
-    if at.kind == "RegisterGraphRequest":
+    if at.kind is REQUEST:
         nodes = {node.name for node in at.root.graph_def.node}
         if not nodes:
             return

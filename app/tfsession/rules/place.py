@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tfsession import paths
 from tfsession.findings import Finding
+from tfsession.messages import Message
 from tfsession.schema.types import Proto
 
 Findings = Iterator[Finding]
@@ -21,7 +22,7 @@ class Place(NamedTuple):
     context: str
     session: Proto
     assumed: bool
-    kind: str
+    kind: Message
     root: Proto
 
     @property

@@ -1,6 +1,7 @@
 """RunOptions, against the session that they are used with."""
 
 from tfsession.findings import Rule
+from tfsession.messages import RUN
 from tfsession.rules.fields import NEEDS_OTHER
 from tfsession.rules.place import UNLESS_SESSION, Checks, Findings, Place, newer
 from tfsession.rules.threads import runs_in_caller
@@ -71,7 +72,7 @@ def _instead_of_handler(options: Proto, session: Proto) -> str:
 
 def _partition_graphs(options: Proto, at: Place) -> Findings:
     disabled = newer(at.session.experimental, "disable_output_partition_graphs")
-    if options.output_partition_graphs and disabled and (at.local or at.kind == "RunOptions"):
+    if options.output_partition_graphs and disabled and (at.local or at.kind is RUN):
         detail = "The session has disable_output_partition_graphs, so the run fails."
         yield NO_PARTITIONS.at(at.path("output_partition_graphs"), detail, "Remove one of the two.")
 

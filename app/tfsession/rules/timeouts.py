@@ -1,6 +1,7 @@
 """The time limits of a session and of a run."""
 
 from tfsession.findings import Finding, Rule
+from tfsession.messages import CALLABLE
 from tfsession.rules.executors import is_single_threaded
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.rules.threads import runs_in_caller
@@ -98,7 +99,7 @@ def _of_session(config: Proto, at: Place) -> Findings:
 
 def _of_run(options: Proto, at: Place) -> Findings:
     path = at.path("timeout_in_ms")
-    if at.local or at.kind != "CallableOptions":
+    if at.local or at.kind is not CALLABLE:
         yield from _timeout(options.timeout_in_ms, path, at, options.inter_op_thread_pool)
     elif options.timeout_in_ms:
         detail = "A gRPC session does not apply the timeout of a callable."

@@ -15,6 +15,7 @@ from typing import Any, Literal
 
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, printable, quoted
+from tfsession.messages import CONFIG, RUN
 
 __all__ = ["Outcome", "Report", "UnavailableError", "verify"]
 
@@ -67,12 +68,12 @@ def verify(config: Config, *, python: str, timeout: float, session: Config | Non
 
 
 def _request(config: Config, session: Config | None) -> dict[str, str]:
-    if config.message == "ConfigProto" and session is None:
+    if config.message == CONFIG.name and session is None:
         return {"config": bytes(config).hex(), "options": ""}
-    if config.message not in ("ConfigProto", "RunOptions"):
+    if config.message not in (CONFIG.name, RUN.name):
         detail = f"verify tries a ConfigProto or a RunOptions, not a {config.message}."
         raise InputError(Problem("message", detail, "Use check for this message."))
-    if session is not None and (config.message, session.message) != ("RunOptions", "ConfigProto"):
+    if session is not None and (config.message, session.message) != (RUN.name, CONFIG.name):
         detail = "a session is the ConfigProto that a RunOptions is used with."
         raise InputError(Problem("session", detail, "Choose these messages, or leave it out."))
     return {"config": bytes(session or b"").hex(), "options": bytes(config).hex()}

@@ -5,6 +5,7 @@ from functools import cache
 
 from tfsession import paths
 from tfsession.findings import Problem, nearest
+from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.types import Field, MessageType, across_releases, type_in
 
@@ -51,8 +52,8 @@ def field_at(root: MessageType, names: Sequence[str]) -> Field | None:
 
 
 def _elsewhere(root: MessageType, word: str) -> Iterator[str]:
-    for name, full_name in releases.MESSAGES.items():
-        other = type_in(full_name, root.release)
+    for name, message in MESSAGES.items():
+        other = type_in(message.full_name, root.release)
         if other and other is not root and word in _places(other):
             yield f"{name} has {_places(other)[word][0]}. Choose that message, or remove the field."
     newest = type_in(root.full_name, releases.NEWEST)

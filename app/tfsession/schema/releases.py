@@ -1,19 +1,12 @@
-"""The TensorFlow releases and messages that tfsession knows, and how users name them."""
+"""The TensorFlow releases that tfsession knows, and how users name them."""
 
 import re
 from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
-from tfsession.findings import Finding, InputError, Problem, Rule, not_one_of, quoted
+from tfsession.findings import Finding, InputError, Problem, Rule, quoted
 
-MESSAGES = {
-    "ConfigProto": "tensorflow.ConfigProto",
-    "RunOptions": "tensorflow.RunOptions",
-    "CallableOptions": "tensorflow.CallableOptions",
-    "RegisterGraphRequest": "tensorflow.RegisterGraphRequest",
-    "OptimizationParams": "tensorflow.data.model.ModelProto.OptimizationParams",
-}
 FOLDER = Path(__file__).parent / "descriptors"
 NEWER_RELEASE = Rule(
     "newer-release", "warning", "input", "The release is newer than any that tfsession knows."
@@ -48,16 +41,6 @@ def release_findings(tf: str | None) -> tuple[Finding, ...]:
         return ()
     detail = f"TensorFlow {named} is newer than tfsession knows, so {NEWEST} stands in for it."
     return (NEWER_RELEASE.at("", detail, "Update tfsession to use any newer fields."),)
-
-
-def find_message(name: str) -> str:
-    """The short name of a message, from its short or full name in any letter case."""
-    if name in MESSAGES:
-        return name
-    for short, full in MESSAGES.items():
-        if str(name).strip().lower() in (short.lower(), full.lower()):
-            return short
-    raise not_one_of("message", name, "a supported message", MESSAGES)
 
 
 def describe_releases(releases: Iterable[str]) -> str:

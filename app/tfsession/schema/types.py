@@ -16,10 +16,13 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message_factory import GetMessageClass
 
 from tfsession.findings import InputError, Problem
+from tfsession.messages import BY_FULL_NAME, Message, find_message
 from tfsession.schema import releases
 
 # An instance of a class made at run time, whose fields a type checker cannot know.
 Proto = Any
+
+GRAPH = "tensorflow.GraphDef"
 
 _KINDS = {number: name[5:].lower() for name, number in FieldDescriptorProto.Type.items()}
 _LOADING = RLock()
@@ -59,8 +62,14 @@ class MessageType:
     @cached_property
     def name(self) -> str:
         """The name that users know: `ConfigProto`, `GPUOptions.Experimental`."""
-        short = {full: name for name, full in releases.MESSAGES.items()}
-        return short.get(self.full_name, self.full_name.removeprefix("tensorflow."))
+        if self.message:
+            return self.message.name
+        return self.full_name.removeprefix("tensorflow.")
+
+    @cached_property
+    def message(self) -> Message | None:
+        """Its entry in the table of messages, unless it is only a part of one."""
+        return BY_FULL_NAME.get(self.full_name)
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -108,21 +117,22 @@ class MessageType:
 
     @cached_property
     def holds_graph(self) -> bool:
-        return self.name in ("RegisterGraphRequest", "GraphDef")
+        """Whether this is a graph, or a message with a field for one."""
+        return self.full_name == GRAPH or bool(self.message and self.message.graph_field)
 
 
 def message_type(message: str, tf: str | None = None) -> MessageType:
     """One of the supported messages, as users name it and its release."""
-    return _supported(releases.find_message(message), releases.find_release(tf))
+    return _supported(find_message(message), releases.find_release(tf))
 
 
 @cache
-def _supported(name: str, release: str) -> MessageType:
-    full_name = releases.MESSAGES[name]
+def _supported(message: Message, release: str) -> MessageType:
+    full_name = message.full_name
     if found := type_in(full_name, release):
         return found
     having = releases.describe_releases(r for r in releases.RELEASES if type_in(full_name, r))
-    detail = f"TensorFlow {release} has no {name}."
+    detail = f"TensorFlow {release} has no {message.name}."
     raise InputError(Problem("message", detail, f"It is in {having}."))
 
 

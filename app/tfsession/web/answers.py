@@ -10,7 +10,7 @@ from starlette.responses import Response
 from tfsession import composer, limits
 from tfsession.config import Config, layout, noted, type_of
 from tfsession.findings import InputError, Problem, TooLargeError, too_large
-from tfsession.schema.releases import find_message
+from tfsession.messages import find_message
 from tfsession.web import bodies
 from tfsession.web.problems import NotFoundError, findings_header
 from tfsession.writers import Format
@@ -22,7 +22,7 @@ _CHEAP_FORMATS = ("binary", "delimited", "hex", "base64")
 
 def message_in_path(request: Request) -> str:
     try:
-        return find_message(request.path_params["message"])
+        return find_message(request.path_params["message"]).name
     except InputError as error:
         raise NotFoundError(*error.problems) from None
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from tfsession import readers, rules, writers
+from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.models import model_for
 from tfsession.schema.types import message_type
@@ -22,15 +23,6 @@ _STRING: Json = {"type": "string"}
 _STRINGS: Json = {"type": "array", "items": _STRING}
 _BYTES: Json = {"type": "string", "format": "binary"}
 _ANY_FORM = {"text/plain": {"schema": _STRING}, "application/octet-stream": {"schema": _BYTES}}
-_EXAMPLES: dict[str, Json] = {
-    "ConfigProto": {"gpu_options": {"allow_growth": True}, "intra_op_parallelism_threads": 2},
-    "RunOptions": {"trace_level": "FULL_TRACE"},
-    "CallableOptions": {"feed": ["input:0"], "fetch": ["output:0"]},
-    "RegisterGraphRequest": {
-        "graph_def": {"node": [{"name": "start", "op": "NoOp", "device": "/device:CPU:0"}]}
-    },
-    "OptimizationParams": {"cpu_budget": 4, "ram_budget": 2**30},
-}
 
 
 @router.get("/openapi.json")
@@ -46,7 +38,7 @@ async def docs(request: Request) -> HTMLResponse:
 
 @cache
 def document() -> Json:
-    models: list[type[BaseModel]] = [model_for(message_type(name)) for name in releases.MESSAGES]
+    models: list[type[BaseModel]] = [model_for(message_type(name)) for name in MESSAGES]
     models += [*shapes.Shape.__subclasses__(), *shapes.Findings.__subclasses__()]
     _, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
@@ -55,9 +47,7 @@ def document() -> Json:
         "Compose, read and check TensorFlow session configs. The schemas show TensorFlow "
         f"{releases.NEWEST}; `/messages/{{message}}/schema?tf=` has those of other releases."
     )
-    api = (
-        {f"/compose/{name}": _compose(name) for name in releases.MESSAGES} | _reading() | _lookups()
-    )
+    api = {f"/compose/{name}": _compose(name) for name in MESSAGES} | _reading() | _lookups()
     health = {"get": _operation("health", "Service", "Whether the service is up", "Health")}
     return {
         "openapi": "3.1.0",
@@ -158,7 +148,7 @@ def _compose(message: str) -> Json:
     files = {field.name: _BYTES for field in fields if field.type and field.shape == "single"}
     parts = {"type": "object", "properties": {"input": {"type": "array", "items": _BYTES}, **files}}
     body = {
-        bodies.JSON: {"schema": _ref(message), "example": _EXAMPLES[message]},
+        bodies.JSON: {"schema": _ref(message), "example": MESSAGES[message].example},
         **_ANY_FORM,
         bodies.MULTIPART: {"schema": parts},
     }
@@ -183,7 +173,7 @@ def _compose(message: str) -> Json:
 
 
 def _reading() -> Json:
-    message = _parameter("message", "The message.", _choice(releases.MESSAGES, "ConfigProto"))
+    message = _parameter("message", "The message.", _choice(MESSAGES, CONFIG.name))
     options = (message, _tf(), _context(), _from())
     any_form = _ANY_FORM | {
         "text/plain": {"schema": _STRING, "example": "{0x32, 0x02, 0x20, 0x01}"}
@@ -207,7 +197,7 @@ def _reading() -> Json:
 
 
 def _lookups() -> Json:
-    message = _parameter("message", "The message.", _choice(releases.MESSAGES), "path")
+    message = _parameter("message", "The message.", _choice(MESSAGES), "path")
     words = _parameter("q", "Words to search the names and the help for.", _STRING)
     schema = {
         "description": "A JSON Schema.",

@@ -10,8 +10,8 @@ from urllib.parse import quote, urlencode
 from tfsession import composer, limits, paths, readers
 from tfsession.config import edits
 from tfsession.findings import InputError, Problem, quoted
+from tfsession.messages import find_message
 from tfsession.schema import scalars
-from tfsession.schema.releases import find_message
 from tfsession.schema.types import message_type
 from tfsession.web.bodies import Pairs
 
@@ -67,7 +67,7 @@ def parse(given: Pairs) -> Query:
 
 
 def takes_graph(message: str) -> bool:
-    return find_message(message) == "RegisterGraphRequest"
+    return find_message(message).graph_field is not None
 
 
 def service_limits(message: str) -> limits.Limits:

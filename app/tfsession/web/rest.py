@@ -12,6 +12,7 @@ from tfsession import composer, limits
 from tfsession.config import Config
 from tfsession.config.differences import differences
 from tfsession.findings import InputError, Problem, not_one_of, quoted
+from tfsession.messages import CONFIG
 from tfsession.web import answers, bodies, guards, query
 
 router = APIRouter(prefix="/api/v1")
@@ -112,4 +113,4 @@ def _options(request: Request, names: tuple[str, ...]) -> dict[str, str]:
     given = dict(bodies.pairs(request.scope["query_string"]))
     for name in given.keys() - names:
         raise not_one_of(name, name, "a parameter of this route", names)
-    return {"message": "ConfigProto"} | {name: value for name, value in given.items() if value}
+    return {"message": CONFIG.name} | {name: value for name, value in given.items() if value}

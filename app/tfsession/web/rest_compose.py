@@ -9,8 +9,8 @@ from fastapi.responses import Response
 
 from tfsession import composer, limits, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
+from tfsession.messages import find_message
 from tfsession.schema.hints import field_at
-from tfsession.schema.releases import find_message
 from tfsession.schema.types import message_type
 from tfsession.web import answers, bodies, guards, query
 
@@ -44,7 +44,7 @@ def _compose(request: Request, message: str, body: bytes) -> Response:
         if kind == bodies.JSON and not re.match(rb"\s*\[\s*[^\]\s]", body):
             given.insert(0, ("from", "json"))
     asked = query.parse(given)
-    if find_message(other := asked.get("message", message)) != message:
+    if find_message(other := asked.get("message", message)).name != message:
         detail = f"the query says {quoted(other)}, but the address says {message}."
         raise InputError(Problem("message", detail, "Remove it from the query."))
     to = writers.find_format(asked.get("to", "binary"))

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
 from tfsession import lookups
+from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.models import model_for
 from tfsession.schema.types import MessageType, message_type, type_in
@@ -44,8 +45,8 @@ def schema(request: Request) -> JSONResponse:
 @router.get("/api/v1/releases")
 def release_list() -> JSONResponse:
     having = {
-        name: [each for each in releases.RELEASES if type_in(full_name, each)]
-        for name, full_name in releases.MESSAGES.items()
+        name: [each for each in releases.RELEASES if type_in(message.full_name, each)]
+        for name, message in MESSAGES.items()
     }
     return JSONResponse(
         {"releases": releases.RELEASES, "default": releases.NEWEST, "messages": having}

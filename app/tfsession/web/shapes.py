@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from tfsession.findings import Evidence, Finding, Severity
+from tfsession.messages import CONFIG
 
 Input = str | dict[str, Any]
 _INPUT = "A string in any input form, or the message as a JSON object."
@@ -41,7 +42,7 @@ class CheckRequest(Shape):
     session: Input | None = Field(
         None, description="The ConfigProto that the input is used with.", examples=[None]
     )
-    message: str = "ConfigProto"
+    message: str = CONFIG.name
     tf: str | None = Field(None, examples=["2.15"])
     context: Literal["local", "client", "server"] = "local"
 
@@ -49,7 +50,7 @@ class CheckRequest(Shape):
 class DiffRequest(Shape):
     left: Input = Field(description=_INPUT, examples=["32022001"])
     right: Input = Field(description=_INPUT, examples=[{"allow_soft_placement": True}])
-    message: str = "ConfigProto"
+    message: str = CONFIG.name
     tf: str | None = Field(None, examples=["2.15"])
 
 

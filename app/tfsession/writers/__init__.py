@@ -6,7 +6,7 @@ from functools import partial
 
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, RefusedError, Rule, not_one_of
-from tfsession.schema.releases import MESSAGES
+from tfsession.messages import CONFIG, MESSAGES, RUN
 from tfsession.writers import curl, explain, ffmpeg, plain, python, scala, serving, snippets, tf2
 from tfsession.writers.job import FORMAT_LOSS, SERVICE_URL, Job, Output
 
@@ -35,8 +35,8 @@ def _snippet(
     return Format(name, title, summary, writer, tuple(suffixes.split()), lexer, messages, True)
 
 
-_CONFIG = ("ConfigProto",)
-_SESSION = ("ConfigProto", "RunOptions")
+_CONFIG = (CONFIG.name,)
+_CONFIG_AND_RUN = (CONFIG.name, RUN.name)
 _ALL = tuple(MESSAGES)
 
 FORMATS = {
@@ -83,12 +83,12 @@ FORMATS = {
             explain.write_explain,
             (".txt",),
         ),
-        _snippet("c", "C", "TF_SetConfig or TF_SessionRun.", ".c .h", "c", _SESSION),
+        _snippet("c", "C", "TF_SetConfig or TF_SessionRun.", ".c .h", "c", _CONFIG_AND_RUN),
         _snippet("cpp", "C++", "TensorFlow's C++ API.", ".cc .cpp .cxx .hpp", "cpp", _ALL),
         _snippet("cppflow", "C++ (cppflow)", "cppflow's eager context.", ".cpp", "cpp", _CONFIG),
         _snippet("go", "Go", "SessionOptions in the Go binding.", ".go", "go", _CONFIG),
-        _snippet("rust", "Rust", "The tensorflow crate.", ".rs", "rust", _SESSION),
-        _snippet("java", "Java", "The org.tensorflow API.", ".java", "java", _SESSION),
+        _snippet("rust", "Rust", "The tensorflow crate.", ".rs", "rust", _CONFIG_AND_RUN),
+        _snippet("java", "Java", "The org.tensorflow API.", ".java", "java", _CONFIG_AND_RUN),
         _snippet("csharp", "C#", "TensorFlow.NET.", ".cs", "csharp", _CONFIG),
         Format(
             "python",

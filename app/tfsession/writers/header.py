@@ -12,6 +12,7 @@ from itertools import islice
 from tfsession import limits
 from tfsession.config import Config, edits, stated, type_of, walk
 from tfsession.findings import Finding
+from tfsession.messages import CONFIG
 from tfsession.writers.job import Job
 from tfsession.writers.losses import rebuilt
 
@@ -81,7 +82,7 @@ def _shown(leaf: walk.Leaf) -> str:
 def _regeneration(job: Job, to: str) -> list[str]:
     config, has_graph = _without_graph(job.config)
     before = ["tfsession", "compose", "--tf", config.tf]
-    before += ["--message", config.message] * (config.message != "ConfigProto")
+    before += ["--message", config.message] * (config.message != CONFIG.name)
     before += ["--context", job.context] * (job.context != "local")
     after = ["--to", to, *(word for path in job.variables for word in ("--variable", path))]
     after += ["--force"] * job.force

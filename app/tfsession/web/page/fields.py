@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from tfsession import paths
 from tfsession.findings import Finding, Problem
+from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.help import field_help, value_help
 from tfsession.schema.hints import releases_with
@@ -80,7 +81,7 @@ def to_open(message: str, names: Iterable[str]) -> set[str]:
 def common(view: View, root: Cell) -> list[tuple[str, Markup]]:
     """The sections of the common fields, each with its title."""
     sections = []
-    for title, labels in layout.COMMON[view.root.name].items():
+    for title, labels in MESSAGES[view.root.name].common_fields.items():
         controls = []
         for path, label in labels.items():
             owner, cell = view.root, root
@@ -218,7 +219,7 @@ def _about(root: MessageType, each: Field, name: str, label: str) -> About:
 
 @cache
 def _common_paths(message: str) -> frozenset[str]:
-    return frozenset(path for labels in layout.COMMON[message].values() for path in labels)
+    return frozenset(path for labels in MESSAGES[message].common_fields.values() for path in labels)
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfsession import composer, presets
 from tfsession.findings import InputError
-from tfsession.schema import releases
+from tfsession.messages import MESSAGES
 from tfsession.web import query
 from tfsession.web.bodies import Pairs
 from tfsession.web.page import tree
@@ -21,7 +21,7 @@ def from_link(given: Pairs) -> State:
     state.choose(asked.options)
     for each in asked.kept:
         message, _, link = each.partition(":")
-        if message in releases.MESSAGES:
+        if message in MESSAGES:
             state.kept[message] = link
     for spec in asked.presets:
         _put_preset(state, spec)

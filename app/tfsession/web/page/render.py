@@ -12,7 +12,8 @@ from markupsafe import Markup
 from tfsession import limits, presets, writers
 from tfsession.config import stated, walk
 from tfsession.findings import InputError, Problem
-from tfsession.schema import catalogue, releases
+from tfsession.messages import MESSAGES
+from tfsession.schema import catalogue
 from tfsession.web import query
 from tfsession.web.assets import templates
 from tfsession.web.page import choices, fields, tree, values
@@ -187,7 +188,7 @@ def _excerpt(text: str, problem: Problem) -> Excerpt | None:
 def _tables(message: str) -> dict[str, object]:
     formats = writers.formats_for(message)
     return {
-        "messages": tuple(releases.MESSAGES),
+        "messages": tuple(MESSAGES),
         "choices": choices,
         "has_goals": any(message in each.messages for each in presets.PRESETS.values()),
         "variable_formats": ", ".join(each.title for each in formats if each.takes_variables),

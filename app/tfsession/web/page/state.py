@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from tfsession import composer, presets, writers
 from tfsession.config import Config, editable, type_of
 from tfsession.findings import Finding, InputError, Problem
+from tfsession.messages import CONFIG, MESSAGES, find_message
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type, type_in
 from tfsession.web import query
@@ -32,7 +33,7 @@ class State:
     has the focus, and `focus` the one that should get it.
     """
 
-    message: str = "ConfigProto"
+    message: str = CONFIG.name
     tf: str = releases.NEWEST
     context: str = "local"
     to: str = ""
@@ -57,14 +58,14 @@ class State:
         """The message in the chosen release or, so that there is a form to show, in the newest."""
         with suppress(InputError):
             return message_type(self.message, self.tf)
-        newest = type_in(releases.MESSAGES[self.message], releases.NEWEST)
+        newest = type_in(MESSAGES[self.message].full_name, releases.NEWEST)
         assert newest
         return newest
 
     def choose(self, options: dict[str, str]) -> None:
         """Take the message, release, context and format, in their usual spelling where valid."""
         try:
-            self.message = releases.find_message(options.get("message") or self.message)
+            self.message = find_message(options.get("message") or self.message).name
         except InputError as error:
             self.problems += error.problems
         self.tf = options.get("tf") or self.tf

@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 from tfsession import limits, presets, readers
 from tfsession.config import stated
 from tfsession.findings import InputError, too_large
-from tfsession.schema import releases
+from tfsession.messages import MESSAGES
 from tfsession.web import bodies, query
 from tfsession.web.bodies import Part
 from tfsession.web.page import links, pasting, tree
@@ -76,7 +76,7 @@ def _typed(texts: bodies.Pairs, controls: dict[str, str]) -> State:
             state.arguments.setdefault(preset, {})[argument] = text
         elif name == "variable":
             state.variables.append(text)
-        elif name == "kept" and text.partition(":")[0] in releases.MESSAGES:
+        elif name == "kept" and text.partition(":")[0] in MESSAGES:
             state.kept[text.partition(":")[0]] = text.partition(":")[2]
         elif name.startswith(_STRAY):
             if text.strip():
@@ -139,7 +139,7 @@ def is_example(preset: str, argument: str, text: str) -> bool:
 
 def _switch_message(state: State, message: str, texts: bodies.Pairs) -> None:
     """Put what is typed aside, and bring back what was typed for the other message."""
-    if message == state.message or message not in releases.MESSAGES:
+    if message == state.message or message not in MESSAGES:
         return
     own = [(name, text) for name, text in texts if _is_worth_keeping(name, text)]
     if len(own) > 1 or not states.fits(state.to, message):

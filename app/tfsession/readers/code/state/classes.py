@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
+from tfsession.messages import BY_FULL_NAME
 from tfsession.readers.code.state.values import squashed
-from tfsession.schema import releases
 from tfsession.schema.types import Field, MessageType, type_in
 
 _FILLERS = ("Types", "Builder", "Parser", "PARSER", "parser", "Companion")
@@ -13,7 +13,7 @@ _FILLERS = ("Types", "Builder", "Parser", "PARSER", "parser", "Companion")
 @cache
 def roots(of: MessageType) -> tuple[MessageType, ...]:
     """The message that is wanted, then the other supported ones."""
-    others = (type_in(name, of.release) for name in releases.MESSAGES.values())
+    others = (type_in(name, of.release) for name in BY_FULL_NAME)
     return (of, *(each for each in others if each and each is not of))
 
 

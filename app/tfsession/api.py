@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from tfsession import composer, writers
+from tfsession import composer, situation
 from tfsession.composer import Layer, Recipe
 from tfsession.config import Config
 from tfsession.config.differences import Difference, differences
@@ -37,7 +37,7 @@ def compose(
         tf = next((own.release for own in map(composer.own_type, layers) if own), None)
     recipe = Recipe(message, tf, _strings(presets), layers, values=_strings(values))
     config = composer.build(recipe)
-    findings = composer.check(config, None, context)
+    findings = composer.check(config, situation.parse(context=context))
     if composer.has_errors(findings) and not force:
         raise RefusedError(*findings)
     return config
@@ -65,7 +65,7 @@ def check(
     """
     if session is not None:
         session = composer.read_session(session, _config(config).tf)
-    return composer.check(_config(config), session, context)
+    return composer.check(_config(config), situation.parse(context=context, session=session))
 
 
 def render(config: Config, to: str, *, variables: Iterable[str] = (), force: bool = False) -> bytes:
@@ -73,8 +73,10 @@ def render(config: Config, to: str, *, variables: Iterable[str] = (), force: boo
 
     Raises RefusedError when the format cannot carry a part of the config, unless forced.
     """
-    failing = composer.has_errors(composer.check(_config(config)))
-    return writers.write(config, to, _strings(variables), force, failing=failing).data
+    output = composer.produce(
+        _config(config), to, variables=_strings(variables), force=force, despite_errors=True
+    )
+    return output.data
 
 
 def diff(left: Layer, right: Layer) -> list[Difference]:

@@ -22,7 +22,8 @@ from tfsession.limits import Limits
 from tfsession.messages import CONFIG
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
-from tfsession.writers.job import SERVICE_URL, Output
+from tfsession.situation import UNSTATED, Situation
+from tfsession.writers.job import SERVICE_URL, Job, Output
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -64,6 +65,7 @@ class Recipe:
     form: str | None = None
     limits: Limits | None = None
     problems: Sequence[Problem] = ()
+    situation: Situation = UNSTATED
 
 
 def build(recipe: Recipe) -> Config:
@@ -76,7 +78,7 @@ def build(recipe: Recipe) -> Config:
     changes: list[edits.Edit] = []
     if recipe.presets:
         with _Collect(problems):
-            layers.append(presets.combine(list(recipe.presets), of))
+            layers.append(presets.combine(list(recipe.presets), of, recipe.situation))
     layers += _read_layers(recipe, of, problems)
     for value in recipe.values:
         with _Collect(problems):
@@ -122,37 +124,40 @@ def own_type(layer: Layer) -> MessageType | None:
     return getattr(type(layer), "__message_type__", None)
 
 
-def check(config: Config, session: Config | None = None, context: str = "local") -> list[Finding]:
-    """What reading turned up and what the rules find, the worst first."""
-    if context not in rules.CONTEXTS:
-        raise not_one_of("context", context, "a context", rules.CONTEXTS)
-    return ranked([*config.findings, *rules.check(config, session, context)])
+def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
+    """List what reading turned up and what the rules find, the worst first."""
+    return ranked([*config.findings, *rules.check(config, situation)])
 
 
-def has_errors(findings: list[Finding]) -> bool:
+def has_errors(findings: Iterable[Finding]) -> bool:
     return any(each.severity == "error" for each in findings)
 
 
 def produce(
     config: Config,
     to: str,
-    variables: Iterable[str],
-    context: str,
-    force: bool,
+    situation: Situation = UNSTATED,
+    *,
+    variables: Iterable[str] = (),
+    force: bool = False,
+    despite_errors: bool = False,
     service_url: str = SERVICE_URL,
 ) -> Output:
-    """Check, then write. The output has the findings of both, and so has a refusal."""
-    findings = check(config, None, context)
+    """Check a config, then write it. The output has the findings of both, and so has a refusal.
+
+    `despite_errors` overrides the errors of the rules, and `force` also a format's losses.
+    """
+    findings = check(config, situation)
     failing = has_errors(findings)
+    job = Job(config, situation, tuple(variables), tuple(findings), failing, service_url)
     try:
-        output = writers.write(
-            config, to, variables, force, failing=failing, context=context, service_url=service_url
-        )
+        output = writers.write(job, to, force)
     except RefusedError as refusal:
-        raise RefusedError(*ranked([*findings, *refusal.findings])) from None
+        reasons = [] if despite_errors else findings
+        raise RefusedError(*ranked([*reasons, *refusal.findings])) from None
     if output.findings:
         findings = ranked([*findings, *output.findings])
-    if failing and not force:
+    if failing and not (force or despite_errors):
         raise RefusedError(*findings)
     return Output(output.data, tuple(findings))
 

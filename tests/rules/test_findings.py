@@ -10,6 +10,7 @@ from tfsession.findings import SEVERITIES
 from tfsession.messages import BY_FULL_NAME, MESSAGES
 from tfsession.schema.releases import NEWEST, RELEASES
 from tfsession.schema.types import type_in
+from tfsession.situation import CONTEXTS, Situation
 
 CPU = "/job:worker/replica:0/task:0/device:CPU:0"
 LOCAL = "/job:localhost/replica:0/task:0"
@@ -201,8 +202,9 @@ def test_any_config_can_be_checked_and_its_findings_name_real_fields(release):
             name for name, each in MESSAGES.items() if type_in(each.full_name, release)
         ):
             config = some(message, seed)
-            for context in rules.CONTEXTS:
-                for finding in rules.check(config, session if seed % 2 else None, context):
+            for context in CONTEXTS:
+                situation = Situation(context=context, session=session if seed % 2 else None)
+                for finding in rules.check(config, situation):
                     assert edits.resolve(type_of(config), finding.path)
                     count += 1
     assert count

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from tfsession import rules
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema import releases
+from tfsession.situation import CONTEXTS
 
 
 class Status(IntEnum):
@@ -63,7 +63,7 @@ TF = option("--tf", "RELEASE", f"the TensorFlow release (default: {releases.NEWE
 CONTEXT = option(
     "--context",
     "CONTEXT",
-    f"where the config is used: {', '.join(rules.CONTEXTS)} (default: local)",
+    f"where the config is used: {', '.join(CONTEXTS)} (default: local)",
     default="local",
 )
 JSON = option("--json", None, "print JSON")

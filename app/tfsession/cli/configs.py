@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from tfsession import composer, writers
+from tfsession import composer, situation, writers
 from tfsession.cli import files, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
 from tfsession.config import edits
@@ -30,7 +30,13 @@ def compose(arguments: Namespace) -> Status:
         form=arguments.form,
     )
     config = composer.build(recipe)
-    output = composer.produce(config, to, arguments.variable, arguments.context, arguments.force)
+    output = composer.produce(
+        config,
+        to,
+        situation.parse(context=arguments.context),
+        variables=arguments.variable,
+        force=arguments.force,
+    )
     terminal.report(output.findings)
     files.write(output.data, arguments.output)
     return Status.FINE
@@ -38,7 +44,7 @@ def compose(arguments: Namespace) -> Status:
 
 def decode(arguments: Namespace) -> Status:
     to, (config,) = _format(arguments), files.configs(arguments, 1)
-    output = composer.produce(config, to, (), arguments.context, force=True)
+    output = composer.produce(config, to, situation.parse(context=arguments.context), force=True)
     size = f"{len(bytes(config))} bytes" if bytes(config) else "empty"
     terminal.say(f"Read as {config.form}: {config.message} for TensorFlow {config.tf}, {size}.")
     files.write(output.data, arguments.output)
@@ -49,7 +55,9 @@ def decode(arguments: Namespace) -> Status:
 
 def check(arguments: Namespace) -> Status:
     (config,) = files.configs(arguments, 1)
-    findings = composer.check(config, files.session(arguments), arguments.context)
+    findings = composer.check(
+        config, situation.parse(context=arguments.context, session=files.session(arguments))
+    )
     if arguments.json:
         terminal.show_json({"findings": [asdict(each) for each in findings]})
     elif findings:

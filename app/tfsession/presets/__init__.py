@@ -6,9 +6,11 @@ from tfsession import limits
 from tfsession.config import Config, edits, empty
 from tfsession.findings import InputError, Problem, not_one_of, quoted, too_many_values
 from tfsession.presets.arguments import Argument
-from tfsession.presets.table import CONFLICTS, PRESETS, Preset
+from tfsession.presets.preset import Order, Preset
+from tfsession.presets.table import CONFLICTS, PRESETS
 from tfsession.schema.scalars import ScalarError
 from tfsession.schema.types import MessageType
+from tfsession.situation import UNSTATED, Situation
 
 __all__ = ["CONFLICTS", "PRESETS", "Argument", "Preset", "combine", "parse", "spelled"]
 
@@ -45,7 +47,7 @@ def spelled(name: str, arguments: dict[str, str]) -> str:
     return f"{name}:{given}" if given else name
 
 
-def combine(specs: list[str], of: MessageType) -> Config:
+def combine(specs: list[str], of: MessageType, situation: Situation = UNSTATED) -> Config:
     """The layer that the presets make together. Their order makes no difference."""
     if len(specs) > limits.VALUES:
         raise too_many_values(limits.VALUES)
@@ -64,7 +66,8 @@ def combine(specs: list[str], of: MessageType) -> Config:
             problems.append(Problem("preset", detail, "Keep one of them."))
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    values = (pair for name in chosen for pair in PRESETS[name].values(chosen, of).items())
+    order = Order(chosen, of, situation)
+    values = (pair for name in chosen for pair in PRESETS[name].values(order).items())
     return edits.apply(empty(of), [edits.Edit(*pair) for pair in values])
 
 

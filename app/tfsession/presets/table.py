@@ -1,41 +1,22 @@
 """The presets, in the order in which users need them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-
 from tfsession.findings import InputError, Problem
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.presets import arguments
 from tfsession.presets.arguments import Argument
+from tfsession.presets.preset import Order, Preset, Values
 from tfsession.schema.hints import field_at, releases_with
 from tfsession.schema.releases import describe_releases
-from tfsession.schema.types import MessageType
-
-Values = dict[str, str]
-# The checked arguments of every preset in use, by the preset's name.
-Chosen = Mapping[str, Mapping[str, str]]
 
 _RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"
 _CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, arguments.MOST_CORES))
 
 
-@dataclass(frozen=True)
-class Preset:
-    """`goal` is a short phrase for a checkbox. `why` says what it sets, and why that works."""
-
-    name: str
-    goal: str
-    why: str
-    values: Callable[[Chosen, MessageType], Values]
-    messages: tuple[str, ...] = (CONFIG.name,)
-    arguments: tuple[Argument, ...] = ()
-
-
-def _gpu_memory(chosen: Chosen, _: MessageType) -> Values:
-    megabytes, count = chosen["gpu-memory"]["mb"], chosen["gpu-memory"]["count"]
-    if "gpus" in chosen:
-        ids = chosen["gpus"]["ids"].split(",")
+def _gpu_memory(order: Order) -> Values:
+    megabytes, count = order.chosen["gpu-memory"]["mb"], order.chosen["gpu-memory"]["count"]
+    if "gpus" in order.chosen:
+        ids = order.chosen["gpus"]["ids"].split(",")
     else:
         ids = [str(each) for each in range(1 if count == arguments.AUTO else int(count))]
     if count not in (arguments.AUTO, str(len(ids))):
@@ -50,29 +31,33 @@ def _threads(*, intra: str, inter: str) -> Values:
     return {"intra_op_parallelism_threads": intra, "inter_op_parallelism_threads": inter}
 
 
-def _xla(_: Chosen, of: MessageType) -> Values:
+def _xla(order: Order) -> Values:
     values = {f"{_OPTIMIZER}.global_jit_level": "ON_1"}
     on_cpu = f"{_OPTIMIZER}.cpu_global_jit"
-    return values | {on_cpu: "true"} if field_at(of, on_cpu.split(".")) else values
+    return values | {on_cpu: "true"} if field_at(order.type, on_cpu.split(".")) else values
 
 
-def _in_run(of: MessageType, name: str) -> str:
-    return f"{MESSAGES[of.name].run_prefix}{name}"
+def _in_run(order: Order, name: str) -> str:
+    return f"{MESSAGES[order.type.name].run_prefix}{name}"
 
 
-def _timeout(chosen: Chosen, of: MessageType) -> Values:
-    path = _in_run(of, "timeout_in_ms") if of.name in _RUNS else "operation_timeout_in_ms"
-    return {path: chosen["timeout"]["ms"]}
+def _timeout(order: Order) -> Values:
+    path = (
+        _in_run(order, "timeout_in_ms") if order.type.name in _RUNS else "operation_timeout_in_ms"
+    )
+    return {path: order.chosen["timeout"]["ms"]}
 
 
-def _low_latency(chosen: Chosen, of: MessageType) -> Values:
-    values = {_in_run(of, "experimental.use_run_handler_pool"): "true"}
-    if (priority := chosen["low-latency"]["priority"]) == "0":
+def _low_latency(order: Order) -> Values:
+    values = {_in_run(order, "experimental.use_run_handler_pool"): "true"}
+    if (priority := order.chosen["low-latency"]["priority"]) == "0":
         return values
-    path = _in_run(of, "experimental.run_handler_pool_options.priority")
-    if not field_at(of, path.split(".")):
-        having = describe_releases(releases_with(of, path.split(".")))
-        detail = f"low-latency takes a priority in TensorFlow {having}, not in {of.release}."
+    path = _in_run(order, "experimental.run_handler_pool_options.priority")
+    if not field_at(order.type, path.split(".")):
+        having = describe_releases(releases_with(order.type, path.split(".")))
+        detail = (
+            f"low-latency takes a priority in TensorFlow {having}, not in {order.type.release}."
+        )
         raise InputError(Problem("preset", detail, "Leave the priority out."))
     return values | {path: priority}
 
@@ -84,15 +69,15 @@ _ALL = (
         "Sets gpu_options.allow_growth. Without it, TensorFlow reserves nearly all the memory of "
         "every GPU at the start. Memory once taken is not given back, so add gpu-fraction or "
         "gpu-memory for an upper limit.",
-        lambda *_: {"gpu_options.allow_growth": "true"},
+        lambda _: {"gpu_options.allow_growth": "true"},
     ),
     Preset(
         "gpu-fraction",
         "Cap GPU memory at a fraction",
         "Sets gpu_options.per_process_gpu_memory_fraction, the share of each GPU's total memory "
         "that TensorFlow may hold for tensors. CUDA's own overhead comes on top.",
-        lambda chosen, _: {
-            "gpu_options.per_process_gpu_memory_fraction": chosen["gpu-fraction"]["fraction"]
+        lambda order: {
+            "gpu_options.per_process_gpu_memory_fraction": order.chosen["gpu-fraction"]["fraction"]
         },
         arguments=(Argument("fraction", "Fraction, up to 1", "0.5", read=arguments.fraction),),
     ),
@@ -121,7 +106,7 @@ _ALL = (
         "Use one thread",
         "Sets intra_op_parallelism_threads and inter_op_parallelism_threads to 1, so that ops run "
         "one at a time and each on one core. It suits one process for each core.",
-        lambda *_: _threads(intra="1", inter="1"),
+        lambda _: _threads(intra="1", inter="1"),
     ),
     Preset(
         "latency",
@@ -129,7 +114,7 @@ _ALL = (
         "Sets intra_op_parallelism_threads to the number of cores and inter_op_parallelism_threads "
         "to 1. Ops run one after another, and each may spread over all the cores, so a single "
         "request ends soon.",
-        lambda chosen, _: _threads(intra=chosen["latency"]["cores"], inter="1"),
+        lambda order: _threads(intra=order.chosen["latency"]["cores"], inter="1"),
         arguments=(_CORES,),
     ),
     Preset(
@@ -138,7 +123,7 @@ _ALL = (
         "Sets inter_op_parallelism_threads to the number of cores and intra_op_parallelism_threads "
         "to 1. Each op keeps to one core, so no time goes on splitting it up. Call the session "
         "from at least as many threads as there are cores.",
-        lambda chosen, _: _threads(intra="1", inter=chosen["throughput"]["cores"]),
+        lambda order: _threads(intra="1", inter=order.chosen["throughput"]["cores"]),
         arguments=(_CORES,),
     ),
     Preset(
@@ -146,7 +131,7 @@ _ALL = (
         "Use only these GPUs",
         "Sets gpu_options.visible_device_list. The numbers count from 0 among the GPUs that "
         "CUDA_VISIBLE_DEVICES leaves, and the first one listed becomes /device:GPU:0.",
-        lambda chosen, _: {"gpu_options.visible_device_list": chosen["gpus"]["ids"]},
+        lambda order: {"gpu_options.visible_device_list": order.chosen["gpus"]["ids"]},
         arguments=(Argument("ids", "GPU numbers", "0,1", read=arguments.gpu_ids),),
     ),
     Preset(
@@ -155,7 +140,7 @@ _ALL = (
         "Sets device_count[GPU] to 0, so that the session makes no GPU device, and "
         "allow_soft_placement, so that ops which the model pins to a GPU move to the CPU "
         "instead of failing.",
-        lambda *_: {"device_count[GPU]": "0", "allow_soft_placement": "true"},
+        lambda _: {"device_count[GPU]": "0", "allow_soft_placement": "true"},
     ),
     Preset(
         "timeout",
@@ -176,7 +161,7 @@ _ALL = (
         "Trace every op of a run",
         "Sets trace_level to FULL_TRACE. The run's RunMetadata then holds the time and memory of "
         "each op, in step_stats. Tracing slows the run, so use it for a few runs only.",
-        lambda _, of: {_in_run(of, "trace_level"): "FULL_TRACE"},
+        lambda order: {_in_run(order, "trace_level"): "FULL_TRACE"},
         _RUNS,
     ),
     Preset(
@@ -204,7 +189,7 @@ _ALL = (
         "Sets opt_level to L0 and disable_meta_optimizer. TensorFlow has two graph optimizers, "
         "the classic one and Grappler, and each has its own switch. The first run starts sooner, "
         "and later ones may be slower. XLA is a separate choice.",
-        lambda *_: {
+        lambda _: {
             f"{_OPTIMIZER}.opt_level": "L0",
             "graph_options.rewrite_options.disable_meta_optimizer": "true",
         },
@@ -214,7 +199,7 @@ _ALL = (
         "Log the device of every op",
         "Sets log_device_placement. TensorFlow then logs its devices, and the device that it "
         "gives each op, which shows whether the GPU is used at all.",
-        lambda *_: {"log_device_placement": "true"},
+        lambda _: {"log_device_placement": "true"},
     ),
 )
 PRESETS = {preset.name: preset for preset in _ALL}

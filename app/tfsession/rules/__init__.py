@@ -33,12 +33,7 @@ from tfsession.rules import (
 from tfsession.rules.place import Check, Place
 from tfsession.schema.releases import version
 from tfsession.schema.types import Field, MessageType, Proto, message_type
-
-CONTEXTS = {
-    "local": "A session in this process",
-    "client": "A session that talks to a gRPC server",
-    "server": "The config starts a gRPC server",
-}
+from tfsession.situation import Situation
 
 _TOPICS = (
     gpus,
@@ -70,22 +65,28 @@ class _Plan(NamedTuple):
     fields: dict[int, tuple[Field, tuple[Check, ...]]]
 
 
-def check(config: Config, session: Config | None, context: str) -> list[Finding]:
-    """`session` is the ConfigProto that `config` is used with. `context` is one of CONTEXTS."""
+def check(config: Config, situation: Situation) -> list[Finding]:
+    """Run every check that the config's fields call for."""
     of, message = type_of(config), stated(config)
+    session = situation.session
     if session is not None and type_of(session).message is not CONFIG:
         detail = f"the session's config is a {session.message}."
         raise InputError(Problem("session", detail, "Give a ConfigProto."))
+    if of.message is CONFIG:
+        session = config
     release, default_session = _defaults(of.release)
-    own = config if of.message is CONFIG else session
-    in_use = default_session if own is None else stated(own)
-    found: list[Finding] = []
-    _visit(
-        of,
-        message,
-        Place("", release, context, in_use, own is None, MESSAGES[of.name], message),
-        found,
+    root = Place(
+        prefix="",
+        release=release,
+        context=situation.context_in_effect,
+        session=default_session if session is None else stated(session),
+        assumed=session is None,
+        kind=MESSAGES[of.name],
+        root=message,
+        situation=situation,
     )
+    found: list[Finding] = []
+    _visit(of, message, root, found)
     return _capped(found) if len(found) > limits.PROBLEMS else found
 
 

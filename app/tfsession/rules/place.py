@@ -7,6 +7,7 @@ from tfsession import paths
 from tfsession.findings import Finding
 from tfsession.messages import Message
 from tfsession.schema.types import Proto
+from tfsession.situation import Situation
 
 Findings = Iterator[Finding]
 
@@ -24,6 +25,7 @@ class Place(NamedTuple):
     assumed: bool
     kind: Message
     root: Proto
+    situation: Situation
 
     @property
     def local(self) -> bool:

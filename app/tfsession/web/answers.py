@@ -11,6 +11,7 @@ from tfsession import composer, limits
 from tfsession.config import Config, layout, noted, type_of
 from tfsession.findings import InputError, Problem, TooLargeError, too_large
 from tfsession.messages import find_message
+from tfsession.situation import Situation
 from tfsession.web import bodies
 from tfsession.web.problems import NotFoundError, findings_header
 from tfsession.writers import Format
@@ -48,12 +49,19 @@ def produce(
     config: Config,
     to: Format,
     variables: Iterable[str],
-    context: str,
+    situation: Situation,
     force: bool,
 ) -> Output:
     if to.name not in _CHEAP_FORMATS:
         check_renderable(config)
-    return composer.produce(config, to.name, variables, context, force, service_url(request))
+    return composer.produce(
+        config,
+        to.name,
+        situation,
+        variables=variables,
+        force=force,
+        service_url=service_url(request),
+    )
 
 
 def check_renderable(config: Config) -> None:

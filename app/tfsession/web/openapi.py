@@ -9,11 +9,12 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from tfsession import readers, rules, writers
+from tfsession import readers, writers
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.models import model_for
 from tfsession.schema.types import message_type
+from tfsession.situation import CONTEXTS
 from tfsession.web import answers, assets, bodies, problems, shapes
 
 router = APIRouter()
@@ -81,7 +82,7 @@ def _tf() -> Json:
 
 
 def _context() -> Json:
-    return _parameter("context", "Where the config is used.", _choice(rules.CONTEXTS, "local"))
+    return _parameter("context", "Where the config is used.", _choice(CONTEXTS, "local"))
 
 
 def _from() -> Json:

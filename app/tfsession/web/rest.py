@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 
-from tfsession import composer, limits
+from tfsession import composer, limits, situation
 from tfsession.config import Config
 from tfsession.config.differences import differences
 from tfsession.findings import InputError, Problem, not_one_of, quoted
@@ -50,7 +50,7 @@ def _decode(request: Request, options: dict[str, str], body: bytes) -> Response:
         body = parts[0].data
     config = answers.build(query.recipe(query.Query(options), message, [body], []), kind)
     answers.check_renderable(config)
-    findings = composer.check(config, None, options.get("context", "local"))
+    findings = composer.check(config, situation.parse(context=options.get("context")))
     return JSONResponse(
         {
             "message": config.message,
@@ -68,7 +68,9 @@ def _check(given: dict[str, Any]) -> dict[str, Any]:
     session = (
         composer.read_session(given["session"], given.get("tf")) if "session" in given else None
     )
-    findings = composer.check(config, session, given.get("context", "local"))
+    findings = composer.check(
+        config, situation.parse(context=given.get("context"), session=session)
+    )
     return {"findings": [asdict(each) for each in findings]}
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from tfsession import composer, limits, writers
+from tfsession import composer, limits, situation, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
 from tfsession.messages import find_message
 from tfsession.schema.hints import field_at
@@ -50,7 +50,12 @@ def _compose(request: Request, message: str, body: bytes) -> Response:
     to = writers.find_format(asked.get("to", "binary"))
     config = answers.build(query.recipe(asked, message, inputs, files), kind if inputs else "")
     output = answers.produce(
-        request, config, to, asked.variables, asked.get("context", "local"), asked.force
+        request,
+        config,
+        to,
+        asked.variables,
+        situation.parse(context=asked.options.get("context") or None),
+        asked.force,
     )
     return answers.download(config, to, output)
 

@@ -172,21 +172,12 @@ def formats_for(message: str) -> list[Format]:
     return [each for each in FORMATS.values() if message in each.messages]
 
 
-def write(
-    config: Config,
-    to: str,
-    variables: Iterable[str] = (),
-    force: bool = False,
-    *,
-    failing: bool = False,
-    context: str = "local",
-    service_url: str = SERVICE_URL,
-) -> Output:
-    """Refuses when the format would lose something. If forced, each loss is a warning.
+def write(job: Job, to: str, force: bool) -> Output:
+    """Write a job's config in a format.
 
-    `failing` says that the config has errors. Then, or after a loss, regenerating it takes force.
+    It refuses when the format would lose something. With `force`, each loss is a warning.
     """
-    chosen, job = find_format(to), Job(config, tuple(variables), failing, context, service_url)
+    chosen, config = find_format(to), job.config
     if config.message not in chosen.messages:
         fitting = (each.name for each in formats_for(config.message))
         detail = f"{to} takes {' or '.join(chosen.messages)}, not {config.message}."

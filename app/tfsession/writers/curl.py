@@ -15,11 +15,9 @@ from tfsession.writers.snippets import render
 
 def write_curl(job: Job) -> Output:
     config = job.config
-    query = {"tf": config.tf}
-    if job.context != "local":
-        query["context"] = job.context
+    query = [("tf", config.tf), *job.situation.options()]
     if job.force:
-        query["force"] = "true"
+        query.append(("force", "true"))
     url = f"{job.service_url.rstrip('/')}/api/v1/compose/{config.message}?{urlencode(query)}"
     media_type, body = _body(job)
     file = re.sub("(?<=[a-z])(?=[A-Z])", "_", config.message.removesuffix("Proto")).lower()

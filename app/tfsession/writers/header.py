@@ -83,7 +83,8 @@ def _regeneration(job: Job, to: str) -> list[str]:
     config, has_graph = _without_graph(job.config)
     before = ["tfsession", "compose", "--tf", config.tf]
     before += ["--message", config.message] * (config.message != CONFIG.name)
-    before += ["--context", job.context] * (job.context != "local")
+    for name, value in job.situation.options():
+        before += [f"--{name}", value]
     after = ["--to", to, *(word for path in job.variables for word in ("--variable", path))]
     after += ["--force"] * job.force
     for values in _ways_to_give(config):

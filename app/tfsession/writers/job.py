@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tfsession.config import Config
 from tfsession.findings import Finding, Rule
+from tfsession.situation import UNSTATED, Situation
 
 FORMAT_LOSS = Rule(
     "format-loss", "error", "input", "The output format cannot carry a part of the config."
@@ -13,16 +14,17 @@ SERVICE_URL = "http://127.0.0.1:8000"
 
 @dataclass(frozen=True)
 class Job:
-    """`variables` are the paths whose values are known only at run time.
-
-    `force` and `context` go into the command that regenerates a snippet, and `service_url` into
-    the `curl` command.
-    """
+    """A config to write, with all that a writer may need to know."""
 
     config: Config
+    situation: Situation = UNSTATED
+    # The paths whose values are known only at run time.
     variables: tuple[str, ...] = ()
+    # What the rules have found.
+    findings: tuple[Finding, ...] = ()
+    # Whether the command that regenerates the output needs --force.
     force: bool = False
-    context: str = "local"
+    # Where the `curl` command finds the service.
     service_url: str = SERVICE_URL
 
 

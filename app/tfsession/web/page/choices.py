@@ -5,8 +5,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from tfsession import presets, rules, writers
+from tfsession import presets, writers
 from tfsession.schema.releases import RELEASES
+from tfsession.situation import CONTEXTS
 from tfsession.web.assets import templates
 from tfsession.web.page.state import State
 
@@ -19,7 +20,7 @@ def releases(chosen: str) -> Markup:
 
 
 def contexts(chosen: str) -> Markup:
-    return _options(tuple(rules.CONTEXTS.items()), chosen)
+    return _options(tuple(CONTEXTS.items()), chosen)
 
 
 def formats(message: str, chosen: str) -> Markup:

@@ -13,7 +13,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from starlette.requests import Request
 
-from tfsession import composer, limits, writers
+from tfsession import composer, limits, situation, writers
 from tfsession.config import Config, layout, type_of
 from tfsession.findings import Finding, InputError, Problem, RefusedError, printable
 from tfsession.web import answers
@@ -60,7 +60,12 @@ def work_out(request: Request, state: State, to: str, force: bool) -> Outcome:
             chosen = writers.find_format(to)
             variables = state.variables if chosen.takes_variables else ()
             outcome.output = answers.produce(
-                request, outcome.config, chosen, variables, state.context, force
+                request,
+                outcome.config,
+                chosen,
+                variables,
+                situation.parse(context=state.context),
+                force,
             )
             outcome.findings = list(outcome.output.findings)
     except RefusedError as refusal:
@@ -69,7 +74,9 @@ def work_out(request: Request, state: State, to: str, force: bool) -> Outcome:
         problems += error.problems
         if outcome.config:
             with suppress(InputError):
-                outcome.findings = composer.check(outcome.config, None, state.context)
+                outcome.findings = composer.check(
+                    outcome.config, situation.parse(context=state.context)
+                )
     return outcome
 
 

@@ -29,6 +29,11 @@ def item(path: str, key: str | int) -> str:
     return f"{path}[{text if plain and ']' not in text else json.dumps(text)}]"
 
 
+def within(path: str, outer: str) -> bool:
+    """Whether `path` is `outer` itself, or lies inside it. The path "" is the whole message."""
+    return not outer or path == outer or path.startswith((f"{outer}.", f"{outer}["))
+
+
 def parse(path: str) -> list[Segment]:
     text, position, segments = "." + path.strip(), 0, []
     while position < len(text):

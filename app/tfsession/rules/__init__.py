@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfsession import limits
-from tfsession.config import Config, stated, type_of
+from tfsession.config import Config, stated, type_of, walk
 from tfsession.findings import Finding, InputError, Problem, Rule
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.rules import (
@@ -100,13 +100,23 @@ def _visit(of: MessageType, message: Proto, at: Place, found: list[Finding]) -> 
         field, checks = plan.fields[descriptor.number]
         for each in checks:
             _gather(each(message, at), found)
-        if field.enum and value not in field.enum.names:
-            found.append(fields.unnamed_number(field, value, at))
-        elif field.type and field.shape == "single" and not field.type.holds_graph:
-            if of.holds_graph and field.name in _CARRIED:
-                found += _carried(field.type, value, at.below(field.name))
-            else:
-                _visit(field.type, value, at.below(field.name), found)
+        if field.shape == "single":
+            _enter(field, value, at.path(field.name), at, found)
+        elif field.enum or (field.type and _has_checks(field.type)):
+            for path, item in walk.items(field, value, at.path(field.name)):
+                _enter(field, item, path, at, found)
+
+
+def _enter(field: Field, value: Any, path: str, at: Place, found: list[Finding]) -> None:
+    """Check one value: that of a single field, or an item of a list or a map."""
+    if field.enum and value not in field.enum.names:
+        found.append(fields.unnamed_number(field, value, path))
+    elif field.type and not field.type.holds_graph:
+        inner = at._replace(prefix=f"{path}.")
+        if field.owner.holds_graph and field.name in _CARRIED:
+            found += _carried(field.type, value, inner)
+        else:
+            _visit(field.type, value, inner, found)
 
 
 def _gather(findings: Iterable[Finding], found: list[Finding]) -> None:
@@ -141,6 +151,15 @@ def _capped(findings: list[Finding]) -> list[Finding]:
 @cache
 def _defaults(release: str) -> tuple[tuple[int, int], Proto]:
     return version(release), message_type(CONFIG.name, release).stated()
+
+
+@cache
+def _has_checks(of: MessageType) -> bool:
+    """Whether anything in a message is checked. If not, a long list of them costs nothing."""
+    for plan in map(_plan, of.reachable):
+        if plan.checks or any(checks or field.enum for field, checks in plan.fields.values()):
+            return True
+    return False
 
 
 @cache

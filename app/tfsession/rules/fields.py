@@ -81,10 +81,10 @@ _NOT_NEGATIVE = (
 )
 
 
-def unnamed_number(field: Field, value: int, at: Place) -> Finding:
+def unnamed_number(field: Field, value: int, path: str) -> Finding:
     assert field.enum
     detail = f"{value} is not a value of this enum. TensorFlow accepts it, with no defined effect."
-    return ODD_VALUE.at(at.path(field.name), detail, f"Use {' or '.join(field.enum.numbers)}.")
+    return ODD_VALUE.at(path, detail, f"Use {' or '.join(field.enum.numbers)}.")
 
 
 def _is_set(value: Any) -> bool:

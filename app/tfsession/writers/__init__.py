@@ -1,14 +1,13 @@
 """Configs to output formats."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tfsession.config import Config
 from tfsession.findings import InputError, Problem, RefusedError, Rule, not_one_of
 from tfsession.messages import CONFIG, MESSAGES, RUN
 from tfsession.writers import curl, explain, ffmpeg, plain, python, scala, serving, snippets, tf2
-from tfsession.writers.job import FORMAT_LOSS, SERVICE_URL, Job, Output
+from tfsession.writers.job import FORMAT_LOSS, Job, Output
 
 
 @dataclass(frozen=True)

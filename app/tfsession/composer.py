@@ -5,8 +5,18 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from tfsession import presets, readers, rules, writers
-from tfsession.config import Config, edits, empty, merge, noted, stated, type_of
+from tfsession import gaps, presets, readers, rules, writers
+from tfsession.config import (
+    Config,
+    edits,
+    empty,
+    merge,
+    noted,
+    reading,
+    stated,
+    superseded,
+    type_of,
+)
 from tfsession.findings import (
     SEVERITIES,
     Finding,
@@ -53,7 +63,8 @@ class Recipe:
 
     A string among `values` is `PATH=VALUE`. `form` and `limits` hold for every layer that is text
     or bytes. `names` says what to call each layer when there are several. `problems` were found
-    on the way here, and are reported with the others.
+    on the way here, and are reported with the others. `variables` are the paths that a snippet
+    takes at run time, which an input may therefore leave open.
     """
 
     message: str = CONFIG.name
@@ -66,6 +77,7 @@ class Recipe:
     limits: Limits | None = None
     problems: Sequence[Problem] = ()
     situation: Situation = UNSTATED
+    variables: Sequence[str] = ()
 
 
 def build(recipe: Recipe) -> Config:
@@ -91,13 +103,15 @@ def build(recipe: Recipe) -> Config:
             config = edits.apply(config, changes)
     if problems:
         raise InputError(*problems)
-    return noted(config, *releases.release_findings(recipe.tf))
+    return _complete(config, recipe)
 
 
 def read(given: str | bytes, message: str, tf: str | None, form: str | None) -> Config:
-    """One input, without the cost of a Recipe."""
+    """Read one input as a Config, without the cost of a Recipe."""
     config = readers.read(given, message_type(message, tf), form)
-    return config if tf is None else noted(config, *releases.release_findings(tf))
+    if tf is not None:
+        config = noted(config, *releases.release_findings(tf))
+    return _closed(config, UNSTATED)
 
 
 def read_each(recipe: Recipe) -> list[Config]:
@@ -106,14 +120,14 @@ def read_each(recipe: Recipe) -> list[Config]:
     configs = _read_layers(recipe, message_type(recipe.message, recipe.tf), problems)
     if problems:
         raise InputError(*problems)
-    return [noted(each, *releases.release_findings(recipe.tf)) for each in configs]
+    return [_complete(each, recipe) for each in configs]
 
 
 def read_session(layer: Layer, tf: str | None) -> Config:
     """The ConfigProto that another message is checked against."""
     problems: list[Problem] = []
     with _Collect(problems, "the session"):
-        return _as_config(layer, message_type(CONFIG.name, tf), Recipe())
+        return _closed(_as_config(layer, message_type(CONFIG.name, tf), Recipe()), UNSTATED)
     raise InputError(*problems)
 
 
@@ -126,7 +140,15 @@ def own_type(layer: Layer) -> MessageType | None:
 
 def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
     """List what reading turned up and what the rules find, the worst first."""
-    return ranked([*config.findings, *rules.check(config, situation)])
+    origin = reading(config)
+    situation = situation.filled_from(origin.situation)
+    if origin.gaps:
+        found = [*config.findings, *gaps.certain_findings(config, situation)]
+    else:
+        found = [*config.findings, *rules.check(config, situation)]
+    if origin.lines:
+        found = [replace(each, line=each.line or origin.line_of(each.path)) for each in found]
+    return ranked(found)
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:
@@ -166,6 +188,20 @@ def ranked(findings: list[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda each: SEVERITIES.index(each.severity))
 
 
+def _complete(config: Config, recipe: Recipe) -> Config:
+    """Add what holds for the whole recipe, and refuse a config that is still open."""
+    if reading(config).gaps and recipe.variables:
+        taken = {edits.resolve(type_of(config), path)[-1].path for path in recipe.variables}
+        config = superseded(config, taken)
+    return _closed(noted(config, *releases.release_findings(recipe.tf)), recipe.situation)
+
+
+def _closed(config: Config, situation: Situation) -> Config:
+    if reading(config).gaps:
+        raise gaps.OpenFieldsError(config, check(config, situation))
+    return config
+
+
 class _Collect:
     """Keeps an InputError's problems, so that the other parts of the input are read too."""
 
@@ -198,7 +234,10 @@ def _as_edit(value: str | edits.Edit | File, of: MessageType, within: Limits | N
         detail = "only a message field can be filled from a file."
         raise InputError(Problem(step.path, detail, "Give the value itself."))
     try:
-        return edits.Edit(value.path, readers.read(value.data, step.field.type, within=within))
+        config = readers.read(value.data, step.field.type, within=within)
+        if reading(config).gaps:
+            raise InputError(*gaps.OpenFieldsError(config).problems)
+        return edits.Edit(value.path, config)
     except InputError as error:
         problems = (replace(p, path=edits.below(step.path, p.path)) for p in error.problems)
         raise type(error)(*problems) from None

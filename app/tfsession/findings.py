@@ -3,10 +3,10 @@
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from tfsession import limits
 
@@ -27,6 +27,10 @@ class Finding:
     path: str
     detail: str
     fix: str
+    line: int | None = field(default=None, compare=False)
+    """Where the input sets the field, if that is known."""
+    releases: tuple[str, ...] = ()
+    """The releases in which it holds, when all of them were checked."""
 
     def __str__(self) -> str:
         place = f"{self.path}: " if self.path else ""
@@ -44,8 +48,8 @@ class Rule:
 
     def at(self, path: str, detail: str, fix: str, severity: Severity | None = None) -> Finding:
         # A finding explains more than a problem does, so it gets twice the room.
-        texts = (printable(text, 2 * limits.PROBLEM_CHARS) for text in (path, detail, fix))
-        return Finding(self.id, severity or self.severity, *texts)
+        path, detail, fix = (printable(x, 2 * limits.PROBLEM_CHARS) for x in (path, detail, fix))
+        return Finding(self.id, severity or self.severity, path, detail, fix)
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,16 @@ class RefusedError(InputError):
 
 class TooLargeError(InputError):
     """The input is past a size limit."""
+
+
+def as_data(finding: Finding) -> dict[str, Any]:
+    """Turn a finding into JSON data, with `line` and `releases` only where it has them."""
+    data = asdict(finding)
+    if finding.line is None:
+        del data["line"]
+    if not finding.releases:
+        del data["releases"]
+    return data
 
 
 def printable(text: str, length: int = limits.PROBLEM_CHARS) -> str:

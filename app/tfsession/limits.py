@@ -18,9 +18,27 @@ VALUES = 10_000
 TOKENS = 30_000
 # About 100,000 nodes. Without it, 32 MiB of empty nodes would take gigabytes to parse.
 GRAPH_VALUES = 2_000_000
+# Well past any machine, so a larger number is a slip.
+CORES = 999
+# Of an environment. Kubernetes adds seven for each service that a pod can see.
+ENV_VARIABLES = 2000
 # More problems, or longer ones, bury the first, and echo large inputs back.
 PROBLEMS = 50
 PROBLEM_CHARS = 300
+
+# Of pasted or scanned code.
+# A loop with more rounds is not followed, and what it sets is open.
+LOOP_ROUNDS = 32
+# Calls nested deeper are not followed.
+CALL_DEPTH = 8
+# Telling whether an array that no call takes is a config costs a parse.
+LOOSE_ARRAYS = 250
+# Comments about a config stand near it, and checking each word of a long file takes too long.
+COMMENT_CHARS = 32_000
+# A longer macro is not expanded, and its value is open.
+MACRO_CHARS = 400
+# More configs than this in one paste are not told apart one by one.
+SITES = 48
 
 # Of the output.
 # As source code, bytes take six times the room, and compilers labour past a few MiB.
@@ -43,6 +61,10 @@ RENDERED_VALUES = 50_000
 HEAD_BYTES = 64 * KIB
 # Common proxies refuse a longer address, so the page offers no link past this.
 LINK_CHARS = 8000
+# Runs of ops and their allocations in an uploaded trace. That many take about two seconds.
+TRACE_RECORDS = 200_000
+# A trace in text format is read at about a megabyte a second.
+TRACE_TEXT_BYTES = 2 * MIB
 # The layers of one request. Each costs a merge.
 INPUTS = 32
 # The form's controls, with room for a cluster of some thousand tasks.
@@ -54,6 +76,15 @@ SHOWN_RANGES = 120
 INLINE_BYTES = 2 * KIB
 # A body past this that may hold a graph waits for the graphs' thread. A blank form is smaller.
 SMALL_GRAPH_BYTES = 64 * KIB
+# Reading all the inputs of one request, in the steps of budget.py. One input at its limits fits.
+REQUEST_STEPS = 120_000
+# Work of a few milliseconds stays on the event loop, and work of some 50 has threads of its own.
+INLINE_STEPS = 1_500
+LIGHT_STEPS = 15_000
+# An answer past this needs one of the UPLOADS turns until the client has read it.
+ANSWER_BYTES = 1 * MIB
+# A client that moves no byte for this long loses its turn, if another request is waiting for one.
+STALL_SECONDS = 5
 # Bodies past ENVELOPE_BYTES that one worker holds in memory at a time. Others wait their turn.
 UPLOADS = 4
 # A stalled upload must not keep its turn for ever.

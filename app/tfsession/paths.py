@@ -34,6 +34,12 @@ def within(path: str, outer: str) -> bool:
     return not outer or path == outer or path.startswith((f"{outer}.", f"{outer}["))
 
 
+def enclosing(path: str) -> list[str]:
+    """List the paths that `path` lies within: `a`, `a.b` and `a.b[0]` for the last of these."""
+    starts = [match.start() for match in _SEGMENT.finditer(f".{path}")]
+    return [*(path[: start - 1] for start in starts[1:]), path]
+
+
 def parse(path: str) -> list[Segment]:
     text, position, segments = "." + path.strip(), 0, []
     while position < len(text):

@@ -11,7 +11,7 @@ from tfsession.cli import files, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
 from tfsession.config import edits
 from tfsession.config.differences import differences
-from tfsession.findings import InputError, Problem, printable
+from tfsession.findings import InputError, Problem, as_data, printable
 from tfsession.schema.types import MessageType, message_type
 
 SESSION = option("--session", "CONFIG", "a file with the ConfigProto that the input is used with")
@@ -59,7 +59,7 @@ def check(arguments: Namespace) -> Status:
         config, situation.parse(context=arguments.context, session=files.session(arguments))
     )
     if arguments.json:
-        terminal.show_json({"findings": [asdict(each) for each in findings]})
+        terminal.show_json({"findings": [as_data(each) for each in findings]})
     elif findings:
         terminal.show("\n".join(terminal.describe(each, sys.stdout) for each in findings))
     else:

@@ -1,12 +1,15 @@
 """Config: one message of one release. Its submodules build, edit, merge and compare Configs."""
 
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import getitem
 from typing import Any
 
+from tfsession import paths
 from tfsession.config import canonical, walk
+from tfsession.config.origin import NOTHING_READ, Reading
 from tfsession.findings import Finding
 from tfsession.schema.types import MessageType, Proto, message_type
 
@@ -28,6 +31,7 @@ class Config:
     """The serialized message as the input had it, if the input held bytes."""
     findings: tuple[Finding, ...]
     """What reading it turned up. `check` returns these too."""
+    _reading: Reading
 
     def __init__(
         self,
@@ -37,11 +41,13 @@ class Config:
         form: str | None = None,
         original: bytes | None = None,
         findings: tuple[Finding, ...] = (),
+        _reading: Reading = NOTHING_READ,
     ) -> None:
         # A frozen dataclass's own __init__ takes three times as long.
         own = self.__dict__
         own["_type"], own["_stated"], own["_emptied"] = _type, _stated, _emptied
         own["form"], own["original"], own["findings"] = form, original, findings
+        own["_reading"] = _reading
 
     @property
     def message(self) -> str:
@@ -80,7 +86,8 @@ class Config:
         return f"<{self.message} for TensorFlow {self.tf}: {self.to_dict()}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        notes = {"form": self.form, "original": self.original, "findings": self.findings}
+        notes: dict[str, object] = {"form": self.form, "original": self.original}
+        notes |= {"findings": self.findings, "_reading": self._reading.stored()}
         state = (self.message, self.tf, self._stated.SerializeToString(), self._emptied, notes)
         return _restore, state
 
@@ -98,6 +105,28 @@ def stated(config: Config) -> Proto:
     return config._stated
 
 
+def reading(config: Config) -> Reading:
+    """What the config's input says besides its values."""
+    return config._reading
+
+
+def with_reading(config: Config, **parts: Any) -> Config:
+    """The same config, with these parts of its Reading replaced."""
+    return replace(config, _reading=replace(config._reading, **parts))
+
+
+def superseded(config: Config, places: Collection[str]) -> Config:
+    """Drop what the input said about these paths and all inside them, as they have new values."""
+    if not places or (not config.findings and config._reading is NOTHING_READ):
+        return config
+
+    def is_replaced(path: str) -> bool:
+        return any(outer in places for outer in paths.enclosing(path))
+
+    findings = tuple(each for each in config.findings if not is_replaced(each.path))
+    return replace(config, findings=findings, _reading=config._reading.without(is_replaced))
+
+
 def editable(config: Config) -> Proto:
     """A copy of the stated message, which may be changed."""
     message = config._type.stated()
@@ -112,6 +141,8 @@ def noted(config: Config, *findings: Finding) -> Config:
 
 def merge(base: Config, layer: Config) -> Config:
     """What `layer` states wins. Its lists replace those of `base`, and maps merge by key."""
+    if base.findings or base._reading is not NOTHING_READ:
+        base = superseded(base, set(_replaced_by(layer._type, layer._stated, "")))
     merged = editable(base)
     for *parents, name in layer._emptied:
         if len(getattr(owner := reduce(getattr, parents, merged), name)):
@@ -120,7 +151,20 @@ def merge(base: Config, layer: Config) -> Config:
     merged.MergeFrom(layer._stated)
     emptied = base._emptied + layer._emptied
     findings = base.findings + layer.findings
-    return Config(base._type, merged, emptied, form=layer.form, findings=findings)
+    both = base._reading.then(layer._reading)
+    return Config(base._type, merged, emptied, layer.form, None, findings, both)
+
+
+def _replaced_by(of: MessageType, layer: Proto, parent: str) -> Iterator[str]:
+    """List the paths that get their whole value from a layer."""
+    for each, value in walk.stated_fields(of, layer):
+        path = paths.child(parent, each.name)
+        if each.key:
+            yield from (paths.item(path, key) for key in value)
+        elif each.type and each.shape == "single":
+            yield from _replaced_by(each.type, value, path)
+        else:
+            yield path
 
 
 def _clear_replaced_lists(of: MessageType, target: Proto, layer: Proto) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tfsession import limits, paths, wire
-from tfsession.config import Config, editable, merge, stated, type_of
-from tfsession.findings import InputError, Problem, quoted, too_deep, too_many_values
+from tfsession.config import Config, editable, merge, stated, superseded, type_of
+from tfsession.findings import Finding, InputError, Problem, quoted, too_deep, too_many_values
 from tfsession.schema import scalars
 from tfsession.schema.hints import no_such_field
 from tfsession.schema.types import Field, MessageType, Proto
@@ -62,28 +62,34 @@ def apply(config: Config, edits: Sequence[Edit]) -> Config:
         raise too_many_values(limits.VALUES)
     root, message = type_of(config), editable(config)
     problems: list[Problem] = []
-    findings = config.findings
+    added: list[Finding] = []
+    renewed: set[str] = set()
     replaced: set[str] = set()
     chosen: dict[tuple[str, str], str] = {}
     for path, value in edits:
         try:
             if value is None:
-                _unset_path(root, message, path)
-                findings = tuple(each for each in findings if each.path != path)
+                gone = _unset_path(root, message, path)
+                added = [each for each in added if not paths.within(each.path, gone)]
+                renewed.add(gone)
                 continue
             steps = resolve(root, path)
             _choose_oneofs(steps, chosen)
             _set(message, steps, value, replaced)
             if isinstance(value, Config):
                 prefix = steps[-1].path
-                findings += tuple(replace(f, path=below(prefix, f.path)) for f in value.findings)
+                added += (replace(f, path=below(prefix, f.path)) for f in value.findings)
+            elif steps[-1].field.type is None:
+                added = [each for each in added if each.path != steps[-1].path]
+                renewed.add(steps[-1].path)
         except InputError as error:
             problems += error.problems
             if len(problems) >= limits.PROBLEMS:
                 break
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    return replace(config, _stated=message, findings=findings, original=None)
+    config = superseded(config, renewed)
+    return replace(config, _stated=message, findings=(*config.findings, *added), original=None)
 
 
 def parse(assignment: str) -> Edit:
@@ -177,11 +183,16 @@ def _index(items: Proto, step: Step) -> int:
     return step.key
 
 
-def _unset_path(root: MessageType, message: Proto, path: str) -> None:
-    """The path may end in an unknown field's number, as findings write it: `gpu_options.#99`."""
-    if not (unknown := _UNKNOWN.fullmatch(path)):
-        _unset(message, resolve(root, path), None)
-        return
+def _unset_path(root: MessageType, message: Proto, path: str) -> str:
+    """Remove what is at a path, and return the path as findings spell it.
+
+    It may end in an unknown field's number: `gpu_options.#99`.
+    """
+    unknown = _UNKNOWN.fullmatch(path)
+    if not unknown:
+        steps = resolve(root, path)
+        _unset(message, steps, None)
+        return steps[-1].path
     steps = resolve(root, unknown[1]) if unknown[1] else []
     for field, key, where in steps[-1:]:
         if not field.type or (field.shape != "single" and key is None):
@@ -189,6 +200,7 @@ def _unset_path(root: MessageType, message: Proto, path: str) -> None:
                 Problem(path, f"{where} is not a message.", "Copy the finding's path.")
             )
     _unset(message, steps, int(unknown[2]))
+    return path
 
 
 def _unset(message: Proto, steps: list[Step], unknown: int | None) -> bool:

@@ -9,7 +9,7 @@ from tfsession.schema.scalars import ScalarError
 
 AUTO = "auto"
 # Well past any machine, so a larger number is a slip.
-MOST_CORES, MOST_GPUS, MOST_MEGABYTES = 999, 64, 2**20
+MOST_GPUS, MOST_MEGABYTES = 64, 2**20
 # Less cannot hold a GPU's working memory, so it is a number of gigabytes.
 LEAST_MEGABYTES = 64
 # About 31 years. TensorFlow overflows at about seven times as much.

@@ -1,5 +1,6 @@
 """The presets, in the order in which users need them."""
 
+from tfsession import limits
 from tfsession.findings import InputError, Problem
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.presets import arguments
@@ -10,7 +11,7 @@ from tfsession.schema.releases import describe_releases
 
 _RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"
-_CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, arguments.MOST_CORES))
+_CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, limits.CORES))
 
 
 def _gpu_memory(order: Order) -> Values:

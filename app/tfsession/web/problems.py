@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from tfsession.findings import Finding, InputError, RefusedError, TooLargeError
+from tfsession.findings import Finding, InputError, RefusedError, TooLargeError, as_data
 from tfsession.web import guards
 
 MEDIA_TYPE = "application/problem+json"
@@ -37,7 +37,7 @@ def _document(status: int, detail: str, **members: object) -> JSONResponse:
 async def _bad_input(_request: Request, error: InputError) -> JSONResponse:
     if isinstance(error, RefusedError):
         detail = "Refused, since the findings hold errors. Add ?force to get the output anyway."
-        response = _document(422, detail, findings=[asdict(each) for each in error.findings])
+        response = _document(422, detail, findings=[as_data(each) for each in error.findings])
         response.headers.update(findings_header(error.findings))
         return response
     errors = [{k: v for k, v in asdict(each).items() if v is not None} for each in error.problems]

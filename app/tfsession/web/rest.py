@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse, Response
 from tfsession import composer, limits, situation
 from tfsession.config import Config
 from tfsession.config.differences import differences
-from tfsession.findings import InputError, Problem, not_one_of, quoted
+from tfsession.findings import InputError, Problem, as_data, not_one_of, quoted
 from tfsession.messages import CONFIG
 from tfsession.web import answers, bodies, guards, query
 
@@ -58,7 +58,7 @@ def _decode(request: Request, options: dict[str, str], body: bytes) -> Response:
             "form": config.form,
             "config": config.to_dict(),
             "hex": bytes(config).hex(),
-            "findings": [asdict(each) for each in findings],
+            "findings": [as_data(each) for each in findings],
         }
     )
 
@@ -71,14 +71,14 @@ def _check(given: dict[str, Any]) -> dict[str, Any]:
     findings = composer.check(
         config, situation.parse(context=given.get("context"), session=session)
     )
-    return {"findings": [asdict(each) for each in findings]}
+    return {"findings": [as_data(each) for each in findings]}
 
 
 def _diff(given: dict[str, Any]) -> dict[str, Any]:
     left, right = _read(given, "left", "right")
     return {
         "differences": [asdict(each) for each in differences(left, right)],
-        "findings": [asdict(each) for each in composer.ranked([*left.findings, *right.findings])],
+        "findings": [as_data(each) for each in composer.ranked([*left.findings, *right.findings])],
     }
 
 

@@ -1,11 +1,10 @@
 """The REST routes that only look things up, and the health check."""
 
-from dataclasses import asdict
-
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
 from tfsession import lookups
+from tfsession.findings import as_data
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.models import model_for
@@ -29,7 +28,7 @@ def fields(request: Request) -> JSONResponse:
             "message": of.name,
             "tf": of.release,
             "fields": lookups.fields(of, options.get("q", "")),
-            "findings": [asdict(each) for each in notes],
+            "findings": [as_data(each) for each in notes],
         }
     )
 

@@ -1,0 +1,58 @@
+"""Open fields: what can still be said of a config whose code sets some values at run time."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from tfsession import limits, paths, rules
+from tfsession.config import Config, edits, reading, type_of
+from tfsession.config.origin import Gap
+from tfsession.findings import Finding, InputError, Problem
+from tfsession.situation import Situation
+
+# Two values that an open field may take, by its kind. Numbers and enums take 0 and 1.
+_STAND_INS = {"bytes": ("", "AA=="), "bool": ("false", "true"), "string": ("", "0")}
+
+
+class OpenFieldsError(InputError):
+    """The input leaves fields open. `config` holds the rest, and `findings` what it alone gives."""
+
+    def __init__(self, config: Config, findings: Iterable[Finding] = ()) -> None:
+        self.config, self.gaps, self.findings = config, reading(config).gaps, tuple(findings)
+        super().__init__(*map(_problem, self.gaps))
+        self.args = (config, self.findings)
+
+
+def certain_findings(config: Config, situation: Situation) -> list[Finding]:
+    """List the rules' findings that hold whatever the open fields turn out to be.
+
+    One is kept if it is about no open field, and stays when they are given values.
+    """
+    gaps = reading(config).gaps
+    found = [each for each in rules.check(config, situation) if not _is_open(each.path, gaps)]
+    for choice in (0, 1):
+        if found:
+            again = rules.check(_filled(config, gaps, choice), situation)
+            kept = {(each.rule, each.path) for each in again}
+            found = [each for each in found if (each.rule, each.path) in kept]
+    return found
+
+
+def _is_open(path: str, gaps: Iterable[Gap]) -> bool:
+    return any(paths.within(path, gap.path) for gap in gaps)
+
+
+def _filled(config: Config, gaps: tuple[Gap, ...], choice: int) -> Config:
+    """Give a value to each open field that is a single one."""
+    for gap in gaps[: limits.PROBLEMS]:
+        with suppress(InputError):
+            kind = edits.resolve(type_of(config), gap.path)[-1].field.kind
+            value = _STAND_INS.get(kind, ("0", "1"))[choice]
+            config = edits.apply(config, [edits.Edit(gap.path, value)])
+    return config
+
+
+def _problem(gap: Gap) -> Problem:
+    fix = "Give the value with --set, or keep it for run time with --variable."
+    if not gap.path:
+        fix = "Write the settings themselves in the code."
+    return Problem(gap.path, gap.reason, gap.fix or fix, gap.line, gap.column)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from tfsession import limits
 from tfsession.findings import InputError, Problem, not_one_of, quoted, too_many_values
@@ -11,6 +11,7 @@ from tfsession.hosts import find_host
 
 if TYPE_CHECKING:
     from tfsession.config import Config
+    from tfsession.graphs import Model
 
 LOCAL = "local"
 CONTEXTS = {
@@ -40,7 +41,7 @@ class Situation:
     carrier: str | None = None
     # The ConfigProto that another message is used with.
     session: "Config | None" = None
-    model: Any = None
+    model: "Model | None" = None
     # The container's CPU limit.
     cpus: float | None = None
     # The variables of the process that loads the config. Our own are never read.
@@ -89,7 +90,7 @@ def parse(
     cpus: str | float | None = None,
     env: Variables | None = None,
     session: "Config | None" = None,
-    model: Any = None,
+    model: "Model | None" = None,
 ) -> Situation:
     """Check the parts of a situation, as users write them. A blank host or limit is none."""
     if context is not None and (not isinstance(context, str) or context not in CONTEXTS):

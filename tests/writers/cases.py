@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
+from tfsession import writers
 from tfsession.config import Config, edits, stated, type_of, walk
 from tfsession.schema import scalars
+from tfsession.writers.job import Job
 
 OPTIMIZER = "graph_options.rewrite_options.custom_optimizers[0].parameter_map"
 VIRTUAL = "gpu_options.experimental.virtual_devices"
@@ -114,3 +116,8 @@ def functions():
         *(sampled(seed, "ConfigProto") for seed in (1, 2, 3)),
         sampled(1, "RunOptions"),
     ]
+
+
+def write(config, to, force=False, **job):
+    """The writer's own output, without the findings of the rules."""
+    return writers.write(Job(config, **job), to, force)

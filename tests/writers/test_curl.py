@@ -9,8 +9,9 @@ import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
 from tests.support.tools import run, tool
 from tests.writers.cases import compose
+from tfsession import writers
 from tfsession.web import create_app
-from tfsession.writers import write
+from tfsession.writers.job import Job
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,9 @@ def service_url():
 )
 def test_the_command_fetches_the_same_bytes(config, service_url, tmp_path):
     tool("curl")
-    script = write(config, "curl", failing=True, service_url=service_url).data.decode()
+    script = writers.write(
+        Job(config, force=True, service_url=service_url), "curl", False
+    ).data.decode()
     run("sh", "-c", script, cwd=tmp_path, env=os.environ | {"no_proxy": "127.0.0.1"})
     (file,) = tmp_path.iterdir()
     assert file.read_bytes() == bytes(config)

@@ -3,9 +3,8 @@ from itertools import product
 import pytest
 
 import tfsession
-from tests.writers.cases import compose
+from tests.writers.cases import compose, write
 from tfsession.findings import RefusedError
-from tfsession.writers import write
 
 
 def test_the_two_formats_are_the_two_byte_orders():

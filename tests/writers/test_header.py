@@ -8,8 +8,8 @@ import pytest
 import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
 from tests.support.tools import run
-from tests.writers.cases import compose
-from tfsession.writers import write
+from tests.writers.cases import compose, write
+from tfsession.situation import Situation
 
 COMMENTED = [
     *("c", "cpp", "cppflow", "go", "rust", "java", "csharp"),
@@ -68,7 +68,7 @@ def test_the_command_repeats_the_variables(tmp_path):
 
 
 def test_the_command_names_a_context_and_force_only_where_it_takes_them():
-    assert b"--context server" in write(compose(), "c", context="server").data
+    assert b"--context server" in write(compose(), "c", situation=Situation(context="server")).data
     assert not re.search("--context|--force", written(compose()))
     assert "--force" in written(compose("device_count[CPU]=0"))
     assert "--force" in written(compose("isolate_session_state=true"), "scala")

@@ -2,10 +2,9 @@ import pytest
 
 from tests.support.random_configs import AWKWARD_STRINGS
 from tests.support.tools import run, tool
-from tests.writers.cases import Case, compose
+from tests.writers.cases import Case, compose, write
 from tfsession.dialects.scala import PARAMETERS
 from tfsession.findings import RefusedError
-from tfsession.writers import write
 
 STRINGS = (*AWKWARD_STRINGS, "\x1a", '\\u0022"')
 # For each type: the values to set below its path, and how Scala prints the argument.

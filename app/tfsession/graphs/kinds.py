@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from tfsession import wire
 from tfsession.config import walk
 from tfsession.findings import InputError, Problem
-from tfsession.schema import releases
+from tfsession.messages import MESSAGES
 from tfsession.schema.types import message_type
 
 HEAD_BYTES = 4096
@@ -219,7 +219,7 @@ def _fields(data: bytes) -> dict[int, bytes]:
 
 
 def _is_config(head: bytes) -> bool:
-    types = [message_type(name) for name in releases.MESSAGES]
+    types = [message_type(name) for name in MESSAGES]
     first = re.match(r"""[{\s"']*(\w+)["']?\s*[:{<=.]""", _first_words(head))
     if first and any(first[1] in of.by_spelling for of in types):
         return True

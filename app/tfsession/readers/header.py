@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from tfsession import limits
 from tfsession.findings import InputError
+from tfsession.messages import MESSAGES
 from tfsession.readers import characters
-from tfsession.schema import releases
 
 _COMMENT = r"(?m)^[ \t>]*+(?://|#) ++"
 # Such as `// RunOptions for TensorFlow 2.4`.
@@ -45,7 +45,7 @@ def in_text(text: str) -> Header | None:
     """Find the header in decoded text. Several that disagree count as none."""
     if " for TensorFlow " not in text:
         return None
-    titles = [each for each in re.finditer(_TITLE, text) if each[1] in releases.MESSAGES]
+    titles = [each for each in re.finditer(_TITLE, text) if each[1] in MESSAGES]
     if len({each.groups() for each in titles}) != 1:
         return None
     title = titles[0]

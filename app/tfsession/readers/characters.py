@@ -9,7 +9,7 @@ from tfsession.findings import InputError, Problem
 ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000"
 # A string such as "a b", which is kept as it is, or else one odd space.
 _STRING_OR_SPACE = re.compile(
-    rf"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?|(?<!\w\w\w)'(?:[^'\\\n]++|\\.)*+'?)|[{ODD_SPACES}]"""
+    rf"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{ODD_SPACES}]"""
 )
 
 

@@ -1,20 +1,40 @@
 """The functions of the public Python API."""
 
+import os
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
-from tfsession import composer, situation
+from tfsession import composer, graphs, surveys
 from tfsession.composer import Layer, Recipe
-from tfsession.config import Config
+from tfsession.config import Config, reading, with_reading
 from tfsession.config.differences import Difference, differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, quoted
 from tfsession.messages import CONFIG
-from tfsession.schema.releases import release_findings
+from tfsession.schema import releases
 from tfsession.schema.types import message_type
+from tfsession.situation import UNSTATED, Situation, Variables
+from tfsession.situation import parse as parse_situation
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+
+
+# A model's path, or the content of its one file.
+ModelSource: TypeAlias = str | os.PathLike[str] | bytes
+
+
+class Where(TypedDict, total=False):
+    """The keywords that say where a config runs."""
+
+    context: str | None
+    host: str | None
+    cpus: float | str | None
+    env: Variables | None
+    model: ModelSource | None
+    signature: str | None
+    tags: str | Iterable[str] | None
 
 
 def compose(
@@ -23,24 +43,28 @@ def compose(
     values: Iterable[str] = (),
     message: str = CONFIG.name,
     tf: str | None = None,
-    context: str = "local",
     force: bool = False,
+    **where: Unpack[Where],
 ) -> Config:
     """Merge presets, then layers from left to right, then `PATH=VALUE` strings.
 
     A layer is a mapping, a generated model, a Config, or text or bytes in any input form.
     Without `tf`, the release is that of the first Config or model, or else the newest.
     Raises InputError for bad input, and its subclass RefusedError for a config that TensorFlow
-    would fail on, unless forced.
+    would fail on, unless forced. The other keywords say where the config runs.
     """
     if tf is None:
         tf = next((own.release for own in map(composer.own_type, layers) if own), None)
-    recipe = Recipe(message, tf, _strings(presets), layers, values=_strings(values))
-    config = composer.build(recipe)
-    findings = composer.check(config, situation.parse(context=context))
+    situation = _situation(where)
+    config = composer.build(
+        Recipe(message, tf, _strings(presets), layers, _strings(values), situation=situation)
+    )
+    findings = composer.check(config, situation)
     if composer.has_errors(findings) and not force:
         raise RefusedError(*findings)
-    return config
+    if situation is UNSTATED:
+        return config
+    return with_reading(config, composed_for=situation)
 
 
 def read(
@@ -57,24 +81,44 @@ def read(
 
 
 def check(
-    config: Config, *, session: Config | None = None, context: str = "local"
+    config: Config,
+    *,
+    session: Config | None = None,
+    tf: str | None = None,
+    **where: Unpack[Where],
 ) -> list[Finding]:
-    """What TensorFlow will do with a config, the worst first.
+    """Predict what TensorFlow will do with a config, the worst first.
 
-    `session` is the ConfigProto that a RunOptions or CallableOptions is used with.
+    `session` is the ConfigProto that a RunOptions or CallableOptions is used with. `tf` checks the
+    same bytes in another release, and "all" in each. The other keywords say where the config runs.
     """
+    config, situation = _config(config), _situation(where)
     if session is not None:
-        session = composer.read_session(session, _config(config).tf)
-    return composer.check(_config(config), situation.parse(context=context, session=session))
+        situation = replace(situation, session=composer.read_session(session, config.tf))
+    if tf is None:
+        return composer.check(config, situation)
+    if releases.means_all(tf):
+        return surveys.check_all(lambda _: config, situation)
+    found = surveys.check_in(config, releases.find_release(tf), situation)
+    return composer.ranked([*found, *releases.release_findings(tf)])
 
 
-def render(config: Config, to: str, *, variables: Iterable[str] = (), force: bool = False) -> bytes:
+def render(
+    config: Config,
+    to: str,
+    *,
+    variables: Iterable[str] = (),
+    force: bool = False,
+    **where: Unpack[Where],
+) -> bytes:
     """Write a config in an output format. `variables` are paths whose values come at run time.
 
+    It is written for where `compose` was told that it runs, unless the keywords say otherwise.
     Raises RefusedError when the format cannot carry a part of the config, unless forced.
     """
+    situation = _situation(where).filled_from(reading(_config(config)).composed_for)
     output = composer.produce(
-        _config(config), to, variables=_strings(variables), force=force, despite_errors=True
+        config, to, situation, variables=_strings(variables), force=force, despite_errors=True
     )
     return output.data
 
@@ -94,13 +138,42 @@ def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:
     """The Pydantic model of a message in a release."""
     from tfsession.schema.models import model_for
 
-    for finding in release_findings(tf):
+    for finding in releases.release_findings(tf):
         warnings.warn(finding.detail, stacklevel=2)
     return model_for(message_type(message, tf))
 
 
+def _situation(where: Where) -> Situation:
+    if not where:
+        return UNSTATED
+    for name in where.keys() - Where.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {name!r}")
+    source, signature, tags = where.get("model"), where.get("signature"), where.get("tags")
+    if source is None and (signature or tags):
+        detail = "signature and tags choose a part of a model, and none is given."
+        raise InputError(Problem("model", detail, "Pass its path as model."))
+    return parse_situation(
+        context=where.get("context"),
+        host=where.get("host"),
+        cpus=where.get("cpus"),
+        env=where.get("env"),
+        model=None if source is None else _load(source, signature, tags),
+    )
+
+
+def _load(
+    source: ModelSource, signature: str | None, tags: str | Iterable[str] | None
+) -> graphs.Model:
+    if isinstance(source, bytes):
+        return graphs.from_bytes(source, signature=signature, tags=tags)
+    if isinstance(source, str | os.PathLike):
+        return graphs.load(source, signature=signature, tags=tags)
+    fix = "Give its path, or the bytes of its saved_model.pb."
+    raise InputError(Problem("model", f"{quoted(source)} is not a model.", fix))
+
+
 def _strings(given: Iterable[str]) -> list[str]:
-    """One string stands for itself, not for its letters."""
+    """List some strings. A single one stands for itself, not for its letters."""
     return [given] if isinstance(given, str) else [str(each) for each in given or ()]
 
 

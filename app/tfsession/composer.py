@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from tfsession import gaps, presets, readers, rules, writers
+from tfsession import gaps, hosts, presets, readers, rules, writers
 from tfsession.config import (
     Config,
     edits,
@@ -46,7 +46,7 @@ BINARY_AS_FORM = Rule(
     "input",
     "Bytes were posted with a form's content type, as by `curl -d`, which strips newlines.",
 )
-_OTHER_RULES = (releases.NEWER_RELEASE, BINARY_AS_FORM)
+_OTHER_RULES = (releases.NEWER_RELEASE, releases.ABSENT, BINARY_AS_FORM)
 RULES = {rule.id: rule for rule in (*rules.RULES, *readers.RULES, *writers.RULES, *_OTHER_RULES)}
 
 
@@ -142,6 +142,8 @@ def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
     """List what reading turned up and what the rules find, the worst first."""
     origin = reading(config)
     situation = situation.filled_from(origin.situation)
+    if situation.host and not situation.carrier:
+        situation = replace(situation, carrier=config.form)
     if origin.gaps:
         found = [*config.findings, *gaps.certain_findings(config, situation)]
     else:
@@ -169,6 +171,7 @@ def produce(
 
     `despite_errors` overrides the errors of the rules, and `force` also a format's losses.
     """
+    situation = _delivered(config, writers.find_format(to), situation)
     findings = check(config, situation)
     failing = has_errors(findings)
     job = Job(config, situation, tuple(variables), tuple(findings), failing, service_url)
@@ -186,6 +189,17 @@ def produce(
 
 def ranked(findings: list[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda each: SEVERITIES.index(each.severity))
+
+
+def _delivered(config: Config, to: writers.Format, situation: Situation) -> Situation:
+    """Complete a situation with what the output format implies, and then the input."""
+    host = hosts.host_for(situation.host, to.host)
+    if host != situation.host:
+        situation = replace(situation, host=host)
+    situation = situation.filled_from(reading(config).situation)
+    if situation is UNSTATED or situation.carrier:
+        return situation
+    return replace(situation, carrier=to.name)
 
 
 def _complete(config: Config, recipe: Recipe) -> Config:

@@ -1,10 +1,12 @@
 """Open fields: what can still be said of a config whose code sets some values at run time."""
 
+import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 from tfsession import limits, paths, rules
-from tfsession.config import Config, edits, reading, type_of
+from tfsession.config import Config, edits, reading, stated, type_of, walk
 from tfsession.config.origin import Gap
 from tfsession.findings import Finding, InputError, Problem
 from tfsession.situation import Situation
@@ -18,7 +20,8 @@ class OpenFieldsError(InputError):
 
     def __init__(self, config: Config, findings: Iterable[Finding] = ()) -> None:
         self.config, self.gaps, self.findings = config, reading(config).gaps, tuple(findings)
-        super().__init__(*map(_problem, self.gaps))
+        open_fields = map(_problem, self.gaps[: limits.PROBLEMS // 2])
+        super().__init__(*open_fields, *_known(config))
         self.args = (config, self.findings)
 
 
@@ -49,6 +52,14 @@ def _filled(config: Config, gaps: tuple[Gap, ...], choice: int) -> Config:
             value = _STAND_INS.get(kind, ("0", "1"))[choice]
             config = edits.apply(config, [edits.Edit(gap.path, value)])
     return config
+
+
+def _known(config: Config) -> list[Problem]:
+    """Say what the input does state, in as many problems as that takes."""
+    leaves = islice(walk.leaves(type_of(config), stated(config)), limits.PROBLEMS)
+    settings = ", ".join(f"{leaf.path}={leaf.text[:40]}" for leaf in leaves)
+    rows = textwrap.wrap(settings, limits.PROBLEM_CHARS - 20, break_on_hyphens=False)
+    return [Problem("", f"What is known: {row.removesuffix(',')}.") for row in rows]
 
 
 def _problem(gap: Gap) -> Problem:

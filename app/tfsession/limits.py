@@ -26,6 +26,17 @@ ENV_VARIABLES = 2000
 PROBLEMS = 50
 PROBLEM_CHARS = 300
 
+# Bytes up to this size may have been edited by hand, so repairs are tried. Each costs a parse.
+REPAIR_BYTES = 1 * KIB
+# The fields of a text whose lines are kept, the outer ones first. The rest get their message's.
+LOCATED_PATHS = 500
+# A log repeats its config. This many spellings of it are read and compared.
+LOGGED_CONFIGS = 5
+# Of one value in `explain`. A tensor's contents would bury the fields around it.
+EXPLAINED_ROWS = 16
+# Of a search for fields. Each word is looked for in every help text.
+SEARCH_WORDS = 20
+
 # Of pasted or scanned code.
 # A loop with more rounds is not followed, and what it sets is open.
 LOOP_ROUNDS = 32

@@ -1,8 +1,9 @@
-"""The tables of fields, forms, formats, presets and rules as JSON data, for the CLI and the API."""
+"""The tables of fields, forms, formats, presets, hosts and rules as JSON data."""
 
 from typing import Any
 
 from tfsession import composer, presets, readers, writers
+from tfsession.hosts import HOSTS
 from tfsession.schema import catalogue
 from tfsession.schema.types import MessageType
 
@@ -52,6 +53,22 @@ def preset_rows() -> list[Row]:
 def preset_example(preset: presets.Preset) -> str:
     required = {a.name: a.example for a in preset.arguments if a.default is None}
     return presets.spelled(preset.name, required)
+
+
+def hosts() -> list[Row]:
+    return [
+        {
+            "name": host.name,
+            "title": host.title,
+            "reach": host.reach,
+            "losses": [
+                {"fields": each.fields, "why": each.why, "instead": each.instead}
+                for each in host.losses
+            ],
+            "evidence": host.evidence,
+        }
+        for host in HOSTS.values()
+    ]
 
 
 def rules() -> list[Row]:

@@ -4,10 +4,12 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import asdict
 
-from tfsession.cli import configs, listings, processes, terminal
+from tfsession.cli import configs, listings, processes, terminal, tracing
 from tfsession.cli.command import Command, Status, parse
-from tfsession.findings import InputError, RefusedError, not_one_of
+from tfsession.findings import InputError, RefusedError, as_data, not_one_of
+from tfsession.gaps import OpenFieldsError
 
 COMMANDS = {
     command.name: command
@@ -17,9 +19,11 @@ COMMANDS = {
         configs.CHECK,
         configs.DIFF,
         processes.VERIFY,
+        tracing.TRACE,
         listings.FIELDS,
         listings.PRESETS,
         listings.FORMATS,
+        listings.HOSTS,
         listings.RULES,
         processes.SERVE,
     )
@@ -38,17 +42,24 @@ exit status:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    wants_json = False
     try:
         command = _choose(words)
-        status = command.run(parse(command, words))
+        arguments = parse(command, words)
+        wants_json = getattr(arguments, "json", False)
+        if len(arguments.releases) > 1 and not command.takes_several_releases:
+            terminal.warn(
+                f"{command.name} takes one release, so only the last --tf counts."
+                " To compare releases, use check --tf all."
+            )
+        status = command.run(arguments)
         sys.stdout.flush()
     except RefusedError as refusal:
         terminal.report(refusal.findings)
         terminal.say("Refused, so nothing was written. Add --force to write it anyway.")
         return Status.FAILED
     except InputError as error:
-        for problem in error.problems:
-            terminal.error(str(problem))
+        _report_bad_input(error, wants_json)
         return Status.BAD_INPUT
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
@@ -60,6 +71,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _report_bad_input(error: InputError, as_json: bool) -> None:
+    for problem in error.problems:
+        terminal.error(str(problem))
+    document: dict[str, object] = {"errors": [asdict(each) for each in error.problems]}
+    if isinstance(error, OpenFieldsError):
+        terminal.report(error.findings)
+        document["config"] = error.config.to_dict()
+        document["findings"] = [as_data(each) for each in error.findings]
+    if as_json:
+        terminal.show_json(document)
 
 
 def _choose(words: list[str]) -> Command:

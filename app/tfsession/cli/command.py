@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from tfsession.messages import CONFIG, MESSAGES
+from tfsession.messages import MESSAGES
 from tfsession.schema import releases
-from tfsession.situation import CONTEXTS
 
 
 class Status(IntEnum):
@@ -18,7 +17,7 @@ class Status(IntEnum):
 
 
 class Option(NamedTuple):
-    """An option without a `metavar` is a switch. `settings` go to argparse."""
+    """An option of a command. Without a `metavar` it is a switch. `settings` go to argparse."""
 
     flags: tuple[str, ...]
     metavar: str | None
@@ -27,7 +26,10 @@ class Option(NamedTuple):
 
 
 class Command(NamedTuple):
-    """`operands` is for the usage line. They arrive as `operands`, a list of (flag, value)."""
+    """A command of the command line.
+
+    `operands` is for the usage line. They arrive as `operands`, a list of (flag, value).
+    """
 
     name: str
     operands: str
@@ -35,6 +37,7 @@ class Command(NamedTuple):
     example: str
     run: Callable[[argparse.Namespace], Status]
     options: tuple[Option, ...] = ()
+    takes_several_releases: bool = False
 
 
 class InOrder(argparse.Action):
@@ -42,6 +45,14 @@ class InOrder(argparse.Action):
 
     def __call__(self, _parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
         setattr(namespace, self.dest, [*getattr(namespace, self.dest), (flag, value)])
+
+
+class EveryRelease(argparse.Action):
+    """Keeps the last release as `tf`, and all that were named as `releases`."""
+
+    def __call__(self, _parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        namespace.tf = value
+        namespace.releases = list(dict.fromkeys([*namespace.releases, value]))
 
 
 def option(flags: str, metavar: str | None, help: str, **settings: Any) -> Option:
@@ -53,18 +64,9 @@ def in_order(flag: str, metavar: str, help: str, dest: str) -> Option:
 
 
 _OPERAND = "--operand"
-MESSAGE = option(
-    "--message",
-    "NAME",
-    f"{', '.join(MESSAGES)} (default: the first)",
-    default=CONFIG.name,
-)
-TF = option("--tf", "RELEASE", f"the TensorFlow release (default: {releases.NEWEST})")
-CONTEXT = option(
-    "--context",
-    "CONTEXT",
-    f"where the config is used: {', '.join(CONTEXTS)} (default: local)",
-    default="local",
+MESSAGE = option("--message", "NAME", f"{', '.join(MESSAGES)} (default: the first)")
+TF = option(
+    "--tf", "RELEASE", f"the TensorFlow release (default: {releases.NEWEST})", action=EveryRelease
 )
 JSON = option("--json", None, "print JSON")
 READING = (
@@ -72,7 +74,6 @@ READING = (
     option("--from", "FORM", "the input's form (default: detected)", dest="form"),
     MESSAGE,
     TF,
-    CONTEXT,
 )
 WRITING = (
     option("--to", "FORMAT", "see `tfsession formats` (default: text, or by the suffix of -o)"),
@@ -81,16 +82,18 @@ WRITING = (
 
 
 def parser_for(command: Command) -> argparse.ArgumentParser:
-    takes_input = READING[0] in command.options
+    description = f"{command.summary[0].upper()}{command.summary[1:]}."
+    if READING[0] in command.options:
+        description += "\nAn input is a file in any form, or - for standard input."
     parser = argparse.ArgumentParser(
         prog=f"tfsession {command.name}",
         usage=f"tfsession {command.name} {command.operands}".strip() + " [options]",
-        description=f"{command.summary[0].upper()}{command.summary[1:]}."
-        + "\nAn input is a file in any form, or - for standard input." * takes_input,
+        description=description,
         epilog=f"example:\n  {command.example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.set_defaults(releases=[])
     parser.add_argument(
         _OPERAND, action=InOrder, dest="operands", default=[], help=argparse.SUPPRESS
     )

@@ -3,39 +3,35 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from tfsession import composer, situation, writers
-from tfsession.cli import files, terminal
+from tfsession import composer, surveys, writers
+from tfsession.cli import files, inputs, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
-from tfsession.config import edits
+from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
+from tfsession.config import Config, edits
 from tfsession.config.differences import differences
-from tfsession.findings import InputError, Problem, as_data, printable
+from tfsession.findings import Finding, InputError, Problem, as_data, printable
+from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 
 SESSION = option("--session", "CONFIG", "a file with the ConfigProto that the input is used with")
 
 
 def compose(arguments: Namespace) -> Status:
-    to, of = _format(arguments), message_type(arguments.message, arguments.tf)
-    given = files.inputs(arguments)
-    recipe = composer.Recipe(
-        arguments.message,
-        arguments.tf,
+    to, situation = _format(arguments), situation_of(arguments)
+    recipe = inputs.recipe_of(arguments, arguments.tf, situation)
+    of = message_type(recipe.message, recipe.tf)
+    recipe = replace(
+        recipe,
         presets=arguments.preset,
-        layers=[data for _, data in given],
         values=[_value(of, flag, text) for flag, text in arguments.edits],
-        names=[name for name, _ in given],
-        form=arguments.form,
+        variables=arguments.variable,
     )
     config = composer.build(recipe)
     output = composer.produce(
-        config,
-        to,
-        situation.parse(context=arguments.context),
-        variables=arguments.variable,
-        force=arguments.force,
+        config, to, situation, variables=arguments.variable, force=arguments.force
     )
     terminal.report(output.findings)
     files.write(output.data, arguments.output)
@@ -43,8 +39,12 @@ def compose(arguments: Namespace) -> Status:
 
 
 def decode(arguments: Namespace) -> Status:
-    to, (config,) = _format(arguments), files.configs(arguments, 1)
-    output = composer.produce(config, to, situation.parse(context=arguments.context), force=True)
+    to, situation = _format(arguments), situation_of(arguments)
+    (config,) = inputs.configs(arguments, 1, situation)
+    if not (arguments.to or arguments.output):
+        # The text is only for looking at. What reaches the host is still the input.
+        situation = replace(situation, carrier=config.form)
+    output = composer.produce(config, to, situation, force=True)
     size = f"{len(bytes(config))} bytes" if bytes(config) else "empty"
     terminal.say(f"Read as {config.form}: {config.message} for TensorFlow {config.tf}, {size}.")
     files.write(output.data, arguments.output)
@@ -54,30 +54,63 @@ def decode(arguments: Namespace) -> Status:
 
 
 def check(arguments: Namespace) -> Status:
-    (config,) = files.configs(arguments, 1)
-    findings = composer.check(
-        config, situation.parse(context=arguments.context, session=files.session(arguments))
-    )
-    if arguments.json:
-        terminal.show_json({"findings": [as_data(each) for each in findings]})
-    elif findings:
-        terminal.show("\n".join(terminal.describe(each, sys.stdout) for each in findings))
+    several = _several_releases(arguments.releases)
+    tf = None if several else arguments.tf
+    situation = situation_of(arguments)
+    recipe = inputs.recipe_of_exactly(1, arguments, tf, situation)
+    if not several:
+        tf = recipe.tf
+    situation = replace(situation, session=inputs.session(arguments, tf))
+
+    def config_for(release: str | None) -> Config:
+        return composer.read_each(replace(recipe, tf=release, situation=situation))[0]
+
+    if several:
+        findings = surveys.check_all(config_for, situation, several)
     else:
-        terminal.say(f"No findings for TensorFlow {config.tf}.")
+        findings = composer.check(config_for(tf), situation)
+    _show_findings(findings, arguments, several or [releases.find_release(tf)])
     failing = ("error", "warning") if arguments.strict else ("error",)
     return Status.FAILED if any(each.severity in failing for each in findings) else Status.FINE
 
 
 def diff(arguments: Namespace) -> Status:
-    left, right = files.configs(arguments, 2)
+    left, right = inputs.configs(arguments, 2)
     terminal.report(dict.fromkeys(left.findings + right.findings))
     found = differences(left, right)
     if arguments.json:
         terminal.show_json({"differences": [asdict(each) for each in found]})
-    for each in () if arguments.json else found:
-        sides = ("unset" if side is None else json.dumps(side) for side in (each.left, each.right))
-        terminal.show(f"{printable(each.path)}: {' -> '.join(sides)}")
+    else:
+        for each in found:
+            terminal.show(f"{printable(each.path)}: {_side(each.left)} -> {_side(each.right)}")
     return Status.FAILED if found else Status.FINE
+
+
+def _several_releases(named: list[str]) -> list[str]:
+    """List the releases to check, or none if there is just one."""
+    if any(map(releases.means_all, named)):
+        return list(releases.RELEASES)
+    chosen = sorted(set(map(releases.find_release, named)), key=releases.version)
+    return chosen if len(chosen) > 1 else []
+
+
+def _show_findings(findings: list[Finding], arguments: Namespace, checked: list[str]) -> None:
+    ((flag, value),) = arguments.operands
+    file = None if flag == "--data" or value == "-" else value
+    if arguments.json:
+        rows = [as_data(each) for each in findings]
+        for row in rows:
+            if file and "line" in row:
+                row["file"] = file
+        terminal.show_json({"findings": rows})
+    elif findings:
+        terminal.show("\n".join(terminal.describe(each, sys.stdout, file) for each in findings))
+    else:
+        terminal.say(f"No findings for TensorFlow {releases.describe_releases(checked)}.")
+
+
+def _side(value: object) -> str:
+    return "unset" if value is None else json.dumps(value)
 
 
 def _format(arguments: Namespace) -> str:
@@ -91,7 +124,7 @@ def _format(arguments: Namespace) -> str:
 
 
 def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | composer.File:
-    """`@` starts a file's name only for a message field, so a string may start with it."""
+    """Read one --set or --unset. Only for a message field does `@` start a file's name."""
     if flag == "--unset":
         return edits.Edit(text, None)
     if "=@" not in text:
@@ -124,6 +157,7 @@ COMPOSE = Command(
         option("--force", None, "write the output despite errors or losses"),
         *WRITING,
         *READING,
+        *EVERY_PART,
     ),
 )
 DECODE = Command(
@@ -132,15 +166,16 @@ DECODE = Command(
     "show what an input holds, and its findings",
     "tfsession decode --data '{0x32, 0x02, 0x20, 0x01}' --to explain",
     decode,
-    (*WRITING, *READING),
+    (*WRITING, *READING, *EVERY_PART),
 )
 CHECK = Command(
     "check",
     "INPUT",
-    "predict what TensorFlow will do with a config",
+    "predict what TensorFlow will do with a config, in one release or with --tf all",
     "tfsession check --data 'intra_op_parallelism_threads: -1' --tf 2.15",
     check,
-    (SESSION, option("--strict", None, "fail on warnings too"), JSON, *READING),
+    (SESSION, option("--strict", None, "fail on warnings too"), JSON, *READING, *EVERY_PART),
+    takes_several_releases=True,
 )
 DIFF = Command(
     "diff",
@@ -148,5 +183,5 @@ DIFF = Command(
     "compare two inputs of any forms, field by field",
     "tfsession diff --data 32022001 --data 'gpu_options { allow_growth: false }'",
     diff,
-    (JSON, *READING),
+    (JSON, *READING, CONTEXT),
 )

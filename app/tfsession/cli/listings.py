@@ -1,4 +1,4 @@
-"""The look-up commands: fields, presets, formats and rules."""
+"""The look-up commands: fields, presets, formats, hosts and rules."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from tfsession.cli import terminal
 from tfsession.cli.command import JSON, MESSAGE, TF, Command, Status, option
 from tfsession.findings import quoted
 from tfsession.lookups import Row
-from tfsession.messages import MESSAGES, find_message
+from tfsession.messages import CONFIG, MESSAGES, find_message
 from tfsession.schema import releases
 from tfsession.schema.types import message_type
 
@@ -21,7 +21,7 @@ _ONLY_MESSAGE = option("--message", "NAME", "only those that fit this message")
 
 
 def fields(arguments: Namespace) -> Status:
-    of = message_type(arguments.message, arguments.tf)
+    of = message_type(arguments.message or CONFIG.name, arguments.tf)
     terminal.report(releases.release_findings(arguments.tf))
     query = " ".join(word for _, word in arguments.operands)
     rows = lookups.fields(of, query)
@@ -36,6 +36,10 @@ def presets(arguments: Namespace) -> Status:
 
 def formats(arguments: Namespace) -> Status:
     return _list("formats", _fitting(lookups.formats(), arguments), _format, arguments)
+
+
+def hosts(arguments: Namespace) -> Status:
+    return _list("hosts", lookups.hosts(), _host, arguments)
 
 
 def rules(arguments: Namespace) -> Status:
@@ -81,6 +85,11 @@ def _format(row: Row) -> None:
     terminal.show_entry(row["name"], aside, row["summary"])
 
 
+def _host(row: Row) -> None:
+    losses = (f"{each['fields']}: {each['why']} {each['instead']}" for each in row["losses"])
+    terminal.show_entry(row["name"], row["title"], row["reach"], *losses)
+
+
 def _rule(row: Row) -> None:
     terminal.show_entry(
         row["rule"], f"{row['severity']}, {_EVIDENCE[row['evidence']]}", row["summary"]
@@ -115,6 +124,14 @@ FORMATS = Command(
     "tfsession formats --message RunOptions",
     formats,
     (_ONLY_MESSAGE, JSON),
+)
+HOSTS = Command(
+    "hosts",
+    "",
+    "list the hosts, and which fields reach their sessions",
+    "tfsession hosts",
+    hosts,
+    (JSON,),
 )
 RULES = Command(
     "rules", "", "list the rules behind findings", "tfsession rules --json", rules, (JSON,)

@@ -8,7 +8,8 @@ import textwrap
 from collections.abc import Iterable
 from typing import TextIO
 
-from tfsession.findings import Finding
+from tfsession.findings import Finding, printable
+from tfsession.schema.releases import describe_releases
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "name": "1", "aside": "2"}
 
@@ -20,6 +21,10 @@ def styled(text: str, style: str, stream: TextIO) -> str:
 
 def say(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    say(f"{styled('warning', 'warning', sys.stderr)}: {text}")
 
 
 def error(text: str) -> None:
@@ -36,11 +41,17 @@ def show_json(data: object) -> None:
     print(json.dumps(data, indent=2))
 
 
-def describe(finding: Finding, stream: TextIO) -> str:
+def describe(finding: Finding, stream: TextIO, file: str | None = None) -> str:
+    """Put a finding into lines. `file` is the input that its line counts in."""
     place = f"{styled(finding.path, 'name', stream)}: " if finding.path else ""
     severity = styled(finding.severity, finding.severity, stream)
     rule = styled(f"[{finding.rule}]", "aside", stream)
-    return f"{severity}: {place}{finding.detail} {rule}\n  fix: {finding.fix}"
+    lines = [f"{severity}: {place}{finding.detail} {rule}"]
+    if file and finding.line:
+        lines.append(f"  at: {printable(file)}:{finding.line}")
+    if finding.releases:
+        lines.append(f"  in: {describe_releases(finding.releases)}")
+    return "\n".join([*lines, f"  fix: {finding.fix}"])
 
 
 def report(findings: Iterable[Finding]) -> None:

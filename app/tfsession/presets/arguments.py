@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tfsession.findings import quoted
+from tfsession.findings import InputError, quoted
 from tfsession.schema.scalars import ScalarError
+from tfsession.situation import parse_cpus
 
 AUTO = "auto"
 # Well past any machine, so a larger number is a slip.
@@ -48,6 +49,16 @@ def fraction(text: str) -> str:
 
 def gpu_count(text: str) -> str:
     return AUTO if text.lower() == AUTO else whole(1, MOST_GPUS)(text)
+
+
+def cpu_limit(text: str) -> str:
+    if text.lower() == AUTO:
+        return AUTO
+    try:
+        return f"{parse_cpus(text):g}"
+    except InputError as error:
+        (problem,) = error.problems
+        raise ScalarError(problem.detail, problem.suggestion) from None
 
 
 def gpu_ids(text: str) -> str:

@@ -1,11 +1,14 @@
 """The presets, in the order in which users need them."""
 
+from itertools import combinations
+
 from tfsession import limits
 from tfsession.findings import InputError, Problem
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.presets import arguments
 from tfsession.presets.arguments import Argument
 from tfsession.presets.preset import Order, Preset, Values
+from tfsession.presets.signature import SIGNATURE
 from tfsession.schema.hints import field_at, releases_with
 from tfsession.schema.releases import describe_releases
 
@@ -30,6 +33,18 @@ def _gpu_memory(order: Order) -> Values:
 
 def _threads(*, intra: str, inter: str) -> Values:
     return {"intra_op_parallelism_threads": intra, "inter_op_parallelism_threads": inter}
+
+
+def _container(order: Order) -> Values:
+    given = order.chosen["container"]["cpus"]
+    cpus = order.situation.cpus if given == arguments.AUTO else float(given)
+    if cpus is None:
+        fix = "Write it as container:cpus=2, or give the CPU limit."
+        raise InputError(Problem("preset", "container needs cpus.", fix))
+    threads = str(max(1, int(cpus)))
+    if "caller-thread" in order.chosen:
+        return {"intra_op_parallelism_threads": threads}
+    return _threads(intra=threads, inter=threads)
 
 
 def _xla(order: Order) -> Values:
@@ -128,6 +143,24 @@ _ALL = (
         arguments=(_CORES,),
     ),
     Preset(
+        "container",
+        "Fit a container's CPU limit",
+        "Sets both thread counts to the limit, rounded down, and to at least 1. TensorFlow sizes "
+        "its pools by the cores that it sees, and a CPU limit hides none of them, so on a large "
+        "node the default pools use the quota up in bursts and the container is throttled. Without "
+        "cpus, it takes the CPU limit that is given for the check.",
+        _container,
+        arguments=(Argument("cpus", "CPU limit", "2", arguments.AUTO, arguments.cpu_limit),),
+    ),
+    Preset(
+        "caller-thread",
+        "Run ops in the calling thread",
+        "Sets inter_op_parallelism_threads to -1, so that no op waits for a pool's thread to wake "
+        "up. That helps small models and small batches most. Ops of one run no longer overlap, "
+        "and no timeout can stop them. It works only for a local session.",
+        lambda _: {"inter_op_parallelism_threads": "-1"},
+    ),
+    Preset(
         "gpus",
         "Use only these GPUs",
         "Sets gpu_options.visible_device_list. The numbers count from 0 among the GPUs that "
@@ -143,6 +176,7 @@ _ALL = (
         "instead of failing.",
         lambda _: {"device_count[GPU]": "0", "allow_soft_placement": "true"},
     ),
+    SIGNATURE,
     Preset(
         "timeout",
         "Stop a run that takes too long",
@@ -205,6 +239,7 @@ _ALL = (
 )
 PRESETS = {preset.name: preset for preset in _ALL}
 
+_WITH_POOL = ("single-thread", "latency", "throughput")
 _NO_GPU = "cpu-only leaves no GPU to configure"
 _THREADS = "each sets both thread counts"
 # Pairs that cannot be used together, and why.
@@ -214,7 +249,6 @@ CONFLICTS = {
     ("cpu-only", "gpu-fraction"): _NO_GPU,
     ("cpu-only", "gpu-memory"): _NO_GPU,
     ("cpu-only", "gpus"): _NO_GPU,
-    ("single-thread", "latency"): _THREADS,
-    ("single-thread", "throughput"): _THREADS,
-    ("latency", "throughput"): _THREADS,
+    **dict.fromkeys(combinations((*_WITH_POOL, "container"), 2), _THREADS),
+    **{(name, "caller-thread"): "each sets the inter-op count" for name in _WITH_POOL},
 }

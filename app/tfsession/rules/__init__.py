@@ -24,6 +24,7 @@ from tfsession.rules import (
     fields,
     gpus,
     graphs,
+    hosts,
     optimizers,
     runs,
     threads,
@@ -36,6 +37,7 @@ from tfsession.schema.types import Field, MessageType, Proto, message_type
 from tfsession.situation import Situation
 
 _TOPICS = (
+    hosts,
     gpus,
     virtual_gpus,
     threads,

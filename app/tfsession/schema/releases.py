@@ -11,6 +11,14 @@ FOLDER = Path(__file__).parent / "descriptors"
 NEWER_RELEASE = Rule(
     "newer-release", "warning", "input", "The release is newer than any that tfsession knows."
 )
+ABSENT = Rule(
+    "not-in-release",
+    "warning",
+    "input",
+    "Among several releases that are checked, some lack a field or the message.",
+)
+# As the release of a check, it stands for each of them.
+ALL = "all"
 
 _RELEASE = re.compile(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.(?:[0-9]+|x|\*))?(?:[-.]?[a-z][\w.]*)?")
 
@@ -22,6 +30,10 @@ def version(release: str) -> tuple[int, int]:
 
 RELEASES = tuple(sorted((file.stem for file in FOLDER.glob("*.binpb")), key=version))
 NEWEST = RELEASES[-1]
+
+
+def means_all(tf: object) -> bool:
+    return isinstance(tf, str) and tf.strip().lower() == ALL
 
 
 def find_release(tf: str | None) -> str:
@@ -61,6 +73,9 @@ def _named(tf: object) -> str:
         raise InputError(Problem("tf", detail, f'Quote the release, as in "{NEWEST}".'))
     if match := _RELEASE.fullmatch(tf.strip().lower()):
         return f"{int(match[1])}.{int(match[2])}"
+    if means_all(tf):
+        detail = "only check and scan take every release at once."
+        raise InputError(Problem("tf", detail, _choices()))
     raise InputError(Problem("tf", f"{quoted(tf)} is not a TensorFlow release.", _choices()))
 
 

@@ -25,13 +25,17 @@ class Format:
     lexer: str | None = "text"
     messages: tuple[str, ...] = tuple(MESSAGES)
     takes_variables: bool = False
+    # The host that the output is for, if it is for just one.
+    host: str | None = None
 
 
 def _snippet(
     name: str, title: str, summary: str, suffixes: str, lexer: str, messages: tuple[str, ...]
 ) -> Format:
     writer = partial(snippets.write_snippet, name)
-    return Format(name, title, summary, writer, tuple(suffixes.split()), lexer, messages, True)
+    return Format(
+        name, title, summary, writer, tuple(suffixes.split()), lexer, messages, True, name
+    )
 
 
 _CONFIG = (CONFIG.name,)
@@ -96,6 +100,7 @@ FORMATS = {
             python.write_python,
             (".py",),
             "python",
+            host="python",
         ),
         Format(
             "tf2",
@@ -114,6 +119,7 @@ FORMATS = {
             (".scala",),
             "scala",
             _CONFIG,
+            host="scala",
         ),
         Format(
             "spark-nlp",
@@ -123,6 +129,7 @@ FORMATS = {
             (".py",),
             "python",
             _CONFIG,
+            host="spark-nlp",
         ),
         Format(
             "ffmpeg",
@@ -131,6 +138,7 @@ FORMATS = {
             ffmpeg.write_ffmpeg,
             (".txt",),
             messages=_CONFIG,
+            host="ffmpeg",
         ),
         Format(
             "ffmpeg-reversed",
@@ -139,6 +147,7 @@ FORMATS = {
             ffmpeg.write_ffmpeg_reversed,
             (".txt",),
             messages=_CONFIG,
+            host="ffmpeg",
         ),
         Format(
             "serving-platform",
@@ -147,6 +156,7 @@ FORMATS = {
             serving.write_serving_platform,
             (".config",),
             messages=_CONFIG,
+            host="serving-platform",
         ),
         Format(
             "curl",
@@ -185,6 +195,8 @@ def write(job: Job, to: str, force: bool) -> Output:
         fitting = (each.name for each in FORMATS.values() if each.takes_variables)
         detail = f"{to} cannot take values at run time."
         raise InputError(Problem("variable", detail, f"Choose one of {', '.join(fitting)}."))
+    if chosen.host:
+        job = replace(job, format_host=chosen.host)
     output = chosen.write(job)
     if not any(each.severity == "error" for each in output.findings):
         return output

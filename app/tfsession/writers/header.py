@@ -6,6 +6,7 @@ backslash, or holds a trigraph, a comment's bracket, or a `\\u` that Java would 
 
 import re
 import shlex
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
@@ -17,6 +18,9 @@ from tfsession.writers.job import Job
 from tfsession.writers.losses import rebuilt
 
 _SHOWN_CHARS = 100
+_SHOWN_WARNINGS = 10
+_WIDTH = 92
+_TRAVELLING_RULES = ("lost-in-host", "replaces-host-defaults", "exceeds-cpu-limit")
 
 _ACTIVE = re.compile(r"[^ -~]|\\|(?<=\?)\?|(?<=\*)/|(?<=/)\*")
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
@@ -39,6 +43,7 @@ def header(
         "",
         *(f"  {line}" for line in settings),
         "",
+        *_warnings(job.findings),
         *_regeneration(job, to),
     ]
 
@@ -79,12 +84,23 @@ def _shown(leaf: walk.Leaf) -> str:
     return leaf.text
 
 
+def _warnings(findings: Iterable[Finding]) -> Iterator[str]:
+    """Repeat the findings on settings that will not take effect, for whoever gets only the file."""
+    relevant = (each for each in findings if each.rule in _TRAVELLING_RULES)
+    for each in islice(relevant, _SHOWN_WARNINGS):
+        place = f"{each.path}: " if each.path else ""
+        text = _ACTIVE.sub(_escape, f"WARNING: {place}{each.detail} {each.fix}")
+        yield from textwrap.wrap(
+            text, _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
+        yield ""
+
+
 def _regeneration(job: Job, to: str) -> list[str]:
     config, has_graph = _without_graph(job.config)
     before = ["tfsession", "compose", "--tf", config.tf]
     before += ["--message", config.message] * (config.message != CONFIG.name)
-    for name, value in job.situation.options():
-        before += [f"--{name}", value]
+    before += _situation_words(job)
     after = ["--to", to, *(word for path in job.variables for word in ("--variable", path))]
     after += ["--force"] * job.force
     for values in _ways_to_give(config):
@@ -95,6 +111,19 @@ def _regeneration(job: Job, to: str) -> list[str]:
             return [intro, f"  {command}"]
     command = " ".join(map(_quote, [*before, "config.pb", *after]))
     return ["Regenerate it, with these bytes in config.pb:", f"  {command}"]
+
+
+def _situation_words(job: Job) -> list[str]:
+    """Spell the options that say where the config runs, but for the host that --to implies."""
+    options = [pair for pair in job.situation.options() if pair != ("host", job.format_host)]
+    model = job.situation.model
+    if model is not None:
+        options.append(("model", model.path or "MODEL"))
+        if len(model.signatures) > 1 and model.signature:
+            options.append(("signature", model.signature))
+        if len(model.tag_sets) > 1:
+            options.append(("tags", ",".join(model.tags)))
+    return [word for name, value in options for word in (f"--{name}", value)]
 
 
 def _ways_to_give(config: Config) -> Iterator[list[str]]:

@@ -26,6 +26,8 @@ class Job:
     force: bool = False
     # Where the `curl` command finds the service.
     service_url: str = SERVICE_URL
+    # The host that the format implies, which that command need not name.
+    format_host: str | None = None
 
 
 @dataclass(frozen=True)

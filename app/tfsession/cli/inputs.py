@@ -1,0 +1,67 @@
+"""A command's inputs, as a Recipe."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from tfsession import composer
+from tfsession.cli import files
+from tfsession.composer import Recipe
+from tfsession.config import Config
+from tfsession.findings import InputError, Problem
+from tfsession.messages import CONFIG
+from tfsession.readers import header
+from tfsession.schema.types import message_type
+from tfsession.situation import UNSTATED, Situation
+
+
+def recipe_of(arguments: Namespace, tf: str | None, situation: Situation = UNSTATED) -> Recipe:
+    """Read the inputs, in the order given. Unless one is named, a header tells the message."""
+    _refuse_second_standard_input(arguments)
+    of = message_type(arguments.message or CONFIG.name, tf)
+    names: list[str] = []
+    layers: list[str | bytes] = []
+    for number, (flag, value) in enumerate(arguments.operands, 1):
+        is_inline = flag == "--data"
+        names.append(f"input {number}" if is_inline else value)
+        layers.append(value if is_inline else files.read_file(value, of))
+    headers = filter(None, map(header.find, layers))
+    message = arguments.message or next((each.message for each in headers), CONFIG.name)
+    return Recipe(message, tf, layers=layers, names=names, form=arguments.form, situation=situation)
+
+
+def recipe_of_exactly(
+    count: int, arguments: Namespace, tf: str | None, situation: Situation = UNSTATED
+) -> Recipe:
+    """Read the inputs of a command that takes `count`. Headers may also tell the release."""
+    if len(arguments.operands) != count:
+        wanted = "1 input" if count == 1 else f"{count} inputs"
+        detail = f"This command takes {wanted}, and got {len(arguments.operands)}."
+        fix = "An input is a file, - for standard input, or --data TEXT."
+        raise InputError(Problem("", detail, fix))
+    recipe = recipe_of(arguments, tf, situation)
+    if tf is not None:
+        return recipe
+    found = (header.find(each) for each in recipe.layers if isinstance(each, str | bytes))
+    named = {each.tf if each else None for each in found}
+    return replace(recipe, tf=named.pop()) if len(named) == 1 else recipe
+
+
+def configs(arguments: Namespace, count: int, situation: Situation = UNSTATED) -> list[Config]:
+    """Read exactly `count` inputs, each by itself."""
+    return composer.read_each(recipe_of_exactly(count, arguments, arguments.tf, situation))
+
+
+def session(arguments: Namespace, tf: str | None) -> Config | None:
+    """Read the ConfigProto that `--session` names."""
+    if arguments.session is None:
+        return None
+    data = files.read_file(arguments.session, message_type(CONFIG.name, tf))
+    return composer.read_session(data, tf)
+
+
+def _refuse_second_standard_input(arguments: Namespace) -> None:
+    names = [value for flag, value in arguments.operands if flag != "--data"]
+    names += (text.partition("=@")[2] for _, text in getattr(arguments, "edits", ()))
+    names.append(getattr(arguments, "session", None))
+    if names.count("-") > 1:
+        raise InputError(Problem("-", "standard input can be read only once.", "Use a file."))

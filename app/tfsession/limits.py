@@ -51,6 +51,14 @@ MACRO_CHARS = 400
 # More configs than this in one paste are not told apart one by one.
 SITES = 48
 
+# Of one file in a scan. Notebooks hold their pictures, so they are the largest.
+SCAN_FILE_BYTES = 32 * MIB
+# Of its code: some 30,000 lines, which take a few seconds and 100 MB to read.
+SCAN_CODE_BYTES = 2 * MIB
+SCAN_TOKENS = 300_000
+# One input of `tune` or `verify`. It is copied for each caller.
+FEED_BYTES = GIB
+
 # Of the output.
 # As source code, bytes take six times the room, and compilers labour past a few MiB.
 SNIPPET_BYTES = MIB
@@ -115,6 +123,7 @@ class Limits:
 
 CONFIG = Limits()
 UPLOADED_GRAPH = Limits(binary_bytes=GRAPH_BYTES, binary_values=GRAPH_VALUES)
+SCANNED_FILE = Limits(text_bytes=SCAN_CODE_BYTES, tokens=SCAN_TOKENS)
 LOCAL_GRAPH = Limits(*[LOCAL_GRAPH_BYTES] * 5)
 
 

@@ -75,7 +75,12 @@ CALLABLE = Message(
             "feed": "Tensors to feed",
             "fetch": "Tensors to fetch",
             "target": "Ops to run",
-        }
+        },
+        "Devices": {
+            "feed_devices": "Where each feed lies",
+            "fetch_devices": "Where to leave each fetch",
+            "fetch_skip_sync": "Fetch without waiting for the device",
+        },
     },
     example={"feed": ["input:0"], "fetch": ["output:0"]},
     run_prefix="run_options.",

@@ -15,21 +15,20 @@ from tfsession.config.differences import differences
 from tfsession.findings import Finding, InputError, Problem, as_data, printable
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
+from tfsession.situation import Situation
 
 SESSION = option("--session", "CONFIG", "a file with the ConfigProto that the input is used with")
+EDITING = (
+    option("--preset", "NAME[:k=v,...]", "see `tfsession presets`", action="append", default=[]),
+    in_order("--set", "PATH=VALUE", "set a field; PATH=@FILE fills a message field", "edits"),
+    in_order("--unset", "PATH", "remove a field, a list item or a map entry", "edits"),
+)
 
 
 def compose(arguments: Namespace) -> Status:
-    to, situation = _format(arguments), situation_of(arguments)
-    recipe = inputs.recipe_of(arguments, arguments.tf, situation)
-    of = message_type(recipe.message, recipe.tf)
-    recipe = replace(
-        recipe,
-        presets=arguments.preset,
-        values=[_value(of, flag, text) for flag, text in arguments.edits],
-        variables=arguments.variable,
-    )
-    config = composer.build(recipe)
+    to, situation = output_format(arguments), situation_of(arguments)
+    recipe = edited_recipe(arguments, situation)
+    config = composer.build(replace(recipe, variables=arguments.variable))
     output = composer.produce(
         config, to, situation, variables=arguments.variable, force=arguments.force
     )
@@ -39,7 +38,7 @@ def compose(arguments: Namespace) -> Status:
 
 
 def decode(arguments: Namespace) -> Status:
-    to, situation = _format(arguments), situation_of(arguments)
+    to, situation = output_format(arguments), situation_of(arguments)
     (config,) = inputs.configs(arguments, 1, situation)
     if not (arguments.to or arguments.output):
         # The text is only for looking at. What reaches the host is still the input.
@@ -113,7 +112,16 @@ def _side(value: object) -> str:
     return "unset" if value is None else json.dumps(value)
 
 
-def _format(arguments: Namespace) -> str:
+def edited_recipe(arguments: Namespace, situation: Situation) -> composer.Recipe:
+    """Make the Recipe of a command that has the options READING and EDITING."""
+    recipe = inputs.recipe_of(arguments, arguments.tf, situation)
+    of = message_type(recipe.message, recipe.tf)
+    values = [_value(of, flag, text) for flag, text in arguments.edits]
+    return replace(recipe, presets=arguments.preset, values=values)
+
+
+def output_format(arguments: Namespace) -> str:
+    """Choose the format by --to, or else by the suffix of -o."""
     suffix = Path(arguments.output or "").suffix.lower()
     by_suffix = (each.name for each in writers.FORMATS.values() if suffix in each.suffixes)
     chosen = writers.find_format(arguments.to or next(by_suffix, "text"))
@@ -146,11 +154,7 @@ COMPOSE = Command(
     "tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 -o config.pb",
     compose,
     (
-        option(
-            "--preset", "NAME[:k=v,...]", "see `tfsession presets`", action="append", default=[]
-        ),
-        in_order("--set", "PATH=VALUE", "set a field; PATH=@FILE fills a message field", "edits"),
-        in_order("--unset", "PATH", "remove a field, a list item or a map entry", "edits"),
+        *EDITING,
         option(
             "--variable", "PATH", "make a field a run-time argument", action="append", default=[]
         ),

@@ -25,7 +25,7 @@ SLOT = "session_config <>"
 
 def flags(config: Any) -> dict[str, str]:
     """Spell each field of a ConfigProto that a flag can carry, by the field's path."""
-    values = {}
+    values: dict[str, float] = {}
     intra, inter = config.intra_op_parallelism_threads, config.inter_op_parallelism_threads
     if intra > 0 or inter > 0:
         values |= {INTRA: intra, INTER: inter}

@@ -58,7 +58,7 @@ def cpu_limit(text: str) -> str:
         return f"{parse_cpus(text):g}"
     except InputError as error:
         (problem,) = error.problems
-        raise ScalarError(problem.detail, problem.suggestion) from None
+        raise ScalarError(problem.detail, problem.suggestion or "") from None
 
 
 def gpu_ids(text: str) -> str:

@@ -1,11 +1,15 @@
 """The protobuf wire format, one level at a time and without a schema."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 VARINT, FIXED64, DELIMITED, GROUP_START, GROUP_END, FIXED32 = range(6)
-_WIDTHS = {FIXED64: 8, FIXED32: 4}
+WIDTHS = {FIXED64: 8, FIXED32: 4}
 _LARGEST_FIELD_NUMBER = 2**29 - 1
+_LONGEST_VARINT = 10
+
+# The bytes end inside a number, or a value is "short" of its length, or they are "malformed".
+FaultKind = Literal["inside-number", "short", "malformed"]
 
 
 class Span(NamedTuple):
@@ -21,9 +25,11 @@ class Span(NamedTuple):
 class WireError(ValueError):
     """The field at `offset` is broken. `number` is its number, when its tag could be read."""
 
-    def __init__(self, detail: str, offset: int, number: int | None = None) -> None:
+    def __init__(
+        self, detail: str, offset: int, number: int | None = None, kind: FaultKind = "malformed"
+    ) -> None:
         super().__init__(detail)
-        self.detail, self.offset, self.number = detail, offset, number
+        self.detail, self.offset, self.number, self.kind = detail, offset, number, kind
 
 
 def varint(value: int) -> bytes:
@@ -45,19 +51,21 @@ def delimited_field(number: int, payload: bytes) -> bytes:
 
 
 def read_varint(data: bytes, offset: int, end: int) -> tuple[int, int]:
-    """The number at `offset`, and the offset after it."""
+    """Read the number at `offset`. It comes with the offset after it."""
     value = shift = 0
-    for position in range(offset, min(end, offset + 10)):
+    for position in range(offset, min(end, offset + _LONGEST_VARINT)):
         byte = data[position]
         value |= (byte & 0x7F) << shift
         if byte < 0x80:
             return value & 2**64 - 1, position + 1
         shift += 7
-    raise WireError("a number is cut off" if shift < 70 else "a number runs past 10 bytes", offset)
+    if end - offset < _LONGEST_VARINT:
+        raise WireError("a number is cut off", offset, kind="inside-number")
+    raise WireError(f"a number runs past {_LONGEST_VARINT} bytes", offset)
 
 
 def spans(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Span]:
-    """The fields in `data[start:end]`. A group, from its start to its end, is one field."""
+    """Yield the fields in `data[start:end]`. A group, from its start to its end, is one field."""
     end = len(data) if end is None else end
     while start < end:
         span = _span(data, start, end)
@@ -70,15 +78,15 @@ def spans(data: bytes, start: int = 0, end: int | None = None) -> Iterator[Span]
 
 
 def packed(data: bytes, span: Span, wire_type: int) -> Iterator[Span]:
-    """The items of a packed list. They have no tags, so their number is 0."""
+    """Yield the items of a packed list. They have no tags, so their number is 0."""
     start = span.payload
     while start < span.end:
-        if wire_type in _WIDTHS:
-            end = start + _WIDTHS[wire_type]
+        if wire_type in WIDTHS:
+            end = start + WIDTHS[wire_type]
         else:
             end = next((i + 1 for i in range(start, span.end) if data[i] < 0x80), span.end + 1)
-        if end > span.end or end - start > 10:
-            raise WireError("a number in the list is cut off", start, span.number)
+        if end > span.end or end - start > _LONGEST_VARINT:
+            raise WireError("a number in the list is cut off", start, span.number, "inside-number")
         yield Span(0, wire_type, start, start, end)
         start = end
 
@@ -88,16 +96,17 @@ def _span(data: bytes, start: int, end: int) -> Span:
     number, wire_type = key >> 3, key & 7
     if not 0 < number <= _LARGEST_FIELD_NUMBER or wire_type > FIXED32:
         raise WireError(f"0x{data[start]:02x} cannot start a field", start)
-    size = _WIDTHS.get(wire_type, 0)
+    size = WIDTHS.get(wire_type, 0)
     try:
         if wire_type == VARINT:
             size = read_varint(data, payload, end)[1] - payload
         elif wire_type == DELIMITED:
             size, payload = read_varint(data, payload, end)
     except WireError as error:
-        raise WireError(error.detail, start, number) from None
+        raise WireError(error.detail, start, number, error.kind) from None
     if size > end - payload:
-        raise WireError(f"it needs {size} bytes, and {end - payload} follow", start, number)
+        detail = f"it needs {size} bytes, and {end - payload} follow"
+        raise WireError(detail, start, number, "short")
     return Span(number, wire_type, start, payload, payload + size)
 
 

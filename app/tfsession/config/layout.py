@@ -2,15 +2,11 @@
 
 import json
 import struct
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from tfsession import limits, paths, wire
-from tfsession.findings import too_deep, too_many_values
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType
 
@@ -20,7 +16,6 @@ _WIRE_TYPES = {
     "fixed64": wire.FIXED64,
     "float": wire.FIXED32,
 }
-_CONTINUATIONS = bytes(range(0x80, 0x100))
 _FORMATS = {"double": "<d", "float": "<f", "fixed64": "<Q"}
 
 
@@ -39,58 +34,53 @@ class Piece(NamedTuple):
 class LayoutError(ValueError):
     """The bytes stop making sense at `offset`, in the field or message at `path`."""
 
-    def __init__(self, path: str, detail: str, offset: int) -> None:
+    def __init__(
+        self, path: str, detail: str, offset: int, kind: wire.FaultKind = "malformed"
+    ) -> None:
         super().__init__(detail)
-        self.path, self.detail, self.offset = path, detail, offset
+        self.path, self.detail, self.offset, self.kind = path, detail, offset, kind
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.kind != "malformed"
+
+
+class Outline(NamedTuple):
+    """The pieces of some bytes up to their fault, if they have one. Of many, the last are kept."""
+
+    pieces: list[Piece]
+    fault: LayoutError | None
 
 
 def wire_type(field: Field) -> int:
-    """How one value of the field is written. A list of numbers may also be packed."""
+    """Tell how one value of the field is written. A list of numbers may also be packed."""
     return _WIRE_TYPES.get(field.kind, wire.VARINT)
 
 
+def fits(field: Field, written_as: int) -> bool:
+    """Tell whether protobuf takes a value of this wire type for the field, and not as unknown."""
+    if field.shape != "single" and written_as == wire.DELIMITED:
+        return True
+    return not field.key and written_as == wire_type(field)
+
+
+def spelled(data: bytes) -> str:
+    """Spell bytes as the items of an array: `0x10, 0x04`."""
+    return ", ".join(f"0x{byte:02x}" for byte in data)
+
+
+def outline(of: MessageType, data: bytes) -> Outline:
+    last: deque[Piece] = deque(maxlen=limits.REPAIR_BYTES)
+    try:
+        last.extend(pieces(of, data))
+    except LayoutError as fault:
+        return Outline(list(last), fault)
+    return Outline(list(last), None)
+
+
 def pieces(of: MessageType, data: bytes) -> Iterator[Piece]:
-    """The pieces in order, covering every byte once. At a fault, this raises LayoutError."""
+    """Yield the pieces in order, covering every byte once. A fault raises LayoutError."""
     return _message(of, data, 0, len(data), "", 0)
-
-
-def check_size(of: MessageType, data: bytes, most: int, weights: bool = False) -> None:
-    """Hold bytes to the limits before protobuf spends memory on them. Faults are left to it.
-
-    The numbers in a graph's tensors count as values only with `weights`.
-    """
-    skipped = "TensorProto" if of.holds_graph and not weights else None
-    level: list[tuple[dict[int, Field], int, int]] = [(of.by_number, 0, len(data))]
-    count = 0
-    for _ in range(limits.DEPTH + 1):
-        inner = []
-        for fields, start, end in level:
-            with suppress(wire.WireError):
-                for number, kind, _start, payload, stop in wire.spans(data, start, end):
-                    field = fields.get(number) if kind == wire.DELIMITED else None
-                    if field and field.type:
-                        inner.append((_inside(field), payload, stop))
-                    elif field and field.shape == "list" and field.owner.name != skipped:
-                        count += _packed_count(field, data[payload:stop]) - 1
-                    if (count := count + 1) > most:
-                        raise too_many_values(most)
-        if not (level := inner):
-            return
-    raise too_deep()
-
-
-@cache
-def _inside(field: Field) -> dict[int, Field]:
-    """The fields within a message, or within a map's entry, whose value is field 2."""
-    assert field.type
-    return {2: replace(field, key=None)} if field.key else field.type.by_number
-
-
-def _packed_count(field: Field, payload: bytes) -> int:
-    if field.kind in _FORMATS:
-        return max(1, len(payload) // struct.calcsize(_FORMATS[field.kind]))
-    is_number = wire_type(field) == wire.VARINT
-    return max(1, len(payload.translate(None, _CONTINUATIONS))) if is_number else 1
 
 
 def _message(
@@ -100,7 +90,7 @@ def _message(
     try:
         for span in wire.spans(data, start, end):
             field = of.by_number.get(span.number)
-            if field is None or not _fits(field, span):
+            if field is None or not fits(field, span.wire_type):
                 path = paths.child(parent, f"#{span.number}")
                 yield _piece(span, depth, path, None, "unknown field")
                 continue
@@ -112,13 +102,7 @@ def _message(
     except wire.WireError as error:
         field = of.by_number.get(error.number or 0)
         path = paths.child(parent, field.name) if field else parent
-        raise LayoutError(path, error.detail, error.offset) from None
-
-
-def _fits(field: Field, span: wire.Span) -> bool:
-    if field.shape != "single" and span.wire_type == wire.DELIMITED:
-        return True
-    return not field.key and span.wire_type == wire_type(field)
+        raise LayoutError(path, error.detail, error.offset, error.kind) from None
 
 
 def _field(field: Field, data: bytes, span: wire.Span, path: str, depth: int) -> Iterator[Piece]:
@@ -141,7 +125,7 @@ def _entry(
     try:
         parts = {(s.number, s.wire_type): s for s in wire.spans(data, span.payload, span.end)}
     except wire.WireError as error:
-        raise LayoutError(path, error.detail, error.offset) from None
+        raise LayoutError(path, error.detail, error.offset, error.kind) from None
     found = parts.get((1, wire_type(key)))
     name = _scalar(key, data, found.payload, found.end, path) if found else _default(key)
     return paths.item(path, str(name)), parts.get((2, wire_type(field)))
@@ -185,3 +169,9 @@ def _default(field: Field) -> scalars.Scalar:
 def _text(field: Field, value: scalars.Scalar) -> str:
     text = scalars.to_text(field, value)
     return json.dumps(text) if isinstance(value, str | bytes) else text
+
+
+def check_size(of: MessageType, data: bytes, most: int, weights: bool = False) -> None:
+    from tfsession.config.parsing import survey
+
+    survey(of, data, most, weights)

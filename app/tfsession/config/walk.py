@@ -42,7 +42,7 @@ def stated_fields(of: MessageType, message: Proto) -> list[tuple[Field, Any]]:
 
 
 def items(field: Field, value: Any, path: str) -> list[tuple[str, Any]]:
-    """The path and value of each item of a list or a map, or of the field itself."""
+    """List the path and value of each item of a list or a map, or of the field itself."""
     if field.shape == "single":
         return [(path, value)]
     pairs = sorted(value.items()) if field.key else enumerate(value)
@@ -62,7 +62,7 @@ def to_data(of: MessageType, message: Proto) -> dict[str, Any]:
 
 
 def leaves(of: MessageType, message: Proto, parent: str = "") -> Iterator[Leaf]:
-    """Set in this order, the leaves rebuild the message, apart from its unknown fields."""
+    """Yield the leaves. Set in this order, they rebuild the message but for unknown fields."""
     for field, value in stated_fields(of, message):
         for path, each in items(field, value, paths.child(parent, field.name)):
             if field.type is None:
@@ -74,17 +74,22 @@ def leaves(of: MessageType, message: Proto, parent: str = "") -> Iterator[Leaf]:
 
 
 def unknown_fields(of: MessageType, message: Proto, parent: str = "") -> Iterator[Unknown]:
-    if not has_unknown_fields(message):
-        return
+    """Yield the unknown fields at every depth."""
+    if has_unknown_fields(message):
+        yield from each_unknown_field(of, message, parent)
+
+
+def each_unknown_field(of: MessageType, message: Proto, parent: str = "") -> Iterator[Unknown]:
+    """Yield the same without asking protobuf first, which is quicker but copies the message."""
     yield from own_unknown_fields(of, message, parent)
     for field, value in stated_fields(of, message):
         if field.type:
             for path, each in items(field, value, paths.child(parent, field.name)):
-                yield from unknown_fields(field.type, each, path)
+                yield from each_unknown_field(field.type, each, path)
 
 
 def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> Iterator[Unknown]:
-    """Those of the message itself, which protobuf writes after all the others."""
+    """Yield the unknown fields of the message itself, which protobuf writes after all others."""
     if count := len(UnknownFieldSet(message)):
         data = message.SerializeToString()
         for span in list(wire.spans(data))[-count:]:

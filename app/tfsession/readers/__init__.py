@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tfsession import limits
-from tfsession.config import Config
+from tfsession.config import Config, notices
 from tfsession.findings import InputError, Problem, not_one_of, quoted
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.readers import (
@@ -14,7 +14,6 @@ from tfsession.readers import (
     ffmpeg,
     json_data,
     log,
-    notices,
     serving,
     text,
     yaml_data,

@@ -5,10 +5,9 @@ import re
 from dataclasses import replace
 
 from tfsession import wire
-from tfsession.config import Config, layout, noted, walk
-from tfsession.findings import InputError, Problem, too_large
-from tfsession.readers import diagnosis, notices
-from tfsession.readers.diagnosis import is_clean, parsed
+from tfsession.config import Config, diagnosis, layout, noted, notices
+from tfsession.config.parsing import after_length, is_clean, parsed, survey
+from tfsession.findings import InputError, Problem
 from tfsession.readers.source import Source
 
 # Text shows itself in its first lines.
@@ -19,14 +18,7 @@ _BARE_UTF16 = rb"\x00?(?:[\t\n\r -~]\x00){4,}+[\t\n\r -~]?"
 
 def from_bytes(source: Source, data: bytes) -> Config:
     """The config in `data`, which a reader has taken from `source`."""
-    if len(data) > source.limits.binary_bytes:
-        raise too_large("The input", source.limits.binary_bytes)
-    layout.check_size(source.type, data, source.limits.binary_values)
-    message = parsed(source.type, data)
-    if message is None:
-        raise InputError(*diagnosis.problems(source.type, data))
-    findings = diagnosis.findings(source.type, data, message)
-    return Config(source.type, message, original=data, findings=findings)
+    return diagnosis.from_bytes(source.type, data, source.limits)
 
 
 def from_text(source: Source, data: bytes, position: int) -> Config:
@@ -41,7 +33,7 @@ def from_text(source: Source, data: bytes, position: int) -> Config:
 def read_binary(source: Source) -> Config:
     data = _raw(source)
     config = from_bytes(source, data)
-    rest = diagnosis.after_length(data)
+    rest = after_length(data)
     if rest and not config.findings and is_clean(source.type, rest):
         detail = "The first byte is also the length of the rest, which is a config too."
         fix = "If the file is length-prefixed, read it as delimited."
@@ -51,7 +43,7 @@ def read_binary(source: Source) -> Config:
 
 def read_delimited(source: Source) -> Config:
     data = _raw(source)
-    if (rest := diagnosis.after_length(data)) is None:
+    if (rest := after_length(data)) is None:
         detail = f"The input does not start with the length of the rest ({len(data)} bytes in all)."
         fix = "Copy exactly one message, or read it as binary if it has no length prefix."
         raise InputError(Problem("", detail, fix, offset=0))
@@ -60,7 +52,7 @@ def read_delimited(source: Source) -> Config:
 
 def is_delimited(source: Source) -> bool:
     data = source.given
-    if isinstance(data, str) or (rest := diagnosis.after_length(data)) is None:
+    if isinstance(data, str) or (rest := after_length(data)) is None:
         return False
     if _reads_cleanly(source, data):
         return False
@@ -104,9 +96,8 @@ def looks_like_text(data: bytes) -> bool:
 def _reads_cleanly(source: Source, data: bytes) -> bool:
     if len(data) > source.limits.binary_bytes:
         return False
-    layout.check_size(source.type, data, source.limits.binary_values)
-    message = parsed(source.type, data)
-    return message is not None and not walk.has_unknown_fields(message)
+    has_unknown = survey(source.type, data, source.limits.binary_values)
+    return not has_unknown and parsed(source.type, data) is not None
 
 
 def _raw(source: Source) -> bytes:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from tfsession.config import Config, noted
+from tfsession.config import Config, noted, notices
+from tfsession.config.parsing import is_clean, parsed
 from tfsession.findings import quoted
-from tfsession.readers import dumps, notices, paste
+from tfsession.readers import dumps, paste
 from tfsession.readers.binary import from_text
-from tfsession.readers.diagnosis import is_clean, parsed
 from tfsession.readers.source import Source, field_names
 from tfsession.schema.scalars import from_base64
 

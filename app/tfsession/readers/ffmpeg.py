@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, noted
+from tfsession.config import Config, noted, notices
+from tfsession.config.parsing import is_clean
 from tfsession.findings import quoted
 from tfsession.messages import CONFIG
-from tfsession.readers import notices, paste
+from tfsession.readers import paste
 from tfsession.readers.binary import from_text
-from tfsession.readers.diagnosis import is_clean
 from tfsession.readers.source import Source
 
 _OPTION = r"""\bsess_config\\*+["']?(?:=|[ \t]++(?=["']?0[xX]))\\*+["']?([^\s&:,;'"\\\[\]`)]*+)"""
@@ -48,7 +48,7 @@ def read_ffmpeg(source: Source) -> Config:
 def read_reversed(source: Source) -> Config:
     detail = "The bytes were read in reverse order, last byte first, as old FFmpeg builds do."
     fix = "For a current FFmpeg, write the config again in the format ffmpeg."
-    return noted(_read(source, -1), notices.REVERSED_BYTES.at("", detail, fix))
+    return noted(_read(source, -1), notices.REVERSED_BYTES.at("", detail, fix, "note"))
 
 
 def _read(source: Source, step: int) -> Config:

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config
-from tfsession.readers import notices, paste, text
+from tfsession.config import Config, notices
+from tfsession.readers import paste, text
 from tfsession.readers.source import Source
 
 _KEY = r"(?:(?<=[{\s])|\A)\\?'_session_config\\?':[ ]?"

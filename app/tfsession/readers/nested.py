@@ -7,9 +7,8 @@ from itertools import islice, pairwise
 from typing import TypeVar
 
 from tfsession import limits
-from tfsession.config import Config, noted
+from tfsession.config import Config, noted, notices
 from tfsession.findings import Finding, nearest, quoted, too_deep
-from tfsession.readers import notices
 from tfsession.readers.source import Source, field_names
 from tfsession.schema.types import MessageType
 

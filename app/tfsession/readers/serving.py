@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits, wire
-from tfsession.config import Config, noted
-from tfsession.readers import notices, text, yaml_data
+from tfsession.config import Config, noted, notices
+from tfsession.readers import text, yaml_data
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source, field_names
 from tfsession.readers.text import Entry

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tfsession import limits
-from tfsession.config import Config, noted
+from tfsession.config import Config, noted, notices
 from tfsession.findings import quoted, too_deep, too_many_values
-from tfsession.readers import nested, notices
+from tfsession.readers import nested
 from tfsession.readers.nested import Trail
 from tfsession.readers.source import Source
 from tfsession.schema.scalars import Word

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tfsession.config import diagnosis
 from tfsession.findings import InputError, Problem, TooLargeError
-from tfsession.readers import diagnosis, nested
+from tfsession.readers import nested
 from tfsession.readers.code import plain
 from tfsession.readers.code.state import arrays, classes
 from tfsession.readers.code.state.machine import Machine

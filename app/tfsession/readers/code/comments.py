@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from tfsession import limits
-from tfsession.config import Config, stated, type_of, walk
+from tfsession.config import Config, notices, stated, type_of, walk
 from tfsession.findings import Finding
-from tfsession.readers import notices
 from tfsession.readers.code.state import classes
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType

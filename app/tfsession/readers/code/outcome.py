@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, noted, stated, type_of, walk
+from tfsession.config import Config, diagnosis, noted, notices, stated, type_of, walk
 from tfsession.findings import Finding, InputError, Problem, TooLargeError, too_deep
-from tfsession.readers import binary, diagnosis, encoded, nested, notices
+from tfsession.readers import binary, encoded, nested
 from tfsession.readers.code import candidates, comments, plain
 from tfsession.readers.code.apis import calls, tf_calls
 from tfsession.readers.code.follow import execute

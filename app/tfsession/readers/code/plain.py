@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 from tfsession import paths
-from tfsession.config import Config, noted, stated, walk
+from tfsession.config import Config, noted, notices, stated, walk
 from tfsession.findings import Finding
-from tfsession.readers import notices
 from tfsession.readers.code.state import arrays, classes
 from tfsession.readers.code.state.machine import Machine
 from tfsession.readers.code.state.values import Array, Message, Unknown, Value

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from tfsession.readers import notices
+from tfsession.config import notices
 from tfsession.readers.code.apis import methods
 from tfsession.readers.code.state import arrays
 from tfsession.readers.code.state.machine import Machine

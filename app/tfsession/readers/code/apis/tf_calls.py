@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tfsession import paths
+from tfsession.config import notices
 from tfsession.dialects import tf_config as api
 from tfsession.findings import nearest, quoted
-from tfsession.readers import notices
 from tfsession.readers.code.state import classes, messages
 from tfsession.readers.code.state.machine import Machine
 from tfsession.readers.code.state.operators import unknown

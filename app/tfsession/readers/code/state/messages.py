@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from tfsession import limits, paths
+from tfsession.config import notices
 from tfsession.findings import too_deep
-from tfsession.readers import notices
 from tfsession.readers.code.state import classes
 from tfsession.readers.code.state.machine import Machine
 from tfsession.readers.code.state.values import (

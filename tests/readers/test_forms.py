@@ -17,6 +17,7 @@ SAMPLES = {
     "log": "{'_session_config': allow_soft_placement: true\n, '_master': ''}",
     "json": '{"allowSoftPlacement": true}',
     "serving-platform": "session_config { allow_soft_placement: true }",
+    "paths": "allow_soft_placement=true",
     "scala": "SessionConfig(allowSoftPlacement = Some(true))",
     "python": "tf.ConfigProto(allow_soft_placement=True)",
     "builder": "new ConfigProto { AllowSoftPlacement = true };",
@@ -94,9 +95,32 @@ def test_broken_binary_gets_a_diagnosis_of_its_bytes(data, words):
     assert raised.value.problems[0].offset is not None
 
 
-def test_text_in_an_old_encoding_is_told_to_use_utf8():
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# mémoire\nallow_soft_placement: true",
+        "---\nallow_soft_placement: true  # mémoire",
+        "# mémoire\nallow_soft_placement=true",
+        "# mémoire\nc = tf.ConfigProto(allow_soft_placement=True)",
+        "// mémoire\nuint8_t c[] = {0x38, 0x01};",
+    ],
+)
+def test_comment_in_an_old_encoding_is_passed_over(text):
+    assert bytes(tfsession.read(text.encode("cp1252"))) == b"8\x01"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'device_filters: "/job:mémoire"',
+        "device_filters:\n- /job:mémoire",
+        '{"device_filters": ["/job:mémoire"]}',
+        "device_filters=/job:mémoire",
+    ],
+)
+def test_value_in_an_old_encoding_is_told_to_use_utf8(text):
     with pytest.raises(tfsession.InputError, match="Save it as UTF-8"):
-        tfsession.read("# mémoire\nallow_soft_placement: true".encode("cp1252"))
+        tfsession.read(text.encode("cp1252"))
 
 
 def test_field_of_a_later_release_is_kept_and_named():

@@ -2,15 +2,21 @@
 
 from functools import cache
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from tfsession import wire
 from tfsession.schema.types import Field, MessageType, Proto
 
+_Parts = list[memoryview]
+_TAG = attrgetter("number", "wire_type")
+
 
 def serialize(of: MessageType, stated: Proto) -> bytes:
+    # The class as TensorFlow has it drops the defaults that were stated.
     data: bytes = of.plain.FromString(stated.SerializeToString()).SerializeToString()
-    return _sorted(of, data, 0, len(data)) if _has_map_to_sort(of, stated) else data
+    if not _has_map_to_sort(of, stated):
+        return data
+    return b"".join(_sorted(of, data, 0, len(data)))
 
 
 def _has_map_to_sort(of: MessageType, message: Proto) -> bool:
@@ -25,46 +31,51 @@ def _has_map_to_sort(of: MessageType, message: Proto) -> bool:
 
 @cache
 def _ways_to_maps(of: MessageType) -> list[tuple[str, MessageType | None, int]]:
-    """Each submessage to look into, and each collection with the size at which it needs a look."""
-    ways = []
+    """List the submessages to look into, and the collections with the size that needs sorting."""
+    ways: list[tuple[str, MessageType | None, int]] = []
     for field in of.fields.values():
-        nested = field.type is not None and field.type.holds_maps
-        if nested or field.key:
-            ways.append(
-                (field.name, field.type if field.shape == "single" else None, 1 if nested else 2)
-            )
+        if field.type and field.type.holds_maps:
+            ways.append((field.name, field.type if field.shape == "single" else None, 1))
+        elif field.key:
+            ways.append((field.name, None, 2))
     return ways
 
 
-def _sorted(of: MessageType, data: bytes, start: int, end: int) -> bytes:
-    """protobuf's own `deterministic` order differs between its runtimes, so sort here.
+def _sorted(of: MessageType, data: bytes, start: int, end: int) -> _Parts:
+    """Sort the maps in a message, since protobuf's `deterministic` order differs by runtime.
 
-    Sorting only moves entries about, so every length prefix stays right.
+    Sorting only moves entries about, so every length prefix stays right. The parts are views of
+    `data`, so that a graph's weights are not copied at every level.
     """
-    parts: list[bytes] = []
+    parts: _Parts = []
     for (number, wire_type), run in groupby(wire.spans(data, start, end), _TAG):
         field = of.by_number.get(number) if wire_type == wire.DELIMITED else None
         if field and field.key:
-            parts += (entry for _, entry in sorted(_entry(field, data, span) for span in run))
+            for _, entry in sorted((_entry(field, data, span) for span in run), key=itemgetter(0)):
+                parts += entry
         else:
-            parts += (_value(field, data, span) for span in run)
-    return b"".join(parts)
+            for span in run:
+                parts += _value(field, data, span)
+    return parts
 
 
-def _value(field: Field | None, data: bytes, span: wire.Span) -> bytes:
+def _value(field: Field | None, data: bytes, span: wire.Span) -> _Parts:
+    view = memoryview(data)
     if field and field.type and field.type.holds_maps:
-        return data[span.start : span.payload] + _sorted(field.type, data, span.payload, span.end)
-    return data[span.start : span.end]
+        return [view[span.start : span.payload], *_sorted(field.type, data, span.payload, span.end)]
+    return [view[span.start : span.end]]
 
 
-def _entry(field: Field, data: bytes, entry: wire.Span) -> tuple[tuple[int, bytes], bytes]:
-    key, parts = (0, b""), [data[entry.start : entry.payload]]
+def _entry(field: Field, data: bytes, entry: wire.Span) -> tuple[tuple[int, bytes], _Parts]:
+    """Return what a map's entry is sorted by, and its parts."""
+    key = (0, b"")
+    parts = [memoryview(data)[entry.start : entry.payload]]
     for span in wire.spans(data, entry.payload, entry.end):
         if span.number == 1:
             key = _key(field, data, span)
         is_value = (span.number, span.wire_type) == (2, wire.DELIMITED)
-        parts.append(_value(field if is_value else None, data, span))
-    return key, b"".join(parts)
+        parts += _value(field if is_value else None, data, span)
+    return key, parts
 
 
 def _key(field: Field, data: bytes, span: wire.Span) -> tuple[int, bytes]:
@@ -72,9 +83,7 @@ def _key(field: Field, data: bytes, span: wire.Span) -> tuple[int, bytes]:
         return int.from_bytes(data[span.payload : span.end], "little"), b""
     if span.wire_type != wire.VARINT:
         return 0, data[span.payload : span.end]
-    number = wire.read_varint(data, span.payload, span.end)[0]
-    negative = field.key and field.key.kind.startswith("int") and number >= 2**63
-    return number - 2**64 if negative else number, b""
-
-
-_TAG = attrgetter("number", "wire_type")
+    number, _ = wire.read_varint(data, span.payload, span.end)
+    if field.key and field.key.kind.startswith("int") and number >= 2**63:
+        number -= 2**64
+    return number, b""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession import limits, wire
-from tfsession.config import layout, notices
+from tfsession import wire
+from tfsession.config import bounds, layout, notices
 from tfsession.config.layout import LayoutError, Outline, spelled
 from tfsession.config.oddities import is_plausible
 from tfsession.config.parsing import after_length, is_clean
@@ -33,7 +33,7 @@ def of_refusal(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause
     assert outline.fault
     yield from _padding(data, outline.fault)
     yield from _text(data)
-    if len(data) <= limits.REPAIR_BYTES:
+    if len(data) <= bounds.REPAIR_BYTES:
         yield from _one_byte_slot(of, data)
         yield from _framing(of, data)
         yield from _reversed(of, data)

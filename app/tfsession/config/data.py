@@ -9,14 +9,13 @@ from pydantic_core import ErrorDetails
 
 from tfsession import limits, paths
 from tfsession.config import Config
+from tfsession.config.trails import Trail, follow
 from tfsession.findings import InputError, Problem, quoted, too_deep, too_many_values
 from tfsession.schema.hints import no_such_field
 from tfsession.schema.models import Generated, model_for
 from tfsession.schema.scalars import ScalarError
 from tfsession.schema.types import Field, MessageType, Proto
 
-# The keys and indexes that lead to a value, spelled as the data spells them.
-Trail = tuple[str | int, ...]
 Locate = Callable[[Trail], tuple[int, int] | None]
 
 _CONTAINERS = (dict, list, tuple)
@@ -114,33 +113,19 @@ def _problem(root: MessageType, error: ErrorDetails, locate: Locate | None) -> P
 def _describe(root: MessageType, error: ErrorDetails) -> Problem:
     if error["type"] in ("extra_forbidden", "invalid_key"):
         *parents, name = error["loc"]
-        trail, parent = _follow(root, parents)
+        trail, parent = follow(root, parents)
         owner = (trail[-1].type if trail else None) or root
         if field := owner.by_spelling.get(str(name)):
             detail = f"it is given twice, as {field.name} and as {field.json_name}."
             return Problem(paths.child(parent, field.name), detail, "Keep one of them.")
         return no_such_field(root, trail, parent, str(name))
-    trail, path = _follow(root, list(error["loc"]))
+    trail, path = follow(root, list(error["loc"]))
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, ScalarError):
         return Problem(path, cause.detail, cause.suggestion)
     shape, fix = _SHAPES.get(error["type"], ("valid here", "Correct or remove it."))
     given = "a list" if isinstance(error["input"], list) else quoted(error["input"])
     return Problem(path, f"{given} is not {shape}.", fix)
-
-
-def _follow(root: MessageType, keys: list[str | int]) -> tuple[list[Field], str]:
-    trail: list[Field] = []
-    path, fields, remaining = "", root.by_spelling, iter(keys)
-    for name in remaining:
-        if (field := fields.get(str(name))) is None:
-            break
-        trail.append(field)
-        path = paths.child(path, field.name)
-        if field.shape != "single" and (key := next(remaining, None)) is not None:
-            path = paths.item(path, key)
-        fields = field.type.by_spelling if field.type else {}
-    return trail, path
 
 
 def as_data(layer: Any) -> dict[str, Any]:

@@ -8,21 +8,21 @@ from tfsession import wire
 from tfsession.config import Config, diagnosis, layout, noted, notices
 from tfsession.config.parsing import after_length, is_clean, parsed, survey
 from tfsession.findings import InputError, Problem
-from tfsession.readers.source import Source
+from tfsession.readers.source import HEAD, Source
 
-# Text shows itself in its first lines.
-_HEAD = 4096
+# What no text has. A colour's escape, and a form feed at the start of a line, are let through.
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]|\x1b(?!\[)|(?<!\n)\x0c")
+# ASCII in UTF-16 without a byte-order mark, such as `a\0b\0c\0d\0`.
 _BARE_UTF16 = rb"\x00?(?:[\t\n\r -~]\x00){4,}+[\t\n\r -~]?"
 
 
 def from_bytes(source: Source, data: bytes) -> Config:
-    """The config in `data`, which a reader has taken from `source`."""
+    """Read the config in `data`, which a reader has taken from `source`."""
     return diagnosis.from_bytes(source.type, data, source.limits)
 
 
 def from_text(source: Source, data: bytes, position: int) -> Config:
-    """The same for bytes that are written at `position`, so that errors have their line too."""
+    """Read bytes that are written at `position`, so that errors have their line too."""
     try:
         return from_bytes(source, data)
     except InputError as error:
@@ -43,7 +43,8 @@ def read_binary(source: Source) -> Config:
 
 def read_delimited(source: Source) -> Config:
     data = _raw(source)
-    if (rest := after_length(data)) is None:
+    rest = after_length(data)
+    if rest is None:
         detail = f"The input does not start with the length of the rest ({len(data)} bytes in all)."
         fix = "Copy exactly one message, or read it as binary if it has no length prefix."
         raise InputError(Problem("", detail, fix, offset=0))
@@ -52,14 +53,16 @@ def read_delimited(source: Source) -> Config:
 
 def is_delimited(source: Source) -> bool:
     data = source.given
-    if isinstance(data, str) or (rest := after_length(data)) is None:
+    if isinstance(data, str):
         return False
-    if _reads_cleanly(source, data):
+    rest = after_length(data)
+    if rest is None or _reads_cleanly(source, data):
         return False
     if _reads_cleanly(source, rest):
         return True
-    inner = not looks_like_text(data) and source.attempt(read_delimited)
-    return bool(inner and not source.attempt(read_binary))
+    if looks_like_text(data):
+        return False
+    return bool(source.attempt(read_delimited) and not source.attempt(read_binary))
 
 
 def is_binary(source: Source) -> bool:
@@ -70,30 +73,35 @@ def is_binary(source: Source) -> bool:
 
 
 def starts_like_bytes(source: Source) -> bool:
-    """Whether printable bytes that no text form takes begin with one of the message's tags."""
+    """Tell whether printable bytes that no text form takes begin with one of the message's tags."""
     data = source.given
     if isinstance(data, str) or re.match(rb"\s|[A-Za-z]{2}", data):
         return False
     field = source.type.by_number.get(data[0] >> 3)
-    return field is not None and data[0] & 7 == (
-        wire.DELIMITED if field.key else layout.wire_type(field)
-    )
+    if field is None:
+        return False
+    return data[0] & 7 == (wire.DELIMITED if field.key else layout.wire_type(field))
 
 
-def may_be_text(data: bytes) -> bool:
-    return 0 < len(data) <= _HEAD and data.isascii() and not _CONTROL.search(data)
+def may_be_text(source: Source) -> bool:
+    """Tell whether bytes that parse are also short and printable."""
+    data = source.given
+    if isinstance(data, str) or not 0 < len(data) <= HEAD:
+        return False
+    return data.isascii() and not _CONTROL.search(data)
 
 
 def looks_like_text(data: bytes) -> bool:
-    head = data[:_HEAD]
+    head = data[:HEAD]
     if not _CONTROL.search(head):
-        # So few bytes are a broken number rather than text in an old encoding.
+        # Bytes above 127 are an old encoding in a long input, and a broken number in a short one.
         return head.isascii() or len(head) > 16 or head.startswith(codecs.BOM_UTF8)
     has_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return has_mark or bool(re.fullmatch(_BARE_UTF16, head[:64]))
 
 
 def _reads_cleanly(source: Source, data: bytes) -> bool:
+    """Tell whether bytes are clean. Unlike `is_clean`, this takes a graph, within its limits."""
     if len(data) > source.limits.binary_bytes:
         return False
     has_unknown = survey(source.type, data, source.limits.binary_values)

@@ -1,15 +1,16 @@
 """An input as text, whichever way it was saved or copied."""
 
+import codecs
 import json
 import re
 
 from tfsession.findings import InputError, Problem
 
 # What web pages and word processors put where a space was typed, the no-break space above all.
-ODD_SPACES = "\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000"
+_ODD_SPACES = "\xa0\u2028\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200C)))
 # A string such as "a b", which is kept as it is, or else one odd space.
 _STRING_OR_SPACE = re.compile(
-    rf"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{ODD_SPACES}]"""
+    rf"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{_ODD_SPACES}]"""
 )
 
 
@@ -33,6 +34,19 @@ def decoded(given: bytes | str) -> str:
 
 def with_plain_spaces(text: str) -> str:
     """Put a space in the place of each odd one outside quotes. Every position stays."""
-    if not any(space in text for space in ODD_SPACES):
+    if text.isascii() or not any(space in text for space in _ODD_SPACES):
         return text
     return _STRING_OR_SPACE.sub(lambda match: match["string"] or " ", text)
+
+
+def unseen_addition(given: bytes | str) -> str | None:
+    """Name what an editor or a web page has added to a text, which its user cannot see."""
+    if given.isascii():
+        return None
+    start = given[:3] if isinstance(given, bytes) else given[:1].encode(errors="replace")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "UTF-16"
+    if start == codecs.BOM_UTF8:
+        return "the byte-order mark at its start"
+    uncommented = re.sub(r"(?m)^[ \t]*+#.*+", "", decoded(given))
+    return "its no-break spaces" if with_plain_spaces(uncommented) != uncommented else None

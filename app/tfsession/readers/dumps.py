@@ -2,6 +2,7 @@
 
 import re
 
+from tfsession import budget
 from tfsession.readers.source import Source
 
 _ROW = r"(?m)^[ \t]*+(?P<offset>\S++)(?: <[^>\n]*+>:)?(?P<rest>.*+)"
@@ -34,6 +35,7 @@ def to_bytes(source: Source) -> bytes:
     kind, base, pattern = next(fitting, _LAYOUTS[0])
     data, first = bytearray(), _offsets(rows[0]["offset"])
     for row in rows:
+        budget.spend(8)
         offsets = [each - first[0] for each in _offsets(row["offset"]) if first]
         columns = re.match(pattern, row["rest"])
         is_last = row is rows[-1] and not row["rest"].strip()

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
-from tfsession.config import Config, noted, notices
+from tfsession import budget
+from tfsession.config import Config, notices
 from tfsession.config.parsing import is_clean, parsed
-from tfsession.findings import quoted
-from tfsession.readers import dumps, paste
+from tfsession.findings import InputError, quoted
+from tfsession.messages import CONFIG
+from tfsession.readers import dumps, ffmpeg, paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source, field_names
 from tfsession.schema.scalars import from_base64
@@ -36,19 +39,17 @@ def read_hex(source: Source) -> Config:
     if dumps.is_dump(source.body):
         return from_text(source, dumps.to_bytes(source), _data(source)[1])
     text, start, _ = _data(source)
-    if stray := re.search(r"(?i)[^0-9a-f\s,:|%-]", paste.blanked(r"(?i)\b0x|\\x", text)):
-        fix = "Use the digits 0 to 9 and a to f."
-        raise source.error(start + stray.start(), f"{quoted(stray[0])} is not a hex digit.", fix)
     try:
         data = _hex(text)
     except ValueError:
-        fix = "Write two digits for each byte, and look for a lost leading zero."
-        raise source.error(start, "The hex has an odd number of digits.", fix) from None
+        raise _not_hex(source, text, start) from None
     config = from_text(source, data, start)
-    is_padded = re.search(r"\b0", text)
-    if not is_padded and _clean(source, _numbers, text) and _numbers(text) != data:
+    if source.type.message is CONFIG and ffmpeg.is_bare_value(source):
+        return ffmpeg.noted_order(config)
+    # A number with a leading zero is not decimal.
+    if _clean(source, _numbers, text) and _numbers(text) != data and not re.search(r"\b0", text):
         detail = "The numbers were read as hex, but in decimal they are a config too."
-        return noted(config, notices.AMBIGUOUS_INPUT.at("", detail, "If so, put them in [ ]."))
+        return notices.in_doubt(config, detail, "If so, put them in [ ].")
     return config
 
 
@@ -127,6 +128,8 @@ def _data(source: Source, brackets: str = "") -> tuple[str, int, bool]:
 
 
 def _without_comments(source: Source) -> str:
+    if " " not in source.body:
+        return source.body
     return paste.blanked(r"(?<!\S)(?:#|//) .*+", source.body)
 
 
@@ -138,10 +141,22 @@ def _clean(source: Source, decode: Callable[[str], bytes], text: str) -> bool:
     return bool(data) and is_clean(source.type, data)
 
 
+def _not_hex(source: Source, text: str, start: int) -> InputError:
+    stray = re.search(r"(?i)[^0-9a-f\s,:|%-]", paste.blanked(r"(?i)\b0x|\\x", text))
+    if stray:
+        fix = "Use the digits 0 to 9 and a to f."
+        return source.error(start + stray.start(), f"{quoted(stray[0])} is not a hex digit.", fix)
+    fix = "Write two digits for each byte. Look for a lost leading zero, or an end that is cut off."
+    return source.error(start, "The hex has an odd number of digits.", fix)
+
+
 def _hex(text: str) -> bytes:
-    if text and not re.fullmatch(_HEX, text):
+    with suppress(ValueError):
+        return bytes.fromhex(text)
+    if not re.fullmatch(_HEX, text):
         raise ValueError(text)
     groups = re.sub(r"(?i)\b0x|\\x|[,:|%-]", " ", text).split()
+    budget.spend(len(groups) // 4)
     # Bytes that are set apart may lack their leading zeros.
     is_bytewise = len(groups) > 1 and max(map(len, groups)) == 2
     return bytes.fromhex("".join(each.zfill(2) if is_bytewise else each for each in groups))
@@ -151,6 +166,7 @@ def _numbers(text: str) -> bytes:
     if not re.fullmatch(_NUMBERS, text):
         raise ValueError(text)
     words = re.findall(r"[\w-]+", text.lower())
+    budget.spend(len(words) // 4)
     numbers = (int(each, 16 if "x" in each else 10) for each in words)
     return bytes(each + 256 if -128 <= each < 0 else each for each in numbers)
 
@@ -160,4 +176,9 @@ def _is_byte(word: str) -> bool:
 
 
 def _base64(text: str) -> bytes:
-    return from_base64(re.sub(r"\s+|%3[dD]", "", text).rstrip("="))
+    # These cost next to nothing where a graph's base64 has none of them.
+    for space in " \t\n":
+        text = text.replace(space, "")
+    if "%" in text:
+        text = re.sub("%3[dD]", "", text)
+    return from_base64(text.rstrip("=") if len(text) % 4 else text)

@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, noted, notices
+from tfsession.config import Config, layout, noted, notices, type_of
+from tfsession.config.diagnosis import from_bytes
+from tfsession.config.oddities import is_plausible, set_twice
 from tfsession.config.parsing import is_clean
 from tfsession.findings import quoted
 from tfsession.messages import CONFIG
 from tfsession.readers import paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source
+from tfsession.schema.types import MessageType
 
+# Such as `sess_config=0x3801`, `sess_config=\'0x3801\'` or `-sess_config 0x3801`.
 _OPTION = r"""\bsess_config\\*+["']?(?:=|[ \t]++(?=["']?0[xX]))\\*+["']?([^\s&:,;'"\\\[\]`)]*+)"""
 _BARE = r"""\s*+["']?((?:0[xX])?[0-9a-fA-F]*+)["']?\s*+"""
 
@@ -26,29 +30,46 @@ def is_ffmpeg(source: Source) -> bool:
 
 
 def is_reversed(source: Source) -> bool:
-    bare = re.fullmatch(r"\s*+0[xX][0-9a-fA-F]{4,}+\s*+", source.body)
-    if source.type.message is not CONFIG or not (bare or is_ffmpeg(source)):
+    if source.type.message is not CONFIG or not (is_bare_value(source) or is_ffmpeg(source)):
         return False
-    return all(
-        not is_clean(source.type, data) and is_clean(source.type, data[::-1])
-        for data, _ in _values(source)
-    )
+    return all(_fits_better_reversed(source.type, data) for data, _ in _values(source))
+
+
+def is_bare_value(source: Source) -> bool:
+    """Tell whether the input is one run of hex after `0x`, which is how FFmpeg's users have it."""
+    return bool(re.fullmatch(r"\s*+0[xX][0-9a-fA-F]{4,}+\s*+", source.body))
 
 
 def read_ffmpeg(source: Source) -> Config:
-    config = _read(source, 1)
-    backwards = (config.original or b"")[::-1]
-    if backwards != config.original and not config.findings and is_clean(source.type, backwards):
-        detail = "The bytes were read first byte first, but in reverse they are a config too."
-        fix = "If they were written for an old FFmpeg, read them as ffmpeg-reversed."
-        return noted(config, notices.AMBIGUOUS_INPUT.at("", detail, fix))
-    return config
+    return noted_order(_read(source, 1))
+
+
+def noted_order(config: Config) -> Config:
+    """Warn if bytes in FFmpeg's notation are a config in its other order too."""
+    data = config.original or b""
+    if data == data[::-1] or not is_clean(type_of(config), data[::-1]):
+        return config
+    if any(each.rule != notices.REVERSED_BYTES.id for each in config.findings):
+        return config
+    backwards = notices.summary(from_bytes(type_of(config), data[::-1], limits.CONFIG))
+    detail = f"The bytes were read first byte first. In reverse they set {backwards}."
+    fix = f"If they were written for FFmpeg 4.4, give them in this order: {data[::-1].hex()}."
+    return notices.in_doubt(config, detail, fix)
 
 
 def read_reversed(source: Source) -> Config:
     detail = "The bytes were read in reverse order, last byte first, as old FFmpeg builds do."
     fix = "For a current FFmpeg, write the config again in the format ffmpeg."
     return noted(_read(source, -1), notices.REVERSED_BYTES.at("", detail, fix, "note"))
+
+
+def _fits_better_reversed(of: MessageType, data: bytes) -> bool:
+    if not is_clean(of, data[::-1]):
+        return False
+    if not is_clean(of, data):
+        return True
+    # No serializer writes a field twice.
+    return is_plausible(of, data[::-1]) and any(set_twice(layout.outline(of, data).pieces))
 
 
 def _read(source: Source, step: int) -> Config:

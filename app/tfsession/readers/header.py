@@ -2,13 +2,16 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from tfsession import limits
+from tfsession import limits, situation
+from tfsession.config import Config, noted, notices, reading, with_reading
 from tfsession.findings import InputError
 from tfsession.messages import MESSAGES
 from tfsession.readers import characters
+from tfsession.readers.source import Source
 
 _COMMENT = r"(?m)^[ \t>]*+(?://|#) ++"
 # Such as `// RunOptions for TensorFlow 2.4`.
@@ -39,6 +42,23 @@ def find(given: bytes | str) -> Header | None:
     except InputError:
         return None
     return in_text(characters.with_plain_spaces(text))
+
+
+def heeded(source: Source, config: Config) -> Config:
+    """Take over the situation that a header states, and warn if it is for another release."""
+    header = in_text(source.text[: limits.TEXT_BYTES])
+    if header is None:
+        return config
+    # A user may have edited the command into nonsense, which only leaves the situation unknown.
+    with suppress(InputError):
+        stated = situation.parse(context=header.context, host=header.host, cpus=header.cpus)
+        if stated != situation.UNSTATED:
+            config = with_reading(config, situation=stated.filled_from(reading(config).situation))
+    if header.tf == config.tf:
+        return config
+    detail = f"The input was written for TensorFlow {header.tf}, and is read for {config.tf}."
+    fix = f"If it is to run on {header.tf}, choose that release."
+    return noted(config, replace(notices.OTHER_RELEASE.at("", detail, fix), line=header.line))
 
 
 def in_text(text: str) -> Header | None:

@@ -4,22 +4,27 @@ import json
 import math
 import re
 from decimal import Decimal
-from functools import partial
+from typing import Any
 
-from tfsession import limits
+from tfsession import budget, limits
 from tfsession.config import Config
 from tfsession.findings import too_deep
 from tfsession.readers import nested
+from tfsession.readers.places import Places
 from tfsession.readers.source import Source, plain_data
 from tfsession.schema.types import MessageType
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+# An object, perhaps under `//` comments: `{"`, `{}`, or `{` and a typographic quote.
 _START = re.compile(r"""(?:\s++|//.*+)*+\{\s*+(?:["}\u201c]|//|/\*|\Z)""")
 # Passes over all that JSON has, so it stops only at something else.
 _PLAIN = re.compile(
     rf"(?:[\s\d{{}}\[\]:.+eE-]++|{_STRING}|true|false|null|,(?![ \t]*+\n\s*+[}}\]]))*+"
 )
+_MARK = re.compile(r'["{}\[\],]')
+# Such as `"key":`.
 _ENTRY = r'\s*+"\w++"\s*+:'
+# Where JSON stops, the start of Python: `True`, `'a'`, `dict(` or `args.n`.
 _PYTHON = r"True|False|None|['#(*,]|\w+[.(]"
 
 
@@ -28,13 +33,13 @@ class _RepeatedKeyError(Exception):
 
 
 def read_plain(given: bytes | str, of: MessageType) -> Config | None:
-    """The short way for a small, bare, valid object, as programs send. Otherwise None."""
+    """Read one line that is a small, valid object, as programs send it. Anything else is None."""
     # Text this short has too few values, and too few brackets, to be past a limit.
     if len(given) > limits.VALUES:
         return None
     try:
         text = given if isinstance(given, str) else given.decode()
-        if text.count("{") + text.count("[") > limits.DEPTH:
+        if text.count("{") + text.count("[") > limits.DEPTH or text.find("\n", 0, -1) >= 0:
             return None
         data, end = _PLAIN_DECODER.raw_decode(text)
         if end == len(text) or text[end:] in ("\n", "\r\n"):
@@ -46,7 +51,7 @@ def read_plain(given: bytes | str, of: MessageType) -> Config | None:
 
 
 def is_json(source: Source) -> bool:
-    """Broken JSON is JSON too, unless what breaks it is how Python writes a dict."""
+    """Tell whether the input is JSON, even if broken, and is not a dict of Python's."""
     body = source.body
     if not _START.match(body):
         return bool(re.match(_ENTRY, body) and source.attempt(read_json))
@@ -72,7 +77,7 @@ def read_json(source: Source) -> Config:
         raise source.error(max(second, 0), "the key is given twice.", "Keep one.", key) from None
     except RecursionError:
         raise too_deep() from None
-    return nested.to_config(source, data, partial(_locate, source))
+    return nested.to_config(source, data, _places(text, is_cut))
 
 
 def _cause(error: json.JSONDecodeError) -> tuple[str, str]:
@@ -96,7 +101,7 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _float(text: str) -> float | Decimal:
-    """An overflow must reach the range check as a number, not as infinity."""
+    """Parse a float. An overflow must reach the range check as a number, not as infinity."""
     number = float(text)
     return Decimal("1e999") if math.isinf(number) else number
 
@@ -105,12 +110,32 @@ def _integer(text: str) -> int | Decimal:
     return int(text) if len(text) < 400 else Decimal("1e999")
 
 
-def _locate(source: Source, trail: nested.Trail) -> tuple[int, int] | None:
+def _places(text: str, is_cut: bool) -> Places:
+    """Find where each key and item stands in valid JSON, of which `json` keeps no record."""
+    found: Places = {}
+    # The last step is an index in a list. In an object it is a key, or None before the next one.
+    trail: list[Any] = [None] if is_cut else []
     position = 0
-    for key in trail:
-        if isinstance(key, str):
-            position = max(position, source.text.find(f'"{key}"', position))
-    return source.place(position)
+    while mark := _MARK.search(text, position):
+        budget.spend(1)
+        position = mark.end()
+        if mark[0] == '"':
+            string, position = _DECODER.raw_decode(text, mark.start())
+            if trail and trail[-1] is None:
+                trail[-1] = string
+            found.setdefault(tuple(trail), mark.start())
+        elif mark[0] in "{[":
+            found.setdefault(tuple(trail), mark.start())
+            trail.append(None if mark[0] == "{" else 0)
+        elif mark[0] in "}]":
+            trail.pop()
+        elif isinstance(trail[-1], int):
+            trail[-1] += 1
+        else:
+            trail[-1] = None
+        if len(trail) > limits.DEPTH + 1:
+            raise too_deep()
+    return found
 
 
 _PLAIN_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_float)

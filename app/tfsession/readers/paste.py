@@ -17,6 +17,11 @@ _SETTING = r"""(?x) [A-Za-z][a-zA-Z\d.]*+_\S++ [ ] \S++
     | (?!.*\b(?i:tf|tensorflow|version)[ ]\d)
       (?=.*(?i:thread|core|memory|fraction|[gc]pu|timeout|int(?:ra|er)|device|limit|count|level))
       (?:\S++[ ]){1,4} -?\d[\d.,]*+%? \.?"""
+# As editors, `cat -n` and tracebacks print it: `  12 `, `12 | ` or `---> 12 `.
+_LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?(?P<number>[1-9][0-9]{0,5})(?: \| ?|[.:]? |\t|(?![^\n]))"
+_NUMBERED_LINE = _LINE_NUMBER.replace("?P<number>", "") + ".*+"
+_NUMBERED_LINES = rf"(?m)^{_NUMBERED_LINE}(?:\n{_NUMBERED_LINE})++"
+# Such as `cat > config.yaml <<'EOF'`.
 _HEREDOC = r"""(?m)^[ \t]*+(?:\$ )?cat [^<\n]*+<<-? ?['"]?(\w++).*+"""
 
 
@@ -81,11 +86,21 @@ def _unwrapped(text: str) -> str:
     return blank(text[: start.end()]) + inside + blank(text[end.start() :])
 
 
+def _without_numbers(lines: re.Match[str]) -> str:
+    """Remove the numbers before lines of code, if they count up. The code stays aligned."""
+    rows = list(re.finditer(f"({_LINE_NUMBER})(.*+)", lines[0]))
+    numbers = [int(row["number"]) for row in rows]
+    counts_up = numbers == list(range(numbers[0], numbers[0] + len(rows)))
+    if not counts_up or not re.search(r"[A-Za-z_\]] ?[=({:]", lines[0]):
+        return lines[0]
+    margin = " " * min(len(row[1]) for row in rows if row[3])
+    return "\n".join((margin + row[3]).ljust(len(row[0]))[: len(row[0])] for row in rows)
+
+
 def _unfenced(text: str) -> str:
     if "\x1b" in text:
         text = blanked(_COLOURS, text)
-    if "\xa0" in text:
-        text = blanked(r"(?m)^[ \xa0]++", text)
+    text = re.sub(_NUMBERED_LINES, _without_numbers, text)
     if re.match(r"\s*+> ", text) and not re.search(r"(?m)^[ \t]*+[^>\s]", text):
         text = blanked(r"(?m)^[ \t]*+>", text)
     if "Out" in text:

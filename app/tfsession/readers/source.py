@@ -1,7 +1,7 @@
 """What every reader starts from."""
 
-import json
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,20 +10,25 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, TooLargeError, too_large
-from tfsession.limits import Limits
-from tfsession.readers import paste
+from tfsession.limits import TEXT_BYTES, Limits
+from tfsession.readers import characters, paste
 from tfsession.schema.types import MessageType
 
 if TYPE_CHECKING:
     from tfsession.config.data import Locate
 
 Reader = Callable[["Source"], Config]
+# A pattern for the blank lines and comments above a text's first word.
+LEAD = r"(?:\s++|#.*+)*+"
+# Text shows what it is, and what surrounds it, within this many characters of its ends.
+HEAD = 4096
+
 _T = TypeVar("_T")
 
 
 @dataclass
 class Source:
-    """An input exactly as it arrived, and the message that it should hold.
+    """An input exactly as it arrived, the message that it should hold, and its file's name.
 
     `text`, `code` and `body` are views of it that agree on every position.
     """
@@ -31,30 +36,33 @@ class Source:
     given: bytes | str
     type: MessageType
     limits: Limits
+    name: str = ""
     _results: dict[object, object] = field(default_factory=dict, init=False)
 
     @cached_property
     def text(self) -> str:
-        """The input as text, with `\\n` line ends and without a byte-order mark."""
-        given = self.given
-        if len(given) > self.limits.text_bytes:
+        """The input as text, with `\\n` line ends and plain spaces."""
+        if len(self.given) > self.limits.text_bytes:
             raise too_large("The text", self.limits.text_bytes)
-        try:
-            text = given if isinstance(given, str) else given.decode(json.detect_encoding(given))
-        except UnicodeDecodeError as error:
-            fix = "Save it as UTF-8."
-            raise InputError(
-                Problem("", "The input is not UTF-8 text.", fix, offset=error.start)
-            ) from None
-        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return characters.with_plain_spaces(characters.decoded(self.given))
 
     @cached_property
     def code(self) -> str:
-        return paste.code(self.text)
+        """The text without Markdown and prompts."""
+        return self.text if self.is_large_file else paste.code(self.text)
 
     @cached_property
     def body(self) -> str:
-        return paste.body(self.text)
+        """The text without commands and prose either."""
+        return self.text if self.is_large_file else paste.body(self.text)
+
+    @cached_property
+    def is_large_file(self) -> bool:
+        """Whether this is a graph with nothing around it, which is then not searched for that."""
+        if len(self.text) <= TEXT_BYTES:
+            return False
+        ends = self.text[:HEAD] + self.text[-HEAD:]
+        return paste.body(ends) == ends == paste.code(ends)
 
     @cached_property
     def opens_with_field(self) -> bool:
@@ -65,21 +73,28 @@ class Source:
         # After a prompt, it is only the output of the code above it.
         return self.code.startswith(first[0])
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
     def part(self, given: bytes | str) -> "Source":
+        """Make a source of something inside this one, such as a string in code."""
         return Source(given, self.type, self.limits)
 
     def once(self, work: Callable[["Source"], _T]) -> _T:
-        """Several forms may try a reader or need a view, and the work is still done only once."""
+        """Do work on this source, or recall its result or error. Several forms may need it."""
         if work not in self._results:
             try:
                 self._results[work] = work(self)
             except InputError as error:
                 self._results[work] = error
-        if isinstance(result := self._results[work], InputError):
+        result = self._results[work]
+        if isinstance(result, InputError):
             raise result
         return cast(_T, result)
 
     def attempt(self, reader: Reader) -> Config | None:
+        """Try a reader. None means that the input is not in its form."""
         try:
             return self.once(reader)
         except TooLargeError:
@@ -88,9 +103,9 @@ class Source:
             return None
 
     def place(self, position: int) -> tuple[int, int]:
-        """The line and column of a position in `text`."""
-        line_start = self.text.rfind("\n", 0, position) + 1
-        return self.text.count("\n", 0, position) + 1, position - line_start + 1
+        """Find the line and column of a position in `text`."""
+        line = max(1, bisect_right(self._line_starts, position))
+        return line, position - self._line_starts[line - 1] + 1
 
     def error(self, position: int, detail: str, suggestion: str, path: str = "") -> InputError:
         return InputError(Problem(path, detail, suggestion, *self.place(position)))
@@ -105,7 +120,7 @@ class Source:
 
 @cache
 def plain_data() -> ModuleType:
-    """Pydantic takes a tenth of a second to load, which inputs of bytes are spared."""
+    """Import `config.data`. Its Pydantic takes a tenth of a second, which bytes are spared."""
     from tfsession.config import data
 
     return data
@@ -113,6 +128,6 @@ def plain_data() -> ModuleType:
 
 @cache
 def field_names(of: MessageType) -> frozenset[str]:
-    """The names of the fields at every level that no ordinary word could be taken for."""
+    """List the names of the fields at every level that no ordinary word could be taken for."""
     fields = (each for owner in of.reachable for each in owner.fields.values())
     return frozenset(n for each in fields if "_" in each.name for n in (each.name, each.json_name))

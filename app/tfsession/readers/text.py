@@ -1,244 +1,195 @@
-"""protobuf's text format.
-
-protobuf's own parser stops at the first fault, and takes quadratic time on a run of backslashes.
-This one yields plain data, so text gets the same checks and hints as every other form.
-"""
+"""protobuf's text format. It becomes plain data, and so gets the checks of every other form."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from tfsession import limits
+from tfsession import limits, paths
 from tfsession.config import Config, noted, notices
-from tfsession.findings import quoted, too_deep, too_many_values
-from tfsession.readers import nested
-from tfsession.readers.nested import Trail
-from tfsession.readers.source import Source
+from tfsession.config.trails import Trail, follow
+from tfsession.findings import Finding, Rule, Severity, quoted
+from tfsession.readers import characters, nested, places, text_values
+from tfsession.readers.source import LEAD, Source
+from tfsession.readers.text_syntax import Entry, parse
 from tfsession.schema.scalars import Word
 from tfsession.schema.types import Field, MessageType
 
-_TOKEN = re.compile(
-    r"""(?:\s++|\#[^\n]*+)*+
-    (?: (?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')
-      | (?P<word>[\w.+/-]++) | (?P<mark>.) | (?P<end>\Z) )""",
-    re.VERBOSE,
-)
-_ESCAPE = re.compile(
-    rb"""\\(?:x([0-9a-fA-F]{1,2})|([0-3]?[0-7]{1,2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))"""
-)
-_SIMPLE_ESCAPES = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
-_CLOSERS = {"{": "}", "<": ">"}
-_PREFIXED_INTEGER = re.compile(r"-?0(?:[xX](?P<hex>[0-9a-fA-F]{1,20})|[0-7]{1,30})")
+__all__ = ["Entry", "is_text", "parse", "read_text", "saving_findings", "to_config"]
 
-
-class Entry(NamedTuple):
-    """`name: value`. A quoted value is bytes, a bare one a Word, and a message a list of entries.
-
-    `name: [a, b]` makes an entry for each item, and `name: []` one with the value None.
-    """
-
-    name: str
-    value: "bytes | Word | list[Entry] | None"
-    position: int
+_REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"
 
 
 def is_text(source: Source) -> bool:
-    if re.fullmatch(r"(?:\s++|#.*+)*+", source.code):
+    if re.fullmatch(LEAD, source.code):
         return True
-    return bool(re.match(r"(?:\s++|#.*+)*+\w++\s*+(?::(?!:)|[{<])", source.body))
+    return bool(re.match(rf"{LEAD}\w++\s*+(?::(?!:)|[{{<])", source.body))
 
 
 def read_text(source: Source) -> Config:
     entries = parse(source)
-    if len(entries) == 1 and isinstance(inner := entries[0].value, list):
-        name, keys = entries[0].name, dict.fromkeys(each.name for each in inner)
-        if nested.has_fields(source.type, keys) and not nested.is_field_like(source.type, name):
-            return nested.noted_part(to_config(source, inner), name)
+    if _is_wrapper(source.type, entries):
+        name, inner = entries[0].name, entries[0].value
+        assert isinstance(inner, list)
+        return nested.noted_part(to_config(source, inner), name)
+    config = noted(to_config(source, entries), *saving_findings(source, "note"))
     if not entries and "#" in source.body:
         detail = "The input holds only comments, so the config is empty."
-        finding = notices.UNUSED_CONFIG.at("", detail, "Remove the # before what should count.")
-        return noted(to_config(source, entries), finding)
-    return to_config(source, entries)
-
-
-def parse(source: Source, view: str | None = None) -> list[Entry]:
-    """The entries of `source.body` or of another view of the source, whatever their message."""
-    return list(_Parser(source, source.body if view is None else view).entries("", 0, 0))
+        fix = "Remove the # before what should count."
+        return noted(config, notices.UNUSED_CONFIG.at("", detail, fix))
+    return config
 
 
 def to_config(source: Source, entries: list[Entry]) -> Config:
-    places: dict[Trail, int] = {}
-    data = _message(source, source.type, entries, (), places)
-
-    def locate(trail: Trail) -> tuple[int, int] | None:
-        position = nested.innermost(places, trail)
-        return None if position is None else source.place(position)
-
-    return source.config(data, locate)
+    """Check entries as a config, with a warning wherever protobuf's C++ parser would stop."""
+    builder = _Builder(source)
+    data = builder.message(source.type, entries, ())
+    return noted(places.to_config(source, data, builder.places), *builder.findings)
 
 
-class _Parser:
-    def __init__(self, source: Source, view: str) -> None:
-        self.source, self.count = source, 0
-        self.tokens = _TOKEN.finditer(view)
-        self.kind = self.text = ""
-        self.position = 0
-        self.take()
+def saving_findings(source: Source, severity: Severity) -> list[Finding]:
+    """Find what an editor has added, unseen, that protobuf's C++ parser refuses."""
+    addition = characters.unseen_addition(source.given)
+    if addition is None:
+        return []
+    fix = "Before they load this very file, save it as plain UTF-8, or write it with `--to text`."
+    return [notices.LOOSE_TEXT.at("", f"{_REFUSED} {addition}.", fix, severity)]
 
-    def take(self) -> str:
-        taken = self.text
-        if (match := next(self.tokens, None)) and match.lastgroup:
-            self.kind, self.text = match.lastgroup, match[match.lastgroup]
-            self.position = match.start(match.lastgroup)
-        return taken
 
-    def accept(self, *marks: str) -> bool:
-        return self.kind == "mark" and self.text in marks and bool(self.take())
+def _is_wrapper(of: MessageType, entries: list[Entry]) -> bool:
+    """Tell whether the text is one field of some larger message, with the config as its value."""
+    if len(entries) != 1 or not isinstance(entries[0].value, list):
+        return False
+    keys = dict.fromkeys(each.name for each in entries[0].value)
+    return nested.has_fields(of, keys) and not nested.is_field_like(of, entries[0].name)
 
-    def unexpected(self, expected: str) -> Exception:
-        if self.text in ("'", '"'):
-            return self.source.error(self.position, "The string never ends.", "Close its quotes.")
-        found = quoted(self.text) if self.text else "the end"
-        detail = f"Expected {expected} in the text format, but found {found}."
-        return self.source.error(self.position, detail, "Write `field: value` or `field { ... }`.")
 
-    def entries(self, closer: str, opened: int, depth: int) -> Iterator[Entry]:
-        if depth > limits.DEPTH:
-            raise too_deep()
-        while self.text != closer:
-            if self.kind == "end":
-                raise self.source.error(opened, "This bracket is never closed.", f"Add {closer}.")
-            position, name = self.position, self.name()
-            colon = self.accept(":")
-            if self.accept("["):
-                yield from self.items(name, position, depth)
-            elif colon or self.text in _CLOSERS:
-                yield Entry(name, self.value(depth), position)
+class _Builder:
+    """Turns entries into plain data, and gathers their places and findings on the way."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.places: places.Places = {}
+        self.findings: list[Finding] = []
+
+    def message(self, of: MessageType, entries: list[Entry], trail: Trail) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        for entry in entries:
+            field, here = of.by_spelling.get(entry.name), (*trail, entry.name)
+            if field is None and entry.name in of.reserved_names:
+                detail = f"TensorFlow {of.release} has retired this field, and skips it."
+                path = paths.child(self.path(trail), entry.name)
+                self.report(notices.UNKNOWN_FIELD, path, entry, detail, "Remove it.")
+            elif field is None:
+                # The checks on plain data find the best words for it.
+                data[entry.name] = None
+                self.places[here] = entry.position
             else:
-                raise self.unexpected(f": or {{ after {name}")
-            self.accept(",", ";")
-        self.take()
+                self.check_spelling(field, entry, here)
+                self.put(data, field, entry, here)
+        return data
 
-    def name(self) -> str:
-        bracketed = self.accept("[")
-        if self.kind != "word":
-            raise self.unexpected("a field name")
-        name = self.take()
-        if bracketed and not self.accept("]"):
-            raise self.unexpected("]")
-        return f"[{name}]" if bracketed else name
-
-    def items(self, name: str, position: int, depth: int) -> Iterator[Entry]:
-        if self.text == "]":
-            yield Entry(name, None, position)
-        while not self.accept("]"):
-            position = self.position
-            yield Entry(name, self.value(depth), position)
-            if not self.accept(",") and self.text != "]":
-                raise self.unexpected(", or ]")
-
-    def value(self, depth: int) -> "bytes | Word | list[Entry]":
-        self.count += 1
-        if self.count > (most := self.source.limits.text_values):
-            raise too_many_values(most)
-        if self.text in _CLOSERS:
-            opened = self.position
-            return list(self.entries(_CLOSERS[self.take()], opened, depth + 1))
-        if self.kind == "word":
-            return Word(self.take())
-        if self.kind != "string":
-            raise self.unexpected("a value")
-        parts = []
-        while self.kind == "string":
-            parts.append(self.string())
-        return b"".join(parts)
-
-    def string(self) -> bytes:
-        position = self.position
-        try:
-            return _ESCAPE.sub(_unescape, self.take()[1:-1].encode())
-        except (KeyError, ValueError, OverflowError):
-            detail = "The string has a bad escape."
-            raise self.source.error(position, detail, "Write \\\\ for a backslash.") from None
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    hexadecimal, octal, short, long, simple = match.groups()
-    if short or long:
-        return chr(int(short or long, 16)).encode()
-    if simple:
-        return bytes([_SIMPLE_ESCAPES[simple[0]]])
-    return bytes([int(hexadecimal, 16) if hexadecimal else int(octal, 8)])
-
-
-def _message(
-    source: Source,
-    of: MessageType,
-    entries: list[Entry],
-    trail: Trail,
-    places: dict[Trail, int],
-) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for entry in entries:
-        field, here = of.by_spelling.get(entry.name), (*trail, entry.name)
-        if field is None:
-            data[entry.name] = None
-        elif field.shape == "single":
+    def put(self, data: dict[str, Any], field: Field, entry: Entry, trail: Trail) -> None:
+        if field.shape == "single":
             if entry.name in data:
-                detail = "the field is given twice, which TensorFlow's parser refuses."
-                raise source.error(entry.position, detail, "Join them into one.", entry.name)
-            data[entry.name] = _value(source, field, entry, here, places)
-        elif field.key:
-            target = data.setdefault(entry.name, {})
-            if entry.value is not None:
-                key, value = _key_and_value(source, field, field.key, entry)
-                here = (*here, key)
-                target[key] = _value(source, field, value, here, places)
+                self.check_repeat(field, data[entry.name], entry, trail)
+            data[entry.name] = self.value(field, entry, trail)
+            return
+        self.places.setdefault(trail, entry.position)
+        items = data.setdefault(entry.name, {} if field.key else [])
+        if entry.value is None:
+            return
+        if field.key:
+            key, value = self.key_and_value(field, field.key, entry, trail)
+            items[key] = self.value(field, value, (*trail, key))
         else:
-            target = data.setdefault(entry.name, [])
-            if entry.value is not None:
-                here = (*here, len(target))
-                target.append(_value(source, field, entry, here, places))
-        places[here] = entry.position
-    return data
+            items.append(self.value(field, entry, (*trail, len(items))))
+
+    def key_and_value(
+        self, field: Field, key_field: Field, entry: Entry, trail: Trail
+    ) -> tuple[str, Entry]:
+        fields = {"key": key_field, "value": field}
+        parts = entry.value
+        if not isinstance(parts, list) or any(part.name not in fields for part in parts):
+            detail = "a map entry has a key and a value."
+            fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
+            raise self.source.error(entry.position, detail, fix, field.name)
+        named: dict[str, Entry] = {}
+        for part in parts:
+            self.check_single(part, trail)
+            if part.name in named:
+                earlier = self.scalar(fields[part.name], named[part.name], trail)
+                self.check_repeat(fields[part.name], earlier, part, trail)
+            named[part.name] = part
+        key = named.get("key") or Entry("key", _unstated(key_field), entry.position)
+        value = named.get("value") or Entry("value", _unstated(field), entry.position)
+        return str(self.scalar(key_field, key, trail)), value._replace(position=entry.position)
+
+    def value(self, field: Field, entry: Entry, trail: Trail) -> object:
+        self.places[trail] = entry.position
+        if field.type and isinstance(entry.value, list):
+            return self.message(field.type, entry.value, trail)
+        return self.scalar(field, entry, trail)
+
+    def scalar(self, field: Field, entry: Entry, trail: Trail) -> object:
+        """Give a value of the wrong shape as it is, for the checks on plain data to refuse."""
+        value = entry.value
+        if value is None:
+            return []
+        if isinstance(value, list):
+            return {}
+        if field.type:
+            return value.decode("latin-1") if isinstance(value, bytes) else value
+        if isinstance(value, bytes) != (field.kind in ("string", "bytes")):
+            fix = "Remove the quotes." if isinstance(value, bytes) else "Put the value in quotes."
+            detail = "in the text format, strings have quotes and other values have none."
+            raise self.source.error(entry.position, detail, fix, field.name)
+        if isinstance(value, bytes):
+            return value if field.kind == "bytes" else value.decode(errors="surrogateescape")
+        if not text_values.is_strict(field, value):
+            spelling = text_values.strict_spelling(field, value)
+            self.report_loose(trail, entry, f"{quoted(value)} here", f"Write {spelling}.")
+        return text_values.meaning(field, value)
+
+    def check_spelling(self, field: Field, entry: Entry, trail: Trail) -> None:
+        if entry.name != field.name:
+            self.report_loose(trail, entry, f"the name {entry.name}", f"Write {field.name}.")
+        if field.shape == "single":
+            self.check_single(entry, trail)
+        elif entry.brackets:
+            if entry.brackets.ends_in_comma:
+                self.report_loose(trail, entry, "a comma after the last item", "Remove it.")
+            if not (entry.brackets.has_colon or field.type or field.key):
+                self.report_loose(trail, entry, "this list without a colon", "Put : before [.")
+
+    def check_single(self, entry: Entry, trail: Trail) -> None:
+        if entry.brackets:
+            self.report_loose(trail, entry, "a list for a single value", "Remove the brackets.")
+
+    def check_repeat(self, field: Field, earlier: object, entry: Entry, trail: Trail) -> None:
+        """To protobuf, a field at its default is still unset, so it may be given again."""
+        if field.type or field.oneof or not text_values.is_default(field, earlier):
+            detail = "the field is given twice, which TensorFlow's parser refuses."
+            raise self.source.error(entry.position, detail, "Join them into one.", field.name)
+        detail = "The text gives this field its default, and then another value, which wins."
+        if not text_values.is_default(field, self.scalar(field, entry, trail)):
+            self.report(notices.SET_TWICE, self.path(trail), entry, detail, "Remove one of them.")
+
+    def report_loose(self, trail: Trail, entry: Entry, what: str, fix: str) -> None:
+        detail = f"{_REFUSED} {what}, so they cannot load this text."
+        self.report(notices.LOOSE_TEXT, self.path(trail), entry, detail, fix)
+
+    def report(self, rule: Rule, path: str, entry: Entry, detail: str, fix: str) -> None:
+        if len(self.findings) < limits.PROBLEMS:
+            finding = replace(rule.at(path, detail, fix), line=self.source.place(entry.position)[0])
+            if finding not in self.findings:
+                self.findings.append(finding)
+
+    def path(self, trail: Trail) -> str:
+        return follow(self.source.type, trail)[1]
 
 
-def _key_and_value(source: Source, field: Field, key: Field, entry: Entry) -> tuple[str, Entry]:
-    parts = entry.value if isinstance(entry.value, list) else None
-    named: dict[str, Entry] = {part.name: part for part in parts or ()}
-    if parts is None or len(named) < len(parts) or named.keys() - {"key", "value"}:
-        fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
-        raise source.error(entry.position, "a map entry has a key and a value.", fix, field.name)
-
-    def part(name: str, of: Field) -> Entry:
-        default: Any = [] if of.type else b"" if of.kind in ("string", "bytes") else Word("0")
-        return named.get(name, Entry(name, default, entry.position))
-
-    return str(_value(source, key, part("key", key), (), {})), part("value", field)
-
-
-def _value(
-    source: Source,
-    field: Field,
-    entry: Entry,
-    trail: Trail,
-    places: dict[Trail, int],
-) -> object:
-    value = entry.value
-    if isinstance(value, list):
-        return _message(source, field.type, value, trail, places) if field.type else {}
-    if value is None or field.type:
-        return (
-            [] if value is None else value if isinstance(value, Word) else value.decode("latin-1")
-        )
-    if isinstance(value, bytes) != (field.kind in ("string", "bytes")):
-        fix = "Remove the quotes." if isinstance(value, bytes) else "Put the value in quotes."
-        detail = "in the text format, strings have quotes and other values have none."
-        raise source.error(entry.position, detail, fix, field.name)
-    if isinstance(value, bytes):
-        return value if field.kind == "bytes" else value.decode(errors="surrogateescape")
-    if field.kind in ("float", "double"):
-        return re.sub(r"(?<=[0-9.])[fF]\Z", "", value)
-    if match := _PREFIXED_INTEGER.fullmatch(value):
-        return int(value, 16 if match["hex"] else 8)
-    return value
+def _unstated(field: Field) -> "bytes | Word | list[Entry]":
+    """Return what stands for the key or the value that a map's entry leaves out."""
+    if field.type:
+        return []
+    return b"" if field.kind in ("string", "bytes") else Word("0")

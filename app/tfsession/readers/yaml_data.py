@@ -4,24 +4,28 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfsession import limits
-from tfsession.config import Config
+from tfsession import budget, limits
+from tfsession.config import Config, noted, notices
+from tfsession.config.trails import Trail
 from tfsession.findings import too_deep, too_many_values
 from tfsession.readers import nested, paste, text
-from tfsession.readers.nested import Trail
+from tfsession.readers.places import Places
 from tfsession.readers.source import Source
 from tfsession.schema.scalars import Word
 
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
+# Such as `key: ` or `"a key": `.
 _KEY = r"""(?:[\w./-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+:(?:\s|\Z)"""
 # A key with nothing after it but a block, a list item, an anchor or a document marker.
 _BLOCK = r"""(?m)^[ \t]*+(?:[\w"'./-]++:[ \t]*+(?:[&|>!].*+|\#.*+)?$(?!\s*+[{\["'<])|-[ \n]|---)"""
+# A document marker, or a mapping in braces: `{key: `.
+_MARKED = rf"{_START}(?:---|\{{{_START}(?:{_KEY}|\}}))"
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
 def is_yaml(source: Source) -> bool:
     body = source.body
-    if re.match(rf"{_START}(?:---|\{{{_START}(?:{_KEY}|\}}))", body):
+    if re.match(_MARKED, body):
         return True
     if not re.match(rf"{_START}(?:- )?{_KEY}", body) or re.search(r"(?m)^[ \t]*+\w++ *+[{<]", body):
         return False
@@ -35,7 +39,7 @@ def read_yaml(source: Source) -> Config:
     import yaml
 
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    builder = _Builder(source, yaml.parse(_spaced(source.body), loader))
+    builder = _Builder(source, yaml.parse(_prepared(source.body), loader))
     try:
         documents = builder.documents()
     except yaml.MarkedYAMLError as error:
@@ -44,13 +48,20 @@ def read_yaml(source: Source) -> Config:
         if source.body.startswith("\t", position):
             cause, fix = "it is indented with both tabs and spaces", "Use spaces only."
         raise source.error(position, f"This is not valid YAML: {cause}.", fix) from None
-    except (yaml.YAMLError, UnicodeError):
+    except UnicodeError:
+        raise source.error(0, "The input is not UTF-8 text.", "Save it as UTF-8.") from None
+    except yaml.YAMLError:
         detail = "This is not valid YAML: it has a character that YAML does not allow."
         raise source.error(0, detail, "Write such characters as escapes in quotes.") from None
     if len(documents) > 1:
         numbered = {f"document {index + 1}": each for index, each in enumerate(documents)}
-        return nested.to_config(source, numbered, lambda _: None)
-    return nested.to_config(source, documents[0] if documents else {}, builder.locate)
+        return nested.to_config(source, numbered, {})
+    config = nested.to_config(source, documents[0] if documents else {}, builder.places)
+    if documents and not re.match(_MARKED, source.body) and not re.search(_BLOCK, source.body):
+        detail = "These lines are YAML and not the text format, so TF Serving cannot load them."
+        fix = "If it is to load this very file, write it with `--to text`."
+        return noted(config, notices.LOOSE_TEXT.at("", detail, fix, "note"))
+    return config
 
 
 class _Builder:
@@ -59,21 +70,19 @@ class _Builder:
     def __init__(self, source: Source, events: Iterator[Any]) -> None:
         self.source, self.events, self.count = source, events, 0
         self.anchors: dict[str, tuple[object, int]] = {}
-        self.places: dict[Trail, int] = {}
+        self.places: Places = {}
 
     def documents(self) -> list[object]:
         starts = (each for each in self.events if _kind(each) == "DocumentStart")
         values = (self.value(next(self.events), ()) for _ in starts)
         return [each for each in values if each is not None]
 
-    def locate(self, trail: Trail) -> tuple[int, int] | None:
-        position = nested.innermost(self.places, trail)
-        return None if position is None else self.source.place(position)
-
     def spend(self, values: int) -> None:
         self.count += values
-        if self.count > (most := self.source.limits.text_values) + 1:
-            raise too_many_values(most)
+        # The outermost mapping is no value.
+        if self.count - 1 > self.source.limits.text_values:
+            raise too_many_values(self.source.limits.text_values)
+        budget.spend(4 * values)
 
     def value(self, event: Any, trail: Trail) -> object:
         if len(trail) > limits.DEPTH:
@@ -127,11 +136,14 @@ class _Builder:
         return merged | data
 
 
-def _spaced(body: str) -> str:
-    """Tabs that a forum or an editor put before the lines become spaces, unless they mix."""
-    body = re.sub(r"(?m)^( *+\w++:)\xa0", r"\1 ", body)
-    is_mixed = re.search(r"(?m)^ ++[^\s]", body)
-    return body if is_mixed else paste.blanked(r"(?m)^\t++", body)
+def _prepared(body: str) -> str:
+    """Blank what libyaml would stop at: comments in an old encoding, and tabs for indentation."""
+    if not body.isascii():
+        body = paste.blanked(r"(?m)(?<!\S)#[^\n\"'\udc80-\udcff]*+[\udc80-\udcff].*+", body)
+    # Tabs beside spaces are left to be refused, since their width is not known.
+    if "\t" not in body or re.search(r"(?m)^ ++\S", body):
+        return body
+    return paste.blanked(r"(?m)^\t++", body)
 
 
 def _kind(event: object) -> str:

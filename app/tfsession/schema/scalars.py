@@ -1,6 +1,7 @@
 """The checks on a single value. The generated models and `PATH=VALUE` edits share them."""
 
 import base64
+import binascii
 import math
 import re
 import struct
@@ -88,7 +89,8 @@ def _integer(low: int, high: int, value: object) -> int:
         raise ScalarError(f"{quoted(value)} is not an integer.", fix)
     if not low <= number <= high:
         raise ScalarError(f"{quoted(value)} is out of range.", f"Use {low} to {high}.")
-    if isinstance(value, float) and abs(value) > SAFE_INTEGER:
+    # A float such as 1e18 is exact. One whose shortest digits are another number was rounded.
+    if isinstance(value, float) and number != Decimal(repr(float(value))):
         raise ScalarError(f"{quoted(value)} may have been rounded.", "Write all of its digits.")
     return int(number)
 
@@ -131,14 +133,15 @@ def _bytes(value: object) -> bytes:
     if isinstance(value, bytes):
         return value
     try:
-        return from_base64(_string(value))
+        return from_base64(value if isinstance(value, str) else _string(value))
     except ValueError:
         raise ScalarError(f"{quoted(value)} is not base64.", "Write bytes as base64.") from None
 
 
 def from_base64(text: str) -> bytes:
-    """Either alphabet, with or without the padding that links and JSON may leave out."""
-    return base64.b64decode(text + "=" * (-len(text) % 4), b"-_", validate=True)
+    """Decode either alphabet, with or without the padding that links and JSON may leave out."""
+    standard = text.replace("-", "+").replace("_", "/")
+    return binascii.a2b_base64(standard + "=" * (-len(text) % 4), strict_mode=True)
 
 
 def _enum(field: Field, value: object) -> int | str:

@@ -87,6 +87,14 @@ class MessageType:
         return {field.json_name: field for field in self.fields.values()} | self.fields
 
     @cached_property
+    def reserved_names(self) -> frozenset[str]:
+        """The names of the fields that the message once had."""
+        description = DescriptorProto()
+        descriptor = _pool(self.release, stated=False).FindMessageTypeByName(self.full_name)
+        descriptor.CopyToProto(description)
+        return frozenset(description.reserved_name)
+
+    @cached_property
     def single_scalars(self) -> frozenset[str]:
         """The names of the fields that take a checked value as it is."""
         fields = self.fields.values()

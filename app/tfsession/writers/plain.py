@@ -2,9 +2,10 @@
 
 import base64
 import json
+from typing import Any
 
 from tfsession import wire
-from tfsession.config import stated
+from tfsession.config import stated, type_of
 from tfsession.writers.job import Job, Output
 from tfsession.writers.losses import unknown_losses
 
@@ -41,6 +42,11 @@ def write_json(job: Job) -> Output:
 def write_yaml(job: Job) -> Output:
     import yaml
 
+    # libyaml writes a graph's weights fifty times faster. It folds long strings a little
+    # differently, so the other messages keep to the writer that every install has.
+    dumper: Any = yaml.SafeDumper
+    if type_of(job.config).holds_graph:
+        dumper = getattr(yaml, "CSafeDumper", dumper)
     # Without its `---`, some YAML is text format too, where backslashes mean something else.
-    text = yaml.safe_dump(job.config.to_dict(), sort_keys=False, explicit_start=True)
+    text = yaml.dump(job.config.to_dict(), Dumper=dumper, sort_keys=False, explicit_start=True)
     return Output(text.encode(), unknown_losses(job.config))

@@ -1,0 +1,44 @@
+"""Models, traces and other files that are given where a config belongs.
+
+An input is looked at here only once it has failed, or has left a doubt.
+"""
+
+from tfsession.config import Config
+from tfsession.findings import InputError, TooLargeError, too_large
+from tfsession.messages import CONFIG
+from tfsession.readers.source import Source
+from tfsession.schema.types import GRAPH, MessageType
+
+
+def explained(source: Source, error: InputError) -> InputError:
+    """Say what the input is, if it is another kind of file. The error keeps its class."""
+    wrong = _wrong_kind(source.given, source.type, source.name)
+    return type(error)(*wrong.problems) if wrong else error
+
+
+def refuse(source: Source, config: Config) -> None:
+    """Raise an error if bytes that parsed as a config are another kind of file.
+
+    A model gives a ConfigProto unknown fields. The other messages start with a string, which
+    may take a whole node without complaint.
+    """
+    if config.original and (config.findings or source.type.message is not CONFIG):
+        wrong = _wrong_kind(config.original, source.type, source.name)
+        if wrong:
+            raise wrong
+
+
+def too_large_input(name: str, head: bytes, of: MessageType, most: int) -> TooLargeError:
+    """Make the error for a file that is past the limit `most`, of which `head` was read."""
+    wrong = _wrong_kind(head, of, name)
+    return TooLargeError(*wrong.problems) if wrong else too_large(name, most)
+
+
+def _wrong_kind(given: bytes | str, of: MessageType, name: str) -> InputError | None:
+    from tfsession.graphs import kinds
+
+    kind = kinds.other_than_config(given, name)
+    if kind is None or (kind is kinds.GRAPH and of.full_name == GRAPH):
+        return None
+    wanted = "a config" if of.message is CONFIG else f"a {of.name}"
+    return kinds.wrong_kind(kind, wanted, name)

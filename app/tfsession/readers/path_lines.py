@@ -1,0 +1,151 @@
+"""`PATH=VALUE` lines, as `--set` takes them."""
+
+import json
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from tfsession import budget, limits
+from tfsession.config import Config, edits, empty, noted, notices, with_reading
+from tfsession.findings import Finding, InputError, Problem, quoted, too_many_values
+from tfsession.readers import nested
+from tfsession.readers.source import LEAD, Source
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+# Such as `gpu_options.allow_growth` or `device_count["GPU"]`.
+_PATH = rf"[A-Za-z]\w*+(?:\.\w++|\[(?:{_STRING}|[^\]\n]*+)\])*+"
+# What ends a value without quotes after a space: a comment, a shell's `\`, or the next setting.
+_NEXT = r"(?:\#|\\$|--set\b|[a-z]++_[\w.\[\]]++=)"
+# Such as `a.b=true`, `a.b = "0,1"` or `--set 'a[GPU]=0'`.
+_SETTING = rf"""(?mx) (?:--set[ =])? (?P<shell>['"])?
+    (?P<path>{_PATH}) (?P<equals> [ \t]++=(?!=)[ \t]*+ | =(?!=)(?:[ \t]++(?!{_NEXT}))? )
+    (?P<value> (?(shell) [^'"\n]*+
+             | (?: {_STRING} | '[^'\n]*+' | (?:\S++(?:[ \t]++(?!{_NEXT})\S++)*+)? ) ) )
+    (?(shell)(?P=shell)) (?!\S)"""
+_BETWEEN = r"(?m)(?:\s++|#.*+|\\$)*+"
+# Such as `true`, `-0.5`, `OFF` or `{}`: with spaces around its `=`, anything else is code.
+_CONSTANT = r"(?i:true|false)|[-+.\d][\d.,eE+-]*+|[A-Z][A-Z\d_]*+|\{\}"
+
+
+class _Setting(NamedTuple):
+    """`is_spaced` says that there are spaces at the `=`, as in code."""
+
+    path: str
+    value: str
+    position: int
+    is_spaced: bool
+
+    @property
+    def is_quoted(self) -> bool:
+        return len(self.value) > 1 and self.value[0] == self.value[-1] and self.value[0] in "\"'"
+
+
+def is_paths(source: Source) -> bool:
+    """Tell whether the input is nothing but settings of fields, none of which is plainly code."""
+    first = re.match(rf"""{LEAD}(?:--set[ =]['"]?)?(\w++)[^\n=:(]*+=""", source.body)
+    if first is None or not _is_field(source, first[1]):
+        return False
+    settings, rest = source.once(_settings)
+    if rest is not None or any(map(_is_code, settings)):
+        return False
+    # In code, constants stand beside the fields: `N = 4`. A path that is misspelt has no spaces.
+    names = {re.split(r"[.\[]", each.path)[0] for each in settings if each.is_spaced}
+    return all(_is_field(source, name) for name in names)
+
+
+def read_paths(source: Source) -> Config:
+    settings, rest = source.once(_settings)
+    if rest is not None:
+        line = source.body[rest : rest + 200].partition("\n")[0].rstrip()
+        fix = "Write one on each line, such as gpu_options.allow_growth=true."
+        raise source.error(rest, f"{quoted(line)} is not PATH=VALUE.", fix)
+    placed = _placed_edits(source, settings)
+    lines = {edit.path: line for edit, line in placed}
+    try:
+        config = edits.apply(empty(source.type), [edit for edit, _ in placed])
+    except InputError as error:
+        problems = (replace(each, line=lines.get(each.path)) for each in error.problems)
+        raise type(error)(*problems) from None
+    return noted(with_reading(config, lines=lines), *_set_twice(source, placed))
+
+
+def _is_field(source: Source, name: str) -> bool:
+    budget.spend(100)
+    return name in source.type.by_spelling or nested.is_field_like(source.type, name)
+
+
+def _is_code(setting: _Setting) -> bool:
+    if setting.is_quoted:
+        return False
+    if setting.is_spaced and not re.fullmatch(_CONSTANT, setting.value):
+        return True
+    return bool(re.search(r"[(\[]|\{(?!\})|[,;]\Z", setting.value))
+
+
+def _settings(source: Source) -> tuple[list[_Setting], int | None]:
+    """Split the input into settings. With them comes the position of the first that is none."""
+    body, settings, position = source.body, list[_Setting](), 0
+    setting, between = re.compile(_SETTING), re.compile(_BETWEEN)
+    while True:
+        gap = between.match(body, position)
+        position = gap.end() if gap else position
+        if position == len(body):
+            return settings, None
+        found = setting.match(body, position)
+        if found is None:
+            return settings, position
+        budget.spend(8)
+        if len(settings) == source.limits.text_values:
+            raise too_many_values(source.limits.text_values)
+        settings.append(_Setting(found["path"], found["value"], position, found["equals"] != "="))
+        position = found.end()
+
+
+def _placed_edits(source: Source, settings: list[_Setting]) -> list[tuple[edits.Edit, int]]:
+    """Turn settings into edits with canonical paths, each with its line."""
+    placed = []
+    problems: list[Problem] = []
+    for setting in settings:
+        line, column = source.place(setting.position)
+        try:
+            step = edits.resolve(source.type, setting.path)[-1]
+            placed.append((edits.Edit(step.path, _value(setting, step)), line))
+        except InputError as error:
+            problems += (replace(each, line=line, column=column) for each in error.problems)
+            if len(problems) >= limits.PROBLEMS:
+                break
+    if problems:
+        raise InputError(*problems)
+    return placed
+
+
+def _value(setting: _Setting, step: edits.Step) -> str:
+    value = setting.value
+    if not setting.is_quoted:
+        if setting.is_spaced and step.field.kind == "string" and value.isidentifier():
+            detail = f"{value} may be a string, or a constant of a program."
+            raise InputError(Problem(step.path, detail, "Put the string itself here, in quotes."))
+        return value
+    if value.startswith("'"):
+        return value[1:-1]
+    try:
+        return str(json.loads(value))
+    except ValueError:
+        detail = "the value in quotes is not a JSON string."
+        raise InputError(Problem(step.path, detail, "Double each backslash in it.")) from None
+
+
+def _set_twice(source: Source, placed: list[tuple[edits.Edit, int]]) -> list[Finding]:
+    """Find the fields that get two values. A list without an index takes every one."""
+    found = []
+    earlier: dict[str, tuple[edits.Edit, int]] = {}
+    for edit, line in placed:
+        before, before_line = earlier.get(edit.path, (edit, line))
+        earlier[edit.path] = edit, line
+        if before == edit or len(found) == limits.PROBLEMS:
+            continue
+        step = edits.resolve(source.type, edit.path)[-1]
+        if step.field.shape != "list" or step.key is not None:
+            detail = f"Line {before_line} sets this too, and line {line} wins."
+            found.append(notices.SET_TWICE.at(edit.path, detail, "Remove one of the two."))
+    return found

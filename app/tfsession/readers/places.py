@@ -1,0 +1,43 @@
+"""Where in a text the values of its data stand, so that errors and findings get a line."""
+
+from functools import partial
+from heapq import nsmallest
+from typing import TypeVar
+
+from tfsession.config import Config, bounds, with_reading
+from tfsession.config.trails import Trail, follow
+from tfsession.readers.source import Source
+
+# The position in the text of each value.
+Places = dict[Trail, int]
+_T = TypeVar("_T")
+
+
+def to_config(source: Source, data: object, places: Places) -> Config:
+    """Check plain data as a config, and note the line of each field, the outer ones first."""
+    config = source.config(data, partial(locate, source, places))
+    lines: dict[str, int] = {}
+    for trail in nsmallest(bounds.LOCATED_PATHS, filter(None, places), key=len):
+        _, path = follow(source.type, trail)
+        lines.setdefault(path, source.place(places[trail])[0])
+    return with_reading(config, lines=lines)
+
+
+def locate(source: Source, places: Places, trail: Trail) -> tuple[int, int] | None:
+    """Find the line and column of a value."""
+    position = innermost(places, trail)
+    return None if position is None else source.place(position)
+
+
+def innermost(places: dict[Trail, _T], trail: Trail) -> _T | None:
+    """Find the place of a value or, failing that, of the nearest value around it."""
+    for size in range(len(trail), -1, -1):
+        if trail[:size] in places:
+            return places[trail[:size]]
+    return None
+
+
+def below(places: Places, above: Trail) -> Places:
+    """Keep the places within one part of the data, as if that part were the whole."""
+    size = len(above)
+    return {trail[size:]: position for trail, position in places.items() if trail[:size] == above}

@@ -1,7 +1,9 @@
 """Types for the options that take a number."""
 
+import math
 from argparse import ArgumentTypeError
 from collections.abc import Callable
+from contextlib import suppress
 
 
 def between(low: int, high: int) -> Callable[[str], int]:
@@ -13,3 +15,11 @@ def between(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def share(text: str) -> float:
+    """Read a number from 0 up, such as 0.001 or 1e-3."""
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number from 0 up, such as 0.001")

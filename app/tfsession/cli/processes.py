@@ -1,15 +1,34 @@
 """The commands that start other processes: serve and verify. Each loads its code when it runs."""
 
 import os
+import signal
 import sys
-from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable
+import threading
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tfsession.cli import files, terminal
+from tfsession.cli import inputs, situations, terminal
 from tfsession.cli.command import JSON, READING, Command, Option, Status, option
 from tfsession.cli.configs import SESSION
+from tfsession.cli.numbers import between
+from tfsession.findings import InputError, Problem
+
+if TYPE_CHECKING:
+    from tfsession.runtime.inputs import Inputs
+
+TENSORFLOW = (
+    option("--python", "PATH", "a Python with TensorFlow (default: this one)"),
+    option("--lib", "PATH", "a libtensorflow, in place of a Python"),
+)
+MODEL_INPUTS = (
+    option("--batch", "N", "the inputs' first size (default: 1)", type=between(1, 2**31 - 1)),
+    option("--shape", "NAME=SIZE,...", "an input's whole shape", action="append", default=[]),
+    option("--feed", "NAME=FILE", "an input's values, in a .npy file", action="append", default=[]),
+    option("--fetch", "NAME", "an output to compute (default: all)", action="append", default=[]),
+)
 
 
 def serve(arguments: Namespace) -> Status:
@@ -22,42 +41,79 @@ def serve(arguments: Namespace) -> Status:
 def verify(arguments: Namespace) -> Status:
     import tfsession.runtime as runtime
 
-    (config,) = files.configs(arguments, 1)
+    situation = situations.situation_of(arguments)
+    (config,) = inputs.configs(arguments, 1, situation)
     terminal.report(config.findings)
     try:
-        report = runtime.verify(
-            config,
-            python=arguments.python,
-            timeout=arguments.timeout,
-            session=files.session(arguments),
-        )
+        with ending_gently():
+            report = runtime.verify(
+                config,
+                python=python(arguments),
+                lib=arguments.lib,
+                timeout=arguments.timeout,
+                session=inputs.session(arguments, arguments.tf),
+                situation=situation,
+                inputs=model_inputs(arguments),
+            )
     except runtime.UnavailableError as error:
         terminal.error(str(error))
         return Status.COULD_NOT_RUN
+    is_ok = report.outcome == "ok"
     if arguments.json:
         terminal.show_json(asdict(report))
     else:
-        outcome = terminal.styled(
-            report.outcome, "name" if report.outcome == "ok" else "error", sys.stdout
-        )
-        devices = (f"  {device}" for device in report.devices)
-        terminal.show(
-            "\n".join(filter(None, [f"TensorFlow {report.tf}: {outcome}", report.reason, *devices]))
-        )
-    return Status.FINE if report.outcome == "ok" else Status.FAILED
+        outcome = terminal.styled(report.outcome, "name" if is_ok else "error", sys.stdout)
+        terminal.show(f"TensorFlow {report.tf}: {outcome}")
+        if report.reason:
+            terminal.show(report.reason)
+        for device in report.devices:
+            terminal.show(f"  {device}")
+    return Status.FINE if is_ok else Status.FAILED
 
 
-def _between(low: int, high: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and low <= int(text[:20]) <= high):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
-        return int(text)
+def python(arguments: Namespace) -> str:
+    """Choose the Python that runs the driver. Beside --lib, that is our own."""
+    if arguments.python is None:
+        return sys.executable
+    if arguments.lib is not None:
+        raise InputError(Problem("", "--python and --lib each name a TensorFlow.", "Give one."))
+    return str(arguments.python)
 
-    return number
+
+def model_inputs(arguments: Namespace) -> "Inputs":
+    from tfsession.runtime.inputs import Inputs
+
+    given = Inputs(
+        batch=arguments.batch,
+        files=tuple(arguments.feed),
+        shapes=tuple(arguments.shape),
+        fetches=tuple(arguments.fetch),
+    )
+    if given != Inputs() and arguments.model is None:
+        detail = "--batch, --shape, --feed and --fetch are for a model, and none is given."
+        raise InputError(Problem("model", detail, "Add --model PATH."))
+    return given
+
+
+@contextmanager
+def ending_gently() -> Iterator[None]:
+    """Treat `kill` and a closed terminal as Ctrl-C, so that the child and its files are removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup, SIGHUP stays ignored. Only the main thread may set a handler.
+    numbers = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _setting(flag: str, metavar: str, help: str, default: str, **settings: Any) -> Option:
-    """An option whose default comes from the environment."""
+    """Make an option whose default comes from the environment."""
     variable = "TFSESSION_" + flag.removeprefix("--").replace("-", "_").upper()
     help += f" (default: {variable}, or {default or 'none'})"
     return option(flag, metavar, help, default=os.environ.get(variable) or default, **settings)
@@ -71,8 +127,8 @@ SERVE = Command(
     serve,
     (
         _setting("--host", "HOST", "the address to listen on", "127.0.0.1"),
-        _setting("--port", "PORT", "the port to listen on", "8000", type=_between(0, 65535)),
-        _setting("--workers", "N", "the number of processes", "1", type=_between(1, 256)),
+        _setting("--port", "PORT", "the port to listen on", "8000", type=between(0, 65535)),
+        _setting("--workers", "N", "the number of processes", "1", type=between(1, 256)),
         _setting("--root-path", "P", "the path prefix that a proxy serves it under", ""),
     ),
 )
@@ -83,21 +139,20 @@ VERIFY = Command(
     "tfsession verify config.pb --python ~/venvs/tf/bin/python",
     verify,
     (
-        option(
-            "--python",
-            "PATH",
-            "a Python with TensorFlow (default: this one)",
-            default=sys.executable,
-        ),
+        *TENSORFLOW,
         option(
             "--timeout",
             "SECONDS",
             "the time limit (default: 120)",
             default=120,
-            type=_between(1, 86400),
+            type=between(1, 86400),
         ),
         SESSION,
+        *situations.WITH_MODEL,
+        *MODEL_INPUTS,
+        situations.ENV,
         JSON,
         *READING,
+        situations.CONTEXT,
     ),
 )

@@ -1,0 +1,133 @@
+"""Opens and runs a session through the C API, with the calls that a C program makes."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+from . import tensors
+from .library import Api
+from .tensors import Tensor
+
+# The status codes from 1 on, as TensorFlow's Python exceptions name them.
+_CODES = (
+    "Cancelled",
+    "Unknown",
+    "InvalidArgument",
+    "DeadlineExceeded",
+    "NotFound",
+    "AlreadyExists",
+    "PermissionDenied",
+    "ResourceExhausted",
+    "FailedPrecondition",
+    "Aborted",
+    "OutOfRange",
+    "Unimplemented",
+    "Internal",
+    "Unavailable",
+    "DataLoss",
+    "Unauthenticated",
+)
+
+
+class StatusError(Exception):
+    """TensorFlow refused something. The text is its reason."""
+
+
+class _Output(ctypes.Structure):
+    _fields_: ClassVar = [("operation", ctypes.c_void_p), ("index", ctypes.c_int)]
+
+
+def _check(api: Api, status: int) -> None:
+    code = api.GetCode(status)
+    if code:
+        said = api.Message(status).decode(errors="replace").strip().rstrip(".")
+        raise StatusError(f"{_CODES[code - 1]}Error: {said}.")
+
+
+class Session:
+    """A session with a model. Nothing is freed, since a process opens only one."""
+
+    def __init__(self, api: Api, config: bytes, model: dict[str, Any]) -> None:
+        """`model` has the `folder` and `tags` of a SavedModel, or the `file` of a GraphDef."""
+        self.api, self.status, self.graph = api, api.NewStatus(), api.NewGraph()
+        options = api.NewSessionOptions()
+        self._call(api.SetConfig, options, config, len(config))
+        if "folder" in model:
+            tags = (ctypes.c_char_p * len(model["tags"]))(*map(str.encode, model["tags"]))
+            arguments = (options, None, os.fsencode(model["folder"]), tags, len(tags), self.graph)
+            self.handle = self._call(api.LoadSessionFromSavedModel, *arguments, None)
+        else:
+            data = Path(model["file"]).read_bytes()
+            buffer = api.NewBufferFromString(data, len(data))
+            self._call(api.GraphImportGraphDef, self.graph, buffer, api.NewImportGraphDefOptions())
+            self.handle = self._call(api.NewSession, self.graph, options)
+
+    def devices(self) -> list[str]:
+        listed = self._call(self.api.SessionListDevices, self.handle)
+        indexes = range(self.api.DeviceListCount(listed))
+        return [self._call(self.api.DeviceListName, listed, index).decode() for index in indexes]
+
+    def place(self) -> None:
+        """Have the graph placed on devices, which TensorFlow puts off until the first run."""
+        try:
+            Call(self, {}, [], b"").run()
+        except StatusError as error:
+            if "at least one target" not in str(error):
+                raise
+
+    def close(self) -> None:
+        self._call(self.api.CloseSession, self.handle)
+
+    def find(self, names: list[str]) -> ctypes.Array[_Output]:
+        """Look up tensors by names such as `x:0`."""
+        found = (_Output * len(names))()
+        for output, name in zip(found, names):  # noqa: B905 (Python 3.7 has no `strict`)
+            node, _, index = name.partition(":")
+            output.operation = self.api.GraphOperationByName(self.graph, node.encode())
+            output.index = int(index or 0)
+            if not output.operation or output.index >= self.api.OperationNumOutputs(
+                output.operation
+            ):
+                raise StatusError(f"The graph has no tensor {name}.")
+        return found
+
+    def _call(self, function: Any, *arguments: object) -> Any:
+        result = function(*arguments, self.status)
+        _check(self.api, self.status)
+        return result
+
+
+class Call:
+    """One caller's TF_SessionRun, with its arguments made once so that a run costs little more."""
+
+    def __init__(
+        self, session: Session, feeds: dict[str, Tensor], fetches: list[str], options: bytes
+    ) -> None:
+        api = self.api = session.api
+        self.status = api.NewStatus()
+        self.results = (ctypes.c_void_p * len(fetches))()
+        values = (ctypes.c_void_p * len(feeds))(*(tensors.allocate(api, t) for t in feeds.values()))
+        self.arguments = (
+            ctypes.c_void_p(session.handle),
+            ctypes.c_void_p(api.NewBufferFromString(options, len(options)) if options else None),
+            *(session.find(list(feeds)), values, ctypes.c_int(len(feeds))),
+            *(session.find(fetches), self.results, ctypes.c_int(len(fetches))),
+            *(None, ctypes.c_int(0)),  # No targets.
+            None,  # No RunMetadata.
+            ctypes.c_void_p(self.status),
+        )
+
+    def run(self) -> None:
+        """Free the last run's results, and run again."""
+        api = self.api
+        for result in self.results[:]:
+            api.DeleteTensor(result)
+        api.SessionRun(*self.arguments)
+        _check(api, self.status)
+
+    def outputs(self) -> list[Tensor]:
+        """The results of the last run."""
+        return [tensors.copy_out(self.api, result) for result in self.results]

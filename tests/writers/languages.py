@@ -1,17 +1,17 @@
-"""Builds many snippets into one program for each language, and returns what it prints.
+"""Calls the snippets of many cases in one program for each language, and returns what it prints.
 
 A program prints one line of hex for each call. Where a stand-in plays the binding, the call is
 the snippet's own: its function, or the example in its comment.
 """
 
-import os
 import re
 import textwrap
-from pathlib import Path
 
 from tests.support.tools import run, tool
+from tests.writers import compilers
+from tests.writers.compilers import save
+from tfsession.messages import CONFIG
 
-STAND_INS = Path(__file__).parent / "stand_ins"
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror")
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
@@ -34,12 +34,6 @@ def _arguments(case, call, literals):
         return literals.get(field.kind, str)(data)
 
     return ", ".join(map(literal, case.fields, call))
-
-
-def _save(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
 
 
 def _escaped(data):
@@ -76,10 +70,10 @@ def _c_family(cases, folder, to, compiler, includes, statement):
         text = (
             f"#define {name} built{n}\n{snippet}{includes}{quiet}\nvoid case{n}(void) {{{calls}}}"
         )
-        files.append(_save(folder / f"case{n}.{to}", text + "\n"))
+        files.append(save(folder / f"case{n}.{to}", text + "\n"))
     declared = "".join(f"void case{n}(void);" for n in range(len(cases)))
     called = "".join(f"case{n}();" for n in range(len(cases)))
-    main = _save(folder / f"main.{to}", f"{declared} int main(void) {{ {called} }}\n")
+    main = save(folder / f"main.{to}", f"{declared} int main(void) {{ {called} }}\n")
     run(*compiler, *WARNINGS, *files, main, "-o", folder / "main")
     return run(folder / "main")
 
@@ -106,25 +100,25 @@ def run_cpp(cases, folder):
     return _c_family(cases, folder, "cpp", compiler, "#include <stdio.h>\n", statement)
 
 
+def _examples(case, snippet, literals):
+    """The example in the snippet's comment, once for each of the case's calls."""
+    return [example(snippet, _arguments(case, call, literals)) for call in case.calls]
+
+
+def _is_config(case):
+    return case.config.message == CONFIG.name
+
+
 def run_go(cases, folder):
-    binding = "github.com/tensorflow/tensorflow/tensorflow/go"
     literals = {"string": _escaped, "bytes": lambda data: f"[]byte({_escaped(data)})"}
-    for n, case in enumerate(cases):
-        snippet = case.snippet("go")
-        _save(folder / f"c{n}/snippet.go", snippet.replace("package main", f"package c{n}"))
-        code = [example(snippet, _arguments(case, call, literals)) for call in case.calls]
-        calls = "".join(f"{{\n{each}\n_ = session\n}}\n" for each in code if each)
-        last = "nil, nil" if case.variables else "newSession(graph)"
-        function = f"func Run(graph *tf.Graph) (*tf.Session, error) {{\n{calls}return {last}\n}}"
-        _save(folder / f"c{n}/run.go", f'package c{n}\nimport tf "{binding}"\n{function}\n')
-    imports = "".join(f'import "cases/c{n}"\n' for n in range(len(cases)))
-    calls = "".join(f"c{n}.Run(nil)\n" for n in range(len(cases)))
-    _save(folder / "main.go", f"package main\n{imports}func main() {{\n{calls}}}\n")
-    modules = f"require {binding} v0.0.0\nreplace {binding} => {STAND_INS / 'go'}"
-    _save(folder / "go.mod", f"module cases\ngo 1.19\n{modules}\n")
-    assert run(tool("gofmt"), "-d", *folder.glob("*/snippet.go")) == ""
-    offline = {"GOPROXY": "off", "GOFLAGS": "-buildvcs=false", "GOCACHE": str(folder / ".cache")}
-    return run(tool("go"), "run", ".", cwd=folder, env=os.environ | offline)
+    pairs = []
+    for case in cases:
+        snippet, statements = case.snippet("go"), "newSession(graph)"
+        if case.variables:
+            examples = _examples(case, snippet, literals)
+            statements = "".join(f"{{\n{each}\n_ = session\n}}\n" for each in examples)
+        pairs.append((snippet, statements))
+    return compilers.go(pairs, folder)
 
 
 def run_rust(cases, folder):
@@ -132,30 +126,21 @@ def run_rust(cases, folder):
         "string": lambda data: f"std::str::from_utf8(b{_escaped(data)}).unwrap()",
         "bytes": lambda data: f"b{_escaped(data)}",
     }
-    blocks = []
-    for n, case in enumerate(cases):
+    pairs = []
+    for case in cases:
         snippet = case.snippet("rust")
-        _save(folder / f"c{n}.rs", snippet)
-        code = [example(snippet, _arguments(case, call, literals)) for call in case.calls]
-        if not case.variables:
-            is_config = case.config.message == "ConfigProto"
-            code = [
-                "session_options()?;" if is_config else "run_with_options(&session, &mut args)?;"
-            ]
-        blocks.append(f"{{ use c{n}::*; {' '.join(code)} }}")
-    main = f"""{"".join(f"mod c{n};" for n in range(len(cases)))}
-        fn main() -> tensorflow::Result<()> {{
-            let (session, mut args) = (tensorflow::Session, tensorflow::SessionRunArgs::default());
-            {" ".join(blocks)}
-            Ok(())
-        }}"""
-    rustc = (tool("rustc"), "--edition=2021", "-Dwarnings", "--out-dir", folder)
-    run(*rustc, "--crate-type=lib", STAND_INS / "tensorflow.rs")
-    run(*rustc, "-L", folder, "--extern", "tensorflow", _save(folder / "main.rs", main))
-    return run(folder / "main")
+        if case.variables:
+            blocks = _examples(case, snippet, literals)
+        elif _is_config(case):
+            blocks = ["let options = session_options()?;"]
+        else:
+            blocks = ["run_with_options(&session, &mut args)?;"]
+        ending = "tensorflow::Session::new(&options, &graph)?;" if _is_config(case) else ""
+        pairs.append((snippet, "".join(f"{{ {each}\n{ending} }}" for each in blocks)))
+    return compilers.rust(pairs, folder)
 
 
-def run_java(cases, folder):
+def run_java(cases, folder, tf="2.16"):
     def parsed(data):
         return f'java.util.HexFormat.of().parseHex("{data.hex()}")'
 
@@ -167,26 +152,18 @@ def run_java(cases, folder):
         "uint64": "0x{:x}L".format,
         "float": "(float) {}".format,
     }
-    for n, case in enumerate(cases):
-        snippet, is_config = case.snippet("java"), case.config.message == "ConfigProto"
-        _save(folder / f"c{n}/Tf{case.config.message}.java", f"package c{n};\n{snippet}")
-        code = [example(snippet, _arguments(case, call, literals)) for call in case.calls]
-        if not case.variables:
-            code = [
-                "TfConfigProto.newSession(graph);" if is_config else "TfRunOptions.runner(session);"
-            ]
-        driver = f"""package c{n}; import org.tensorflow.*; import org.tensorflow.proto.*;
-            public class Run {{ public static void run(Graph graph) throws Exception {{
-                {"" if is_config else "Session session = new Session(graph);"}
-                {"".join(f"{{ {each} }}" for each in code)}
-            }} }}"""
-        _save(folder / f"c{n}/Run.java", driver)
-    calls = "".join(f"c{n}.Run.run(null);" for n in range(len(cases)))
-    main = f"class Main {{ public static void main(String[] a) throws Exception {{ {calls} }} }}"
-    _save(folder / "Main.java", main)
-    sources = [*folder.rglob("*.java"), *STAND_INS.rglob("*.java")]
-    run(tool("javac"), "-Xlint:all", "-Werror", "-encoding", "ascii", "-d", folder, *sources)
-    return run(tool("java"), "-cp", folder, "Main")
+    pairs = []
+    for case in cases:
+        snippet = case.snippet("java")
+        if case.variables:
+            blocks = _examples(case, snippet, literals)
+        elif _is_config(case):
+            blocks = ["TfConfigProto.newSession(graph);"]
+        else:
+            blocks = ["TfRunOptions.runner(session);"]
+        opening = "" if _is_config(case) else "Session session = new Session(graph);"
+        pairs.append((snippet, opening + "".join(f"{{ {each} }}" for each in blocks)))
+    return compilers.java(pairs, folder, tf)
 
 
 def run_csharp(cases, folder):
@@ -198,21 +175,13 @@ def run_csharp(cases, folder):
         "bytes": array,
         "float": "(float)({})".format,
     }
-    blocks = []
-    for n, case in enumerate(cases):
-        snippet = case.snippet("csharp")
-        _save(folder / f"c{n}.cs", f"namespace C{n} {{\n{snippet}}}")
-        code = [example(snippet, _arguments(case, call, literals)) for call in case.calls]
-        code = code if case.variables else ["TfConfigProto.NewSession(graph);"]
-        blocks += [f"{{ {each.replace('TfConfig', f'C{n}.TfConfig')} }}" for each in code]
-    body = f"static void Main() {{ var graph = new Graph(); {' '.join(blocks)} }}"
-    _save(folder / "Main.cs", f"using Tensorflow; class Program {{ {body} }}")
-    sources = [*folder.glob("*.cs"), STAND_INS / "Tensorflow.cs"]
-    # The examples leave their session unused, which is warning 219.
-    run(
-        tool("mcs"), "-warnaserror", "-nowarn:219", "-checked+", f"-out:{folder}/main.exe", *sources
-    )
-    return run(tool("mono"), folder / "main.exe")
+    pairs = []
+    for case in cases:
+        snippet, blocks = case.snippet("csharp"), ["TfConfigProto.NewSession(graph);"]
+        if case.variables:
+            blocks = _examples(case, snippet, literals)
+        pairs.append((snippet, "".join(f"{{ Process.Restart(); {each} }}" for each in blocks)))
+    return compilers.csharp(pairs, folder)
 
 
 RUNNERS = {

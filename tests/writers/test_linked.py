@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.tools import JUDGES, run, tensorflow_python, tool
 from tests.writers.cases import Case, compose, constants
-from tests.writers.languages import SANITIZERS, STAND_INS, WARNINGS, example
+from tests.writers.compilers import STAND_INS
+from tests.writers.languages import SANITIZERS, WARNINGS, example
 from tfsession.schema.releases import NEWEST
 
 # TensorFlow keeps its devices and thread pools until the process ends.

@@ -10,7 +10,7 @@ POOL = "session_inter_op_thread_pool"
 
 
 def names(*paths, message="ConfigProto"):
-    return [each.snake for each in find_variables(message_type(message), paths)]
+    return [each.name.snake for each in find_variables(message_type(message), paths)]
 
 
 def test_an_argument_is_named_for_the_end_of_its_path():
@@ -23,7 +23,11 @@ def test_paths_that_end_alike_get_distinct_names():
     assert pools == [f"{POOL}_0_num_threads", f"{POOL}_1_num_threads"]
     keys = ("a1", "a_1", "A1", "é", "ü", "2", "")
     found = find_variables(message_type("ConfigProto"), [f"device_count[{key}]" for key in keys])
-    assert len({each.snake for each in found}) == len({each.camel for each in found}) == len(keys)
+    assert (
+        len({each.name.snake for each in found})
+        == len({each.name.camel for each in found})
+        == len(keys)
+    )
 
 
 def test_no_name_is_a_single_word_that_could_be_a_keyword():

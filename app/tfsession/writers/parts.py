@@ -38,8 +38,16 @@ class Plan(NamedTuple):
         return {each.kind for each in self.variables}
 
     @property
+    def has_strings(self) -> bool:
+        return bool(self.kinds & {"string", "bytes"})
+
+    @property
+    def has_floats(self) -> bool:
+        return bool(self.kinds & {"float", "double"})
+
+    @property
     def has_lengths(self) -> bool:
-        return bool(self.kinds & {"string", "bytes"}) or any(part.inner for part in self.parts)
+        return self.has_strings or any(part.inner for part in self.parts)
 
     @property
     def has_integers(self) -> bool:
@@ -58,7 +66,8 @@ class _Hop(NamedTuple):
 _Routes = list[tuple[list[_Hop], Variable]]
 
 
-def plan(config: Config, paths: Iterable[str]) -> Plan:
+def make_plan(config: Config, paths: Iterable[str]) -> Plan:
+    """Cut the config's bytes around the variables at these paths."""
     variables = find_variables(type_of(config), paths)
     # Items are added in the order of their indexes, whatever the order of the arguments.
     ordered = sorted(variables, key=lambda v: [(s.field.number, s.key) for s in v.steps])

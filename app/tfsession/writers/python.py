@@ -6,51 +6,57 @@ from typing import Any
 from tfsession.config import Config, stated, type_of, walk
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType, Proto
-from tfsession.writers.header import header
 from tfsession.writers.job import Job, Output
-from tfsession.writers.snippets import embeddable, render
+from tfsession.writers.literals import python_string
+from tfsession.writers.snippets import require_embeddable, write_snippet
 
 _WIDTH = 88
 _INDENT = "    "
 
 
 def write_python(job: Job) -> Output:
-    data, config = embeddable(job), job.config
+    """Write the message as keyword arguments or, where those cannot say it, as its bytes."""
+    config = job.config
+    require_embeddable(config)
     arguments = None
     if _can_be_spelled_out(config):
         fields = _fields(type_of(config), stated(config)).items()
         arguments = [literal(value, f"{name}=", _INDENT) for name, value in fields]
-    return Output(render("python", job, header(job, "python"), data=data, arguments=arguments))
+    return write_snippet("python", job, arguments=arguments)
 
 
 def literal(value: object, prefix: str = "", margin: str = "") -> str:
-    """Plain data as Python, after `prefix`. It breaks into lines where one would be too long."""
-    if not isinstance(value, dict | list):
-        return prefix + _scalar(value)
+    """Write plain data as Python, after `prefix`, on several lines where one would be too long."""
     inner = margin + _INDENT
     if isinstance(value, dict):
-        ends, items = "{}", [literal(v, f"{_scalar(k)}: ", inner) for k, v in value.items()]
+        opening, closing = "{", "}"
+        items = [literal(each, f"{literal(key)}: ", inner) for key, each in value.items()]
+    elif isinstance(value, list):
+        opening, closing = "[", "]"
+        items = [literal(each, "", inner) for each in value]
+    elif isinstance(value, str):
+        return prefix + python_string(value)
     else:
-        ends, items = "[]", [literal(each, "", inner) for each in value]
-    line = prefix + ends[0] + ", ".join(items) + ends[1]
+        return prefix + ascii(value)
+    line = prefix + opening + ", ".join(items) + closing
     if len(margin + line) < _WIDTH and "\n" not in line:
         return line
-    return "\n".join([prefix + ends[0], *(f"{inner}{each}," for each in items), margin + ends[1]])
-
-
-def _scalar(value: object) -> str:
-    text = ascii(value)
-    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in value else text
+    return "\n".join([prefix + opening, *(f"{inner}{each}," for each in items), margin + closing])
 
 
 def _can_be_spelled_out(config: Config) -> bool:
-    """TensorFlow's wheels have no class for the request that holds a graph."""
     of, message = type_of(config), stated(config)
-    return not (of.holds_graph or walk.has_unknown_fields(message)) and _has_literals(of, message)
+    # TensorFlow's wheels have no class for the request that holds a graph.
+    if of.holds_graph or walk.has_unknown_fields(message):
+        return False
+    return _has_literals(of, message)
 
 
 def _has_literals(of: MessageType, message: Proto) -> bool:
-    """Older protobuf takes no dict for a message in a map, and drops a message that is `{}`."""
+    """Tell whether every value can be a keyword argument, in every release of protobuf.
+
+    Older ones take no dict for a message in a map, and drop a message that is `{}`.
+    """
     for field, value in walk.stated_fields(of, message):
         for _, each in walk.items(field, value, ""):
             if isinstance(each, float) and not math.isfinite(each):
@@ -77,4 +83,6 @@ def _fields(of: MessageType, message: Proto) -> dict[str, object]:
 def _value(field: Field, value: Any) -> object:
     if field.type:
         return _fields(field.type, value)
-    return scalars.to_json(field, value) if field.enum or field.kind == "float" else value
+    if field.enum or field.kind == "float":
+        return scalars.to_json(field, value)
+    return value

@@ -1,49 +1,84 @@
-"""Code that passes the bytes to TensorFlow, from the templates beside this module."""
+"""Code that passes the bytes to TensorFlow, from the templates beside this module.
 
-import base64
+A format has one template, `NAME.jinja`, or a folder. In a folder, `MESSAGE.jinja` holds what
+is particular to a message, and `file.jinja` the rest. That includes `function.jinja` when there
+are variables, and `model.jinja` when there is a model.
+"""
+
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfsession import limits
+from tfsession.config import Config, stated, type_of, walk
 from tfsession.findings import Problem, TooLargeError
+from tfsession.messages import CONFIG, MESSAGES
+from tfsession.schema.releases import version
+from tfsession.writers import literals
 from tfsession.writers.header import header, inert
 from tfsession.writers.job import Job, Output
+from tfsession.writers.loading import plan_loading
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-_ITEMS_IN_ROW = 12
-# A Java class file holds no string of 64 KiB.
-_JAVA_STRING_CHARS = 65_532
+
+def write_snippet(to: str, job: Job, **values: object) -> Output:
+    """Write the message as a constant or, if it has variables, as a function that builds it."""
+    require_embeddable(job.config)
+    model, findings = plan_loading(job, to)
+    config, plan = job.config, None
+    if job.variables:
+        # Imported here, since only a function needs it, and every command pays for imports.
+        from tfsession.writers.parts import make_plan
+
+        plan = make_plan(job.config, job.variables)
+        config = plan.filled
+        arguments = {each.path: each.description for each in plan.variables}
+        job = replace(job, variables=tuple(arguments))
+        lines = header(job, to, findings, filled=config, arguments=arguments)
+    else:
+        lines = header(job, to, findings)
+    values |= {
+        "data": bytes(config),
+        "plan": plan,
+        "model": model,
+        "traced": _asks_for_a_trace(config),
+        # Whether the file holds a whole session config, with which to load the model.
+        "has_config": MESSAGES[config.message] is CONFIG and plan is None,
+    }
+    return Output(render(to, job, lines, **values), findings)
 
 
-def write_snippet(to: str, job: Job) -> Output:
-    data = embeddable(job)
-    if not job.variables:
-        return Output(render(to, job, header(job, to), data=data))
-    from tfsession.writers.parts import plan
-
-    made = plan(job.config, job.variables)
-    described = {each.path: each.description for each in made.variables}
-    spelled = replace(job, variables=tuple(described))
-    lines = header(spelled, to, filled=made.filled, arguments=described)
-    return Output(render(f"{to}_function", job, lines, plan=made, data=bytes(made.filled)))
-
-
-def embeddable(job: Job) -> bytes:
-    data = bytes(job.config)
-    if len(data) > limits.SNIPPET_BYTES:
+def require_embeddable(config: Config) -> None:
+    """Refuse a message that is too large for source code."""
+    if len(bytes(config)) > limits.SNIPPET_BYTES:
         detail = f"source code takes a message of at most {limits.size_name(limits.SNIPPET_BYTES)}."
         raise TooLargeError(Problem("to", detail, "Choose binary, and load the file at run time."))
-    return data
 
 
-def render(template: str, job: Job, header: list[str], **values: object) -> bytes:
-    chosen = _environment().get_template(f"{template}.jinja")
-    return chosen.render(message=job.config.message, header=header, **values).encode()
+def render(to: str, job: Job, header: list[str], **values: object) -> bytes:
+    """Fill a format's template. It also gets the `Message`, and `since(RELEASE)`."""
+    message = MESSAGES[job.config.message]
+    names = (f"{to}.jinja", f"{to}/{message.name}.jinja", f"{to}/file.jinja")
+    template = _environment().select_template(names)
+    since = partial(is_since, job.config)
+    return template.render(message=message, header=header, since=since, **values).encode()
+
+
+def is_since(config: Config, release: str) -> bool:
+    """Tell whether the config is for this release of TensorFlow, or a later one."""
+    return version(config.tf) >= version(release)
+
+
+def _asks_for_a_trace(config: Config) -> bool:
+    prefix = MESSAGES[config.message].run_prefix
+    if prefix is None:
+        return False
+    leaves = walk.leaves(type_of(config), stated(config))
+    return any(leaf.path == f"{prefix}trace_level" and leaf.value for leaf in leaves)
 
 
 @cache
@@ -61,34 +96,18 @@ def _environment() -> "Environment":
     environment.filters.update(
         comment=_comment,
         inert=inert,
-        hex=lambda data: [f"0x{byte:02x}" for byte in data],
-        signed=lambda data: [byte - 256 * (byte > 127) for byte in data],
-        escaped=lambda data: "".join(f"\\x{byte:02x}" for byte in data),
-        listed=_listed,
-        java_base64=_java_base64,
+        hex=literals.hex_items,
+        signed=literals.signed_items,
+        escaped=literals.hex_escapes,
+        listed=literals.listed,
+        java_base64=literals.java_base64,
+        c_string=literals.c_string,
+        rust_string=literals.rust_string,
+        java_string=literals.java_string,
+        python_string=literals.python_string,
     )
     return environment
 
 
 def _comment(lines: Iterable[str], marker: str) -> str:
     return "\n".join(f"{marker} {line}".rstrip() for line in lines)
-
-
-def _listed(items: Iterable[object], brackets: str, margin: str = "", step: str = "    ") -> str:
-    """On one line if they are few, and otherwise in rows one `step` in from `margin`."""
-    texts = list(map(str, items))
-    starts = range(0, len(texts), _ITEMS_IN_ROW)
-    rows = [", ".join(texts[start : start + _ITEMS_IN_ROW]) for start in starts]
-    if len(texts) <= 8:
-        return brackets[0] + "".join(rows) + brackets[1]
-    return "\n".join(
-        [brackets[0], *(f"{margin}{step}{row}," for row in rows), margin + brackets[1]]
-    )
-
-
-def _java_base64(data: bytes) -> str:
-    text = base64.b64encode(data).decode()
-    starts = range(0, len(text), _JAVA_STRING_CHARS)
-    first, *rest = (f'"{text[start : start + _JAVA_STRING_CHARS]}"' for start in starts)
-    joined = first + "".join(f".concat({each})" for each in rest)
-    return f"java.util.Base64.getDecoder().decode({joined})"

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from tfsession import paths
 from tfsession.config import Config, stated, type_of, walk
 from tfsession.dialects import tf_config as api
 from tfsession.schema import scalars
-from tfsession.schema.releases import version
 from tfsession.writers.header import header
 from tfsession.writers.job import Job, Output
+from tfsession.writers.loading import plan_loading
 from tfsession.writers.losses import losses
 from tfsession.writers.python import literal
-from tfsession.writers.snippets import embeddable, render
+from tfsession.writers.snippets import is_since, render, require_embeddable
 
+# Numbers without spaces or leading zeros: 0,2,10
 _INDEXES = re.compile("(?:0|[1-9][0-9]{0,3})(?:,(?:0|[1-9][0-9]{0,3}))*")
 _FIX = "Remove it, force the format to leave it out, or choose python to keep a session."
 # By the start of a path. The first that fits explains a loss.
@@ -48,21 +50,25 @@ _REASONS = {
 
 
 class _Call(NamedTuple):
+    """A line of code, and the paths of the settings that it carries."""
+
     paths: list[str]
     code: str
 
 
 class _Devices(NamedTuple):
-    """`virtual` has the arguments of each logical device, by the index of its GPU."""
+    """What tf.config can say of the config's devices."""
 
     hidden: bool
     visible: list[int]
+    # The arguments of each logical device, by the index of its GPU.
     virtual: dict[int, list[str]]
     growth: bool | None
     cpus: int
 
     @property
     def paths(self) -> list[str]:
+        """The paths of the settings that it carries."""
         said = {
             api.NO_GPUS: self.hidden,
             api.VISIBLE_GPUS: self.visible,
@@ -74,94 +80,132 @@ class _Devices(NamedTuple):
 
 
 def write_tf2(job: Job) -> Output:
+    """Write the settings that tf.config has a call for. The others are losses."""
     config = job.config
-    embeddable(job)
+    require_embeddable(config)
     calls, devices = list(_calls(config)), _devices(config)
     carried = {path for call in calls for path in call.paths} | set(devices.paths)
-    lost = losses(config, carried, _why, _FIX)
-    spelling = int(version(config.tf) < version(api.STABLE_NAMES_SINCE))
-    names = {
+    model, not_loaded = plan_loading(job, "tf2")
+    findings = losses(config, carried, _why, _FIX) + not_loaded
+    # Each of these functions has a stable name, and after it an older one.
+    spelling = 0 if is_since(config, api.STABLE_NAMES_SINCE) else 1
+    values = {
         "list_devices": api.LIST_DEVICES[spelling],
         "set_visible_devices": api.SET_VISIBLE_DEVICES[spelling],
         "set_logical_devices": api.SET_LOGICAL_DEVICES[spelling],
         "logical_device": api.LOGICAL_DEVICE[spelling],
         "set_memory_growth": api.SET_MEMORY_GROWTH,
     }
-    lines = header(job, "tf2", lost)
-    return Output(render("tf2", job, lines, calls=calls, devices=devices, **names), lost)
+    lines = header(job, "tf2", findings)
+    code = render("tf2", job, lines, calls=calls, devices=devices, model=model, **values)
+    return Output(code, findings)
 
 
 def _why(path: str) -> str:
-    fitting = (reason for start, reason in _REASONS.items() if f"{path}[".startswith(f"{start}["))
-    return next(fitting, "tf.config has no call for this.")
+    """Say why a setting is lost."""
+    for outer, reason in _REASONS.items():
+        if paths.within(path, outer):
+            return reason
+    return "tf.config has no call for this."
 
 
 def _calls(config: Config) -> Iterator[_Call]:
-    leaves = walk.leaves(type_of(config), stated(config))
-    values = {x.path: scalars.to_json(x.field, x.value) for x in leaves if x.value is not None}
+    """Yield the calls for all settings but those of devices."""
+    values = {}
+    for leaf in walk.leaves(type_of(config), stated(config)):
+        if leaf.value is not None:
+            values[leaf.path] = scalars.to_json(leaf.field, leaf.value)
     for setter in api.SETTERS:
-        if setter.path in values and _is_taken(values[setter.path], config.tf):
+        if setter.path in values and _setter_takes(config, values[setter.path]):
             yield _Call([setter.path], f"tf.{setter.function}({values[setter.path]})")
     for enabled, level in api.JIT_LEVELS.items():
         if values.get(api.JIT.path) == level:
             yield _Call([api.JIT.path], f"tf.{api.JIT.function}({enabled})")
-    prefix, states = f"{api.OPTIMIZERS.path}.", {v: k for k, v in api.TOGGLE_STATES.items()}
+    options = _optimizer_options(config, values)
+    if options:
+        carried = [paths.child(api.OPTIMIZERS.path, name) for name in options]
+        yield _Call(carried, literal(options, f"tf.{api.OPTIMIZERS.function}(") + ")")
+
+
+def _setter_takes(config: Config, value: object) -> bool:
+    if isinstance(value, bool) or not is_since(config, api.THREADS_CHECKED_SINCE):
+        return True
+    return value in api.THREAD_COUNTS
+
+
+def _optimizer_options(config: Config, values: dict[str, Any]) -> dict[str, object]:
+    """Pick those of Grappler's settings that the release's set_experimental_options heeds."""
+    switches = {state: switch for switch, state in api.TOGGLE_STATES.items()}
     options: dict[str, object] = {}
     for path, value in values.items():
-        name = path.removeprefix(prefix) if path.startswith(prefix) else ""
-        heeded = name in api.TOGGLES and version(api.TOGGLES[name]) <= version(config.tf)
+        parent, _, name = path.rpartition(".")
+        if parent != api.OPTIMIZERS.path:
+            continue
         if name in api.PLAIN_OPTIONS:
             options[name] = value
-        elif heeded and value in states:
-            options[name] = states[str(value)]
-    if options:
-        code = literal(options, f"tf.{api.OPTIMIZERS.function}(") + ")"
-        yield _Call([prefix + name for name in options], code)
-
-
-def _is_taken(value: object, tf: str) -> bool:
-    checked = version(tf) >= version(api.THREADS_CHECKED_SINCE)
-    return not checked or isinstance(value, bool) or value in api.THREAD_COUNTS
+        elif name in api.TOGGLES and is_since(config, api.TOGGLES[name]) and value in switches:
+            options[name] = switches[value]
+    return options
 
 
 def _devices(config: Config) -> _Devices:
     counts, gpu_options = stated(config).device_count, stated(config).gpu_options
     hidden = counts.get("GPU") == 0
-    visible = [] if hidden else _rising_indexes(gpu_options.visible_device_list)
-    virtual = {}
-    if not hidden and (visible or not gpu_options.visible_device_list):
-        virtual = _virtual(config, visible)
-    growth = gpu_options.allow_growth if gpu_options.HasField("allow_growth") else None
-    if virtual:
-        growth = None
+    visible, virtual = [], {}
+    if not hidden:
+        visible = _rising_indexes(gpu_options.visible_device_list)
+        # Virtual devices follow the visible GPUs, so they are lost together with that list.
+        if visible or not gpu_options.visible_device_list:
+            virtual = _virtual_gpus(config, visible)
+    growth = None
+    if gpu_options.HasField("allow_growth") and not virtual:
+        growth = gpu_options.allow_growth
+    cpus = counts.get("CPU", 0)
     # Any logical device, even on the CPU, makes TensorFlow drop memory growth.
-    cpus = 0 if growth and not hidden else counts.get("CPU", 0)
-    return _Devices(hidden, visible, virtual, growth, cpus if 0 < cpus <= api.MOST_CPUS else 0)
+    if (growth and not hidden) or not 0 < cpus <= api.MOST_CPUS:
+        cpus = 0
+    return _Devices(hidden, visible, virtual, growth, cpus)
 
 
 def _rising_indexes(text: str) -> list[int]:
-    indexes = [int(each) for each in text.split(",")] if _INDEXES.fullmatch(text) else []
-    return indexes if indexes == sorted(set(indexes) & set(range(api.MOST_GPUS))) else []
+    """Read a list of GPUs that tf.config can pick. For any other text, the list is empty."""
+    if not _INDEXES.fullmatch(text):
+        return []
+    indexes = [int(each) for each in text.split(",")]
+    if indexes != sorted(set(indexes)) or indexes[-1] >= api.MOST_GPUS:
+        return []
+    return indexes
 
 
-def _virtual(config: Config, visible: list[int]) -> dict[int, list[str]]:
+def _virtual_gpus(config: Config, visible: list[int]) -> dict[int, list[str]]:
+    """Give each GPU its logical devices, or none any if tf.config cannot say them all."""
     experimental = config.to_dict().get("gpu_options", {}).get("experimental", {})
     items = experimental.get("virtual_devices", [])
     if len(items) > api.MOST_GPUS or (visible and len(items) != len(visible)):
         return {}
-    gpus = {}
-    for index, item in zip(visible or range(len(items)), items, strict=True):
-        lists = {k: item[name] for k, name in api.LOGICAL_DEVICE_ARGUMENTS.items() if name in item}
-        limits = item.get("memory_limit_mb", [])
-        even = all(len(values) == len(limits) for values in lists.values())
-        # As data, infinity and NaN are strings.
-        if not limits or not even or any(isinstance(limit, str) for limit in limits):
-            return {}
-        columns = ([f"{k}={_number(x)}" for x in values] for k, values in lists.items())
-        gpus[index] = [", ".join(row) for row in zip(*columns, strict=True)]
-    return gpus
+    devices = [_logical_devices(item) for item in items]
+    if not all(devices):
+        return {}
+    return dict(zip(visible or range(len(items)), devices, strict=True))
+
+
+def _logical_devices(item: dict[str, list[Any]]) -> list[str]:
+    """Write the arguments of one GPU's logical devices, or none if tf.config cannot take them."""
+    limits = item.get("memory_limit_mb", [])
+    # As data, infinity and NaN are strings.
+    if any(isinstance(limit, str) for limit in limits):
+        return []
+    columns = []
+    for argument, field in api.LOGICAL_DEVICE_ARGUMENTS.items():
+        if field in item:
+            columns.append([f"{argument}={_number(value)}" for value in item[field]])
+    if any(len(column) != len(limits) for column in columns):
+        return []
+    return [", ".join(row) for row in zip(*columns, strict=True)]
 
 
 def _number(value: float) -> str:
-    """Without its `.0`, -0.0 would lose its sign."""
-    return repr(value).removesuffix(".0") if value else repr(value)
+    if value == 0:
+        # Without its .0, -0.0 would lose its sign.
+        return repr(value)
+    return repr(value).removesuffix(".0")

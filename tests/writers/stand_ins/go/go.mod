@@ -1,3 +1,3 @@
-module github.com/tensorflow/tensorflow/tensorflow/go
+module github.com/wamuir/graft/tensorflow
 
 go 1.19

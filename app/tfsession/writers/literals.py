@@ -1,0 +1,77 @@
+"""Bytes and users' text as literals of each language. All of them are printable ASCII."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable
+
+_ITEMS_IN_ROW = 12
+_ITEMS_ON_ONE_LINE = 8
+# A Java class file holds no string of 64 KiB.
+_JAVA_STRING_CHARS = 65_532
+# All but printable ASCII, and the quote, the backslash and the ? of C's trigraphs.
+_NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
+
+
+def hex_items(data: Iterable[int]) -> list[str]:
+    return [f"0x{byte:02x}" for byte in data]
+
+
+def signed_items(data: bytes) -> list[int]:
+    """List the bytes as Java has them, from -128 to 127."""
+    return list(memoryview(data).cast("b"))
+
+
+def hex_escapes(data: Iterable[int]) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in data)
+
+
+def listed(items: Iterable[object], brackets: str, margin: str = "", step: str = "    ") -> str:
+    """Put items in brackets: on one line if they are few, or in rows a `step` in from `margin`."""
+    texts = [str(item) for item in items]
+    opening, closing = brackets
+    if len(texts) <= _ITEMS_ON_ONE_LINE:
+        return opening + ", ".join(texts) + closing
+    lines = [opening]
+    for start in range(0, len(texts), _ITEMS_IN_ROW):
+        row = ", ".join(texts[start : start + _ITEMS_IN_ROW])
+        lines.append(f"{margin}{step}{row},")
+    lines.append(margin + closing)
+    return "\n".join(lines)
+
+
+def java_base64(data: bytes) -> str:
+    """Write a Java expression for bytes that are too many for an array literal."""
+    text = base64.b64encode(data).decode()
+    starts = range(0, len(text), _JAVA_STRING_CHARS)
+    first, *rest = (f'"{text[start : start + _JAVA_STRING_CHARS]}"' for start in starts)
+    joined = first + "".join(f".concat({each})" for each in rest)
+    return f"java.util.Base64.getDecoder().decode({joined})"
+
+
+def c_string(text: str) -> str:
+    """Quote text for C, C++ or Go. A path keeps its bytes, even those that are not UTF-8."""
+
+    def octal(match: re.Match[str]) -> str:
+        return "".join(f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape"))
+
+    return f'"{_NEEDS_ESCAPE.sub(octal, text)}"'
+
+
+def rust_string(text: str) -> str:
+    """Quote text for Rust, whose strings hold only valid Unicode."""
+    valid = text.encode(errors="replace").decode()
+    escaped = _NEEDS_ESCAPE.sub(lambda match: f"\\u{{{ord(match[0]):x}}}", valid)
+    return f'"{escaped}"'
+
+
+def java_string(text: str) -> str:
+    """Quote text for Java, Scala or C#, which all read JSON's escapes."""
+    return json.dumps(text)
+
+
+def python_string(text: str) -> str:
+    """Quote text for Python, in double quotes unless it holds one."""
+    if '"' in text:
+        return ascii(text)
+    return f'"{ascii(text)[1:-1]}"'

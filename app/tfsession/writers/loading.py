@@ -1,0 +1,143 @@
+"""The user's model as a snippet sees it: how to load it, and what to call its tensors."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tfsession.findings import Finding, Rule
+from tfsession.graphs import Model, Tensor
+from tfsession.messages import CONFIG, MESSAGES
+from tfsession.writers.job import Job
+from tfsession.writers.names import Name, distinct, words_of
+
+NOT_LOADED = Rule(
+    "model-not-loaded",
+    "warning",
+    "input",
+    "The host cannot load the model as it is stored, so the output leaves the model out.",
+)
+
+_SAVED_MODEL = "a SavedModel"
+_GRAPH = "a binary GraphDef"
+_META_GRAPH = "a binary MetaGraphDef"
+_TEXT_GRAPH = "a GraphDef in text format"
+_TEXT_META_GRAPH = "a MetaGraphDef in text format"
+_ANY = (_SAVED_MODEL, _GRAPH, _META_GRAPH, _TEXT_GRAPH, _TEXT_META_GRAPH)
+# By output format. A format that is not listed has nothing to do with models.
+_LOADS = {
+    "c": (_SAVED_MODEL, _GRAPH, _META_GRAPH),
+    "cpp": _ANY,
+    "python": _ANY,
+    **dict.fromkeys(("cppflow", "go", "rust", "java", "csharp"), (_SAVED_MODEL, _GRAPH)),
+    "tf2": (_SAVED_MODEL,),
+    "scala": (_GRAPH,),
+    "ffmpeg": (_GRAPH,),
+}
+# For a model that came without a path.
+_USUAL_PATHS = {"SavedModel": "saved_model", "GraphDef": "graph.pb", "MetaGraphDef": "model.meta"}
+
+
+class Port(NamedTuple):
+    """An input or an output, with its key in the signature and its name in code."""
+
+    key: str
+    name: Name
+    tensor: Tensor
+
+    @property
+    def description(self) -> str:
+        """Its type and shape, such as `float32 [-1, 3]`."""
+        shape = self.tensor.shape
+        if shape is None:
+            return f"{self.tensor.dtype}, of any shape"
+        return f"{self.tensor.dtype} {list(shape)}"
+
+    @property
+    def trial_shape(self) -> list[int]:
+        """The smallest shape that it surely takes."""
+        if self.tensor.shape is None:
+            return [1]
+        return [1 if size < 0 else size for size in self.tensor.shape]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loading:
+    """What a template needs to load a model and to run it."""
+
+    source: Model
+    path: str
+    inputs: list[Port]
+    outputs: list[Port]
+
+    @property
+    def ports(self) -> list[Port]:
+        return [*self.inputs, *self.outputs]
+
+    @property
+    def is_saved_model(self) -> bool:
+        return self.source.kind == "SavedModel"
+
+    @property
+    def is_meta_graph(self) -> bool:
+        return self.source.kind == "MetaGraphDef"
+
+    @property
+    def checkpoint(self) -> str | None:
+        """Where a Saver puts the variables of a .meta file. None if there are none to restore."""
+        if self.is_meta_graph and self.source.saver is not None:
+            return re.sub(r"\.meta(\.\w+)?$", "", self.path)
+        return None
+
+    @property
+    def title(self) -> str:
+        """Say where the tensors come from."""
+        if self.source.signature is None:
+            return f"The {self.source.kind}'s placeholders and likely outputs"
+        return f"The tensors of the signature {self.source.signature}"
+
+
+def plan_loading(job: Job, to: str) -> tuple[Loading | None, tuple[Finding, ...]]:
+    """Plan how the format loads the job's model. If it cannot, a finding says why."""
+    model, message = job.situation.model, MESSAGES[job.config.message]
+    is_for_a_session = message is CONFIG or message.run_prefix is not None
+    if model is None or to not in _LOADS or not is_for_a_session:
+        return None, ()
+    storage = _storage(model)
+    if storage not in _LOADS[to]:
+        detail = f"this is {storage}, and {to} loads only {' or '.join(_LOADS[to])}."
+        fix = "Convert it in Python, or choose the format python, which loads every kind."
+        return None, (NOT_LOADED.at("model", detail, fix),)
+    if to == "cppflow" and storage == _SAVED_MODEL and model.tags != ("serve",):
+        detail = "cppflow loads only a graph whose one tag is serve."
+        return None, (NOT_LOADED.at("model", detail, "Choose the format c or cpp."),)
+    model.require_signature()
+    loading = Loading(
+        source=model,
+        path=model.location or _USUAL_PATHS[model.kind],
+        inputs=list(_ports("input", model.inputs)),
+        outputs=list(_ports("output", model.outputs)),
+    )
+    return loading, ()
+
+
+def _storage(model: Model) -> str:
+    if model.kind == "SavedModel":
+        return _SAVED_MODEL
+    if model.kind == "GraphDef":
+        return _TEXT_GRAPH if model.is_text else _GRAPH
+    return _TEXT_META_GRAPH if model.is_text else _META_GRAPH
+
+
+def _ports(role: str, tensors: Mapping[str, Tensor]) -> Iterator[Port]:
+    names = distinct(_port_words(role, key) for key in tensors)
+    for (key, tensor), name in zip(tensors.items(), names, strict=True):
+        yield Port(key, name, tensor)
+
+
+def _port_words(role: str, key: str) -> list[str]:
+    """Begin with the role, but only once: `image` gives input_image, and `input_1` itself."""
+    words = words_of(key)
+    if words[:1] == [role]:
+        words = words[1:]
+    return [role, *(words or ["tensor"])]

@@ -1,3 +1,0 @@
-package org.tensorflow;
-
-public final class Graph {}

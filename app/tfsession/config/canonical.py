@@ -11,9 +11,12 @@ _Parts = list[memoryview]
 _TAG = attrgetter("number", "wire_type")
 
 
-def serialize(of: MessageType, stated: Proto) -> bytes:
+def serialize(of: MessageType, stated: Proto, original: bytes | None = None) -> bytes:
+    """Serialize a message. `original` is what it was parsed from, and spares a graph one copy."""
+    if original is None or not of.holds_graph:
+        original = stated.SerializeToString()
     # The class as TensorFlow has it drops the defaults that were stated.
-    data: bytes = of.plain.FromString(stated.SerializeToString()).SerializeToString()
+    data: bytes = of.plain.FromString(original).SerializeToString()
     if not _has_map_to_sort(of, stated):
         return data
     return b"".join(_sorted(of, data, 0, len(data)))

@@ -176,9 +176,7 @@ def _is_byte(word: str) -> bool:
 
 
 def _base64(text: str) -> bytes:
-    # These cost next to nothing where a graph's base64 has none of them.
-    for space in " \t\n":
-        text = text.replace(space, "")
-    if "%" in text:
-        text = re.sub("%3[dD]", "", text)
+    # Looking for single characters is far quicker than a pattern on a graph's base64.
+    if any(each in text for each in " \t\n%"):
+        text = "".join(text.split()).replace("%3d", "").replace("%3D", "")
     return from_base64(text.rstrip("=") if len(text) % 4 else text)

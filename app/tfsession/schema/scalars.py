@@ -140,8 +140,9 @@ def _bytes(value: object) -> bytes:
 
 def from_base64(text: str) -> bytes:
     """Decode either alphabet, with or without the padding that links and JSON may leave out."""
-    standard = text.replace("-", "+").replace("_", "/")
-    return binascii.a2b_base64(standard + "=" * (-len(text) % 4), strict_mode=True)
+    if "-" in text or "_" in text:
+        text = text.replace("-", "+").replace("_", "/")
+    return binascii.a2b_base64(text + "=" * (-len(text) % 4), strict_mode=True)
 
 
 def _enum(field: Field, value: object) -> int | str:

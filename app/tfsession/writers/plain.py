@@ -1,6 +1,6 @@
 """The formats that are data, not code."""
 
-import base64
+import binascii
 import json
 from typing import Any
 
@@ -24,7 +24,7 @@ def write_hex(job: Job) -> Output:
 
 
 def write_base64(job: Job) -> Output:
-    return Output(base64.b64encode(bytes(job.config)) + b"\n")
+    return Output(binascii.b2a_base64(bytes(job.config), newline=True))
 
 
 def write_text(job: Job) -> Output:

@@ -27,6 +27,17 @@ print(status, time.perf_counter() - start, usage.ru_maxrss * 1024, file=sys.stde
 """
 
 
+class Row(NamedTuple):
+    """One line of the table. `met` is None for a figure without a target."""
+
+    work: str
+    ours: str
+    beside: str
+    ratio: str
+    target: str
+    met: bool | None
+
+
 class Run(NamedTuple):
     seconds: float
     memory: float

@@ -14,11 +14,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import measure
 from google.protobuf import json_format
-from measure import MB
+from measure import MB, Row
 
 import tfsession
 from tfsession import limits, wire
@@ -41,6 +40,8 @@ TYPICAL = {
     },
     "graph_options": {"rewrite_options": {"layout_optimizer": "OFF"}},
 }
+# The other files of static/ are loaded only for a model, a trace or /docs.
+FIRST_VISIT = ("page.css", "page.js", "live.js", "morph.js", "files.js", "icon.svg")
 JSON = json.dumps(TYPICAL)
 PATHS = (
     "device_count.GPU=1 intra_op_parallelism_threads=4 inter_op_parallelism_threads=2 "
@@ -48,15 +49,6 @@ PATHS = (
     "gpu_options.per_process_gpu_memory_fraction=0.5 gpu_options.visible_device_list=0 "
     "graph_options.rewrite_options.layout_optimizer=OFF"
 )
-
-
-class Row(NamedTuple):
-    work: str
-    ours: str
-    beside: str
-    ratio: str
-    target: str
-    met: bool | None
 
 
 def in_process(_: Path) -> Iterator[Row]:
@@ -92,9 +84,7 @@ def over_http(venv: Path) -> Iterator[Row]:
     )
     with measure.server(venv / "bin/tfsession") as (port, _):
         url = f"http://127.0.0.1:{port}"
-        assets = (
-            f"/static/{file.name}" for file in (ROOT / "static").iterdir() if file.name != "docs.js"
-        )
+        assets = [f"/static/{name}" for name in FIRST_VISIT]
         visit = sum(measure.transferred(url + each) for each in (link, *assets))
         health, compose, page = measure.loads(
             [f"{url}/healthz"],

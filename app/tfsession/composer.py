@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from tfsession import gaps, hosts, presets, readers, rules, writers
 from tfsession.config import (
     Config,
+    diagnosis,
     edits,
     empty,
     merge,
@@ -30,6 +31,7 @@ from tfsession.findings import (
 )
 from tfsession.limits import Limits
 from tfsession.messages import CONFIG
+from tfsession.readers import serving_flags
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import UNSTATED, Situation
@@ -46,7 +48,7 @@ BINARY_AS_FORM = Rule(
     "input",
     "Bytes were posted with a form's content type, as by `curl -d`, which strips newlines.",
 )
-_OTHER_RULES = (releases.NEWER_RELEASE, releases.ABSENT, BINARY_AS_FORM)
+_OTHER_RULES = (serving_flags.BAD_FLAG, releases.NEWER_RELEASE, releases.ABSENT, BINARY_AS_FORM)
 RULES = {rule.id: rule for rule in (*rules.RULES, *readers.RULES, *writers.RULES, *_OTHER_RULES)}
 
 
@@ -173,6 +175,9 @@ def produce(
     """
     situation = _delivered(config, writers.find_format(to), situation)
     findings = check(config, situation)
+    if to == "serving-platform" and reading(config).platform_file:
+        # This format keeps the other parts, or says itself that it cannot.
+        findings = [each for each in findings if each.rule != "part-of-input"]
     failing = has_errors(findings)
     job = Job(config, situation, tuple(variables), tuple(findings), failing, service_url)
     try:
@@ -234,9 +239,9 @@ class _Collect:
 
 def _read_layers(recipe: Recipe, of: MessageType, problems: list[Problem]) -> list[Config]:
     configs = []
-    for layer, name in zip_longest(recipe.layers, recipe.names if recipe.names[1:] else ()):
-        with _Collect(problems, name):
-            configs.append(_as_config(layer, of, recipe))
+    for layer, name in zip_longest(recipe.layers, recipe.names, fillvalue=""):
+        with _Collect(problems, name if len(recipe.names) > 1 else None):
+            configs.append(_as_config(layer, of, recipe, name))
     return configs
 
 
@@ -257,11 +262,11 @@ def _as_edit(value: str | edits.Edit | File, of: MessageType, within: Limits | N
         raise type(error)(*problems) from None
 
 
-def _as_config(layer: Layer, of: MessageType, recipe: Recipe) -> Config:
+def _as_config(layer: Layer, of: MessageType, recipe: Recipe, name: str = "") -> Config:
     if isinstance(layer, str):
-        return readers.read(layer, of, recipe.form, recipe.limits)
+        return readers.read(layer, of, recipe.form, recipe.limits, name)
     if isinstance(layer, bytes | bytearray | memoryview):
-        return readers.read(bytes(layer), of, recipe.form, recipe.limits)
+        return readers.read(bytes(layer), of, recipe.form, recipe.limits, name)
     own = own_type(layer) or of
     if own.name != of.name:
         detail = f"a layer is a {own.name}, but the message is {of.name}."
@@ -297,5 +302,5 @@ def _in_release(config: Config, of: MessageType) -> Config:
     from tfsession.config.data import from_data
 
     from_data(of, config.to_dict(), values=readers.limits_for(of).text_values)
-    moved = readers.read(stated(config).SerializeToString(), of, "binary")
-    return replace(config, _type=of, _stated=stated(moved), findings=moved.findings)
+    moved = diagnosis.from_bytes(of, stated(config).SerializeToString(), readers.limits_for(of))
+    return replace(config, _type=of, _stated=stated(moved), original=None, findings=moved.findings)

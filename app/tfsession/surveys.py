@@ -82,7 +82,7 @@ def _moved(config: Config, of: MessageType) -> Config:
     if of is not type_of(config):
         message = of.stated.FromString(message.SerializeToString())
     kept = tuple(each for each in config.findings if each.rule not in _ABOUT_THE_RELEASE)
-    return replace(config, _type=of, _stated=message, findings=kept)
+    return replace(config, _type=of, _stated=message, original=None, findings=kept)
 
 
 def _absent_fields(config: Config, read_as: MessageType) -> Iterator[Finding]:

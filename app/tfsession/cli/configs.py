@@ -10,12 +10,13 @@ from tfsession import composer, surveys, writers
 from tfsession.cli import files, inputs, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
 from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
-from tfsession.config import Config, edits
+from tfsession.config import Config, edits, reading
 from tfsession.config.differences import differences
-from tfsession.findings import Finding, InputError, Problem, as_data, printable
+from tfsession.findings import Finding, InputError, Problem, RefusedError, as_data, printable
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import Situation
+from tfsession.writers.job import FORMAT_LOSS
 
 SESSION = option("--session", "CONFIG", "a file with the ConfigProto that the input is used with")
 EDITING = (
@@ -29,6 +30,8 @@ def compose(arguments: Namespace) -> Status:
     to, situation = output_format(arguments), situation_of(arguments)
     recipe = edited_recipe(arguments, situation)
     config = composer.build(replace(recipe, variables=arguments.variable))
+    if _overwrites_an_input(arguments):
+        to = _format_in_place(config, to, arguments)
     output = composer.produce(
         config, to, situation, variables=arguments.variable, force=arguments.force
     )
@@ -83,6 +86,23 @@ def diff(arguments: Namespace) -> Status:
         for each in found:
             terminal.show(f"{printable(each.path)}: {_side(each.left)} -> {_side(each.right)}")
     return Status.FAILED if found else Status.FINE
+
+
+def _overwrites_an_input(arguments: Namespace) -> bool:
+    target = Path(arguments.output or "-")
+    sources = (Path(value) for flag, value in arguments.operands if flag != "--data")
+    return target.is_file() and any(each.is_file() and each.samefile(target) for each in sources)
+
+
+def _format_in_place(config: Config, to: str, arguments: Namespace) -> str:
+    """Keep a platform file one, whatever its suffix, and refuse to wipe out a larger file."""
+    if reading(config).platform_file and arguments.to in (None, "serving-platform"):
+        return "serving-platform"
+    is_part = any(each.rule == "part-of-input" for each in config.findings)
+    if is_part and not arguments.force:
+        detail = f"{arguments.output} holds more than the config, and the rest would be lost."
+        raise RefusedError(FORMAT_LOSS.at("", detail, "Write to another file."))
+    return to
 
 
 def _several_releases(named: list[str]) -> list[str]:

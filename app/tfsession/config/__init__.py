@@ -71,7 +71,8 @@ class Config:
     def __bytes__(self) -> bytes:
         # Cached by hand, since cached_property takes a lock in Python 3.11.
         if (data := self.__dict__.get("_bytes")) is None:
-            data = self.__dict__["_bytes"] = canonical.serialize(self._type, self._stated)
+            data = canonical.serialize(self._type, self._stated, self.original)
+            self.__dict__["_bytes"] = data
         return data
 
     def __eq__(self, other: object) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from tfsession import paths
+from tfsession.dialects.serving import SLOT
 from tfsession.situation import UNSTATED, Situation
 
 
@@ -30,7 +31,8 @@ class Reading:
     lines: Mapping[str, int] = field(default_factory=dict)
     # What the input implies, such as the host whose file it is.
     situation: Situation = UNSTATED
-    # The text of the TF Serving platform file that the config is a part of.
+    # The rest of the TF Serving platform file that the config is a part of. Without a slot for
+    # the config, it holds something that cannot be kept.
     platform_file: str | None = None
     # The situation that `compose` was given, which `render` writes for.
     composed_for: Situation = UNSTATED
@@ -47,10 +49,13 @@ class Reading:
         """Join the readings of two layers. Lines are dropped, since they count in two inputs."""
         if self is NOTHING_READ and later is NOTHING_READ:
             return self
+        platform_file = later.platform_file or self.platform_file
+        if self.platform_file and platform_file != self.platform_file:
+            platform_file = self.platform_file.replace(SLOT, "")
         return Reading(
             gaps=self.gaps + later.gaps,
             situation=later.situation.filled_from(self.situation),
-            platform_file=later.platform_file or self.platform_file,
+            platform_file=platform_file,
         )
 
     def stored(self) -> "Reading":

@@ -3,6 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
+from tfsession.findings import nearest
+
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 GROWTH, VISIBLE = "gpu_options.allow_growth", "gpu_options.visible_device_list"
 GPU_COUNT = "device_count[GPU]"
@@ -14,6 +16,15 @@ INTRA_THREADS, INTER_THREADS = "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS
 FORCE_GROWTH, ALLOCATOR = "TF_FORCE_GPU_ALLOW_GROWTH", "TF_GPU_ALLOCATOR"
 CUDA_DEVICES, TF_XLA_FLAGS = "CUDA_VISIBLE_DEVICES", "TF_XLA_FLAGS"
 NAMES = (FORCE_GROWTH, ALLOCATOR, INTRA_THREADS, INTER_THREADS, CUDA_DEVICES, TF_XLA_FLAGS)
+
+_OTHER_NAMES = ("XLA_FLAGS", "OMP_NUM_THREADS")
+# Names that people make up, such as TF_INTRA_OP_PARALLELISM_THREADS, with what they mean.
+_GUESSES = {
+    "(?:TF_|TENSORFLOW_)(?:NUM_)?INTRA_?OP(?:_PARALLELISM)?(?:_THREADS?)?": INTRA_THREADS,
+    "(?:TF_|TENSORFLOW_)(?:NUM_)?INTER_?OP(?:_PARALLELISM)?(?:_THREADS?)?": INTER_THREADS,
+    "TF_NUM_THREADS": INTRA_THREADS,
+    "TF_(?:FORCE_)?(?:GPU_)?(?:ALLOW_)?(?:GPU_)?(?:MEMORY_)?GROWTH": FORCE_GROWTH,
+}
 
 AUTO_JIT_FLAG, CPU_JIT_FLAG = "--tf_xla_auto_jit", "--tf_xla_cpu_global_jit"
 ASYNC_ALLOCATOR = "cuda_malloc_async"
@@ -35,6 +46,27 @@ class Assignment(NamedTuple):
     name: str
     value: str
     paths: tuple[str, ...]
+
+
+def is_relevant(name: str) -> bool:
+    """Whether a variable is TensorFlow's, or is meant to be. Any other may hold a secret."""
+    return name in (*NAMES, *_OTHER_NAMES) or misspelling_of(name) is not None
+
+
+def misspelling_of(name: str) -> str | None:
+    """Find the variable that a wrong name stands for."""
+    if name in (*NAMES, *_OTHER_NAMES):
+        return None
+    upper = name.upper()
+    for pattern, meant in _GUESSES.items():
+        if re.fullmatch(pattern, upper):
+            return meant
+    return nearest(name, NAMES, cutoff=0.9) if upper.startswith(("T", "CU")) else None
+
+
+def hides_every_gpu(devices: str) -> bool:
+    """Whether CUDA finds no GPU with this list. It stops at the first entry that is none."""
+    return not re.match(r"\s*+(?:[0-9]|GPU-|MIG-)", devices)
 
 
 def count_in(value: str | None) -> int | None:

@@ -6,7 +6,18 @@ from functools import partial
 
 from tfsession.findings import InputError, Problem, RefusedError, Rule, not_one_of
 from tfsession.messages import CONFIG, MESSAGES, RUN
-from tfsession.writers import curl, explain, ffmpeg, plain, python, scala, serving, snippets, tf2
+from tfsession.writers import (
+    curl,
+    environment,
+    explain,
+    ffmpeg,
+    plain,
+    python,
+    scala,
+    serving,
+    snippets,
+    tf2,
+)
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 
 
@@ -150,13 +161,31 @@ FORMATS = {
             host="ffmpeg",
         ),
         Format(
+            "serving-flags",
+            "TF Serving (flags)",
+            "The flags of tensorflow_model_server.",
+            serving.write_serving_flags,
+            (".txt",),
+            messages=_CONFIG,
+            host="serving",
+        ),
+        Format(
             "serving-platform",
-            "TF Serving",
+            "TF Serving (platform file)",
             "The file for --platform_config_file.",
             serving.write_serving_platform,
             (".config",),
             messages=_CONFIG,
             host="serving-platform",
+        ),
+        Format(
+            "env",
+            "Environment variables",
+            "The variables that do a config's job, for a host that takes none.",
+            environment.write_env,
+            (".env",),
+            "bash",
+            _CONFIG,
         ),
         Format(
             "curl",

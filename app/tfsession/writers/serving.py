@@ -1,11 +1,13 @@
-"""TF Serving's `--platform_config_file`."""
+"""TF Serving's flags, and its `--platform_config_file`."""
 
-from tfsession.config import stated
-from tfsession.findings import Rule
+from tfsession.config import reading, stated
+from tfsession.dialects import serving
+from tfsession.dialects.serving import PLATFORM_FILE, SESSION_FILE, SLOT
+from tfsession.findings import Finding, Rule
+from tfsession.schema.releases import version
 from tfsession.writers.header import header
-from tfsession.writers.job import Job, Output
-from tfsession.writers.losses import unknown_losses
-from tfsession.writers.snippets import render
+from tfsession.writers.job import FORMAT_LOSS, Job, Output
+from tfsession.writers.losses import losses, unknown_losses
 
 OVERRIDES_FLAGS = Rule(
     "serving-overrides-flags",
@@ -14,19 +16,92 @@ OVERRIDES_FLAGS = Rule(
     "With a platform config file, TF Serving ignores its batching and parallelism flags.",
 )
 
+_NEW_FILE = f"""\
+#
+# Give this file to tensorflow_model_server as {PLATFORM_FILE}.
+# It overrides the batching and parallelism flags.
+
+platform_configs {{
+  key: "tensorflow"
+  value {{
+    source_adapter_config {{
+      [type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig] {{
+        legacy_config {{
+          {SLOT}
+          # As without this file.
+          enable_model_warmup: true
+          remove_unused_fields_from_bundle_metagraph: true
+        }}
+      }}
+    }}
+  }}
+}}
+"""
+
+
+def write_serving_flags(job: Job) -> Output:
+    flags = serving.flags(stated(job.config))
+    fix = "Write the format serving-platform, which carries every field."
+    if version(job.config.tf) >= serving.SESSION_FILE_SINCE:
+        fix += f" Or give the other fields to {SESSION_FILE}, in text format, and force this."
+    lost = losses(job.config, flags, _why_no_flag, fix)
+    return Output(f"{' '.join(flags.values())}\n".encode(), lost)
+
 
 def write_serving_platform(job: Job) -> Output:
+    """Put the config back into the file that it came from, or else into a new one."""
+    lost, rest = unknown_losses(job.config), reading(job.config).platform_file
+    if rest and SLOT in rest and rest != _NEW_FILE:
+        # No command could regenerate this file, so it gets no header.
+        return Output(_filled(rest, job).encode(), lost)
+    if rest and SLOT not in rest:
+        lost += (_cannot_keep(),)
+    lines = [f"# {line}".rstrip() for line in header(job, "serving-platform", lost)]
+    text = "\n".join([*lines, _filled(_NEW_FILE, job)])
+    return Output(text.encode(), (*lost, _overrides_flags(job)))
+
+
+def _why_no_flag(path: str) -> str:
+    if path in serving.FLAGS:
+        return "TF Serving reads its two counts only if one of them is positive."
+    return "TF Serving has no flag for this."
+
+
+def _filled(rest: str, job: Job) -> str:
+    """Write the config into each slot, indented like the slot's line."""
     from google.protobuf import text_format
 
-    lost = unknown_losses(job.config)
-    text = text_format.MessageToString(stated(job.config), as_utf8=False, indent=12)
-    warning = OVERRIDES_FLAGS.at(
-        "",
-        "This file overrides Serving's batching and parallelism flags: --enable_batching,"
-        " --batching_parameters_file, --tensorflow_*_parallelism and"
-        " --per_process_gpu_memory_fraction do nothing beside it.",
-        "Add batching_parameters to its legacy_config, or on Serving 2.8 and later give the text"
-        " format to --tensorflow_session_config_file instead.",
+    text, *parts = rest.split(SLOT, 8)
+    for part in parts:
+        line = text.rpartition("\n")[2]
+        margin = min(len(line) - len(line.lstrip()), 80)
+        fields = text_format.MessageToString(stated(job.config), as_utf8=False, indent=margin + 2)
+        text += f"session_config {{\n{fields}{' ' * margin}}}{part}"
+    return text
+
+
+def _cannot_keep() -> Finding:
+    detail = (
+        "The input holds more than session_config, which can be kept only from one whole platform "
+        "file that spells its fields out."
     )
-    lines = header(job, "serving-platform", lost)
-    return Output(render("serving-platform", job, lines, text=text), (*lost, warning))
+    fix = "Edit that file by hand, or force a new one that leaves the rest out."
+    return FORMAT_LOSS.at("platform_configs", detail, fix)
+
+
+def _overrides_flags(job: Job) -> Finding:
+    detail = (
+        "This file overrides Serving's batching and parallelism flags: --enable_batching, "
+        "--batching_parameters_file, --tensorflow_*_parallelism and "
+        "--per_process_gpu_memory_fraction do nothing beside it."
+    )
+    flags = serving.flags(stated(job.config))
+    ways = [f"start it with {' '.join(flags.values())}"] if flags else []
+    if write_serving_flags(job).findings or not flags:
+        if version(job.config.tf) < serving.SESSION_FILE_SINCE:
+            return OVERRIDES_FLAGS.at("", detail, "Add batching_parameters to its legacy_config.")
+        ways.append(
+            f"give {'the other fields' if flags else 'the config'} to {SESSION_FILE} as text"
+        )
+    fix = f"Add batching_parameters to its legacy_config. Or do without it: {', and '.join(ways)}."
+    return OVERRIDES_FLAGS.at("", detail, fix)

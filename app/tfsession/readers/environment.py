@@ -1,0 +1,79 @@
+"""A file of environment variables, as the config that they stand for."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tfsession import limits
+from tfsession.config import Config, edits, empty, with_reading
+from tfsession.dialects import environment as env
+from tfsession.findings import too_many_values
+from tfsession.readers.source import Source
+from tfsession.schema.hints import field_at
+from tfsession.schema.releases import version
+from tfsession.situation import Situation
+
+# Such as `export TF_XLA_FLAGS="--tf_xla_auto_jit=1"  # why`.
+_ASSIGNMENT = re.compile(
+    r"""(?mx) ^[ \t]*+ (?:export[ ]++|ENV[ ]++)? (?P<name>[A-Z][A-Z0-9_]*+) =
+    (?: "(?P<double>[^"\n]*+)" | '(?P<single>[^'\n]*+)' | (?P<bare>[^\#\n]*+) )
+    [ \t]*+ (?:\#.*+)? $"""
+)
+_COMMENT = re.compile(r"(?m)^[ \t]*+#.*+")
+# Such as `--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit`, and no other flag.
+_JIT = re.compile(rf"{env.AUTO_JIT_FLAG}=(?P<level>-1|1|2)(?P<cpu> {env.CPU_JIT_FLAG})?")
+
+
+def is_env(source: Source) -> bool:
+    if not re.search("TF_|CUDA_|XLA_", source.text):
+        return False
+    names = (each["name"] for each in _ASSIGNMENT.finditer(source.body))
+    if not any(map(env.is_relevant, islice(names, limits.ENV_VARIABLES))):
+        return False
+    return not _COMMENT.sub("", _ASSIGNMENT.sub("", source.body)).strip()
+
+
+def read_env(source: Source) -> Config:
+    """Turn into fields the variables that have one. The others stay variables, to be checked."""
+    matches = list(islice(_ASSIGNMENT.finditer(source.body), limits.ENV_VARIABLES + 1))
+    if len(matches) > limits.ENV_VARIABLES:
+        raise too_many_values(limits.ENV_VARIABLES, "variables")
+    if not matches and _COMMENT.sub("", source.body).strip():
+        fix = f"Write one on each line, like {env.INTRA_THREADS}=2."
+        raise source.error(0, "The text sets no variable.", fix)
+    changes, lines, others = [], {}, {}
+    for name, match in {each["name"]: each for each in matches}.items():
+        value = match["double"] or match["single"] or (match["bare"] or "").strip()
+        settings = list(_settings(source, name, value))
+        changes += settings
+        lines |= {each.path: source.place(match.start("name"))[0] for each in settings}
+        if not settings and env.is_relevant(name):
+            others[name] = value
+    config = edits.apply(empty(source.type), changes)
+    return with_reading(config, lines=lines, situation=Situation(env=others))
+
+
+def _settings(source: Source, name: str, value: str) -> Iterator[edits.Edit]:
+    count, jit = env.count_in(value) or 0, _JIT.fullmatch(value)
+    has_caller_thread = version(source.type.release) >= env.CALLER_THREAD_SINCE
+    if name == env.INTRA_THREADS and count > 0:
+        yield edits.Edit(env.INTRA, str(count))
+    elif name == env.INTER_THREADS and (count > 0 or (count < 0 and has_caller_thread)):
+        yield edits.Edit(env.INTER, str(count))
+    elif name == env.FORCE_GROWTH and value in ("true", "false"):
+        yield edits.Edit(env.GROWTH, value)
+    elif name == env.CUDA_DEVICES and env.hides_every_gpu(value):
+        yield edits.Edit(env.GPU_COUNT, "0")
+    elif name == env.CUDA_DEVICES and env.GPU_LIST.fullmatch(value):
+        yield edits.Edit(env.VISIBLE, value)
+    elif (name, value) == (env.ALLOCATOR, env.ASYNC_ALLOCATOR) and _has(source, env.ASYNC_MALLOC):
+        yield edits.Edit(env.ASYNC_MALLOC, "true")
+    elif name == env.TF_XLA_FLAGS and jit and not jit["cpu"]:
+        yield edits.Edit(env.JIT_LEVEL, jit["level"])
+    elif name == env.TF_XLA_FLAGS and jit and jit["level"] != "-1" and _has(source, env.CPU_JIT):
+        yield edits.Edit(env.JIT_LEVEL, jit["level"])
+        yield edits.Edit(env.CPU_JIT, "true")
+
+
+def _has(source: Source, path: str) -> bool:
+    return field_at(source.type, path.split(".")) is not None

@@ -1,0 +1,153 @@
+"""The environment variables of the process that loads a config, against that config."""
+
+from itertools import islice
+
+from tfsession import limits
+from tfsession.dialects import environment as env
+from tfsession.dialects.environment import INTER, INTRA
+from tfsession.findings import Rule, quoted
+from tfsession.hosts import AS_VARIABLES
+from tfsession.messages import CONFIG
+from tfsession.rules import xla_flags
+from tfsession.rules.devices import without_gpus
+from tfsession.rules.gpus import ON_GPUS, gpu_ids
+from tfsession.rules.place import Checks, Findings, Place
+from tfsession.rules.threads import NEGATIVE_IS_DEFAULT_SINCE
+from tfsession.schema.types import Proto
+
+RULES = (
+    MISSPELT := Rule(
+        "unknown-variable",
+        "warning",
+        "observed",
+        "A variable's name is close to one that TensorFlow reads, and so does nothing.",
+    ),
+    BAD_VALUE := Rule(
+        "bad-variable",
+        "error",
+        "observed",
+        "A variable kills the process, as an unknown flag in TF_XLA_FLAGS does, or has a value "
+        "that TensorFlow ignores.",
+    ),
+    OVERRIDE := Rule(
+        "variable-conflict",
+        "warning",
+        "observed",
+        "A variable and the config disagree. The config's thread counts win, and so does the "
+        "level in TF_XLA_FLAGS.",
+    ),
+    GPU_VARIABLE := Rule(
+        "gpu-variable",
+        "error",
+        "source",
+        "A GPU variable overrides the config, has a value that is ignored, or hides a GPU that "
+        "the config names.",
+    ),
+)
+
+_OPEN_MP = "OMP_NUM_THREADS"
+_THREAD_VARIABLES = {env.INTRA_THREADS: INTRA, env.INTER_THREADS: INTER}
+_ALLOCATORS = (env.ASYNC_ALLOCATOR, "cuda_malloc", "memory_guard")
+
+
+def _variables(config: Proto, at: Place) -> Findings:
+    given = at.situation.env
+    if not given or at.prefix:
+        return
+    yield from islice(_names(at), limits.PROBLEMS)
+    known = {name: value for name, value in given.items() if not env.is_decided_later(value)}
+    for fault in islice(xla_flags.faults(known, at.release), limits.PROBLEMS):
+        yield BAD_VALUE.at(fault.variable, fault.detail, fault.fix, fault.severity)
+    if at.context == "client":
+        return
+    for name in filter(known.__contains__, _THREAD_VARIABLES):
+        yield from _thread_count(config, name, known[name], at)
+    yield from _open_mp(config, at)
+    yield from _jit_level(config.graph_options.optimizer_options, at)
+    if not without_gpus(config):
+        yield from _gpu_memory(config.gpu_options, known)
+        yield from _visible_gpus(config.gpu_options, known.get(env.CUDA_DEVICES), at)
+
+
+def _names(at: Place) -> Findings:
+    for name in at.situation.env:
+        meant = env.misspelling_of(name)
+        if meant:
+            detail = "TensorFlow reads no variable of this name."
+            yield MISSPELT.at(name, detail, f"Did you mean {meant}?")
+
+
+def _thread_count(config: Proto, name: str, value: str, at: Place) -> Findings:
+    field, count = _THREAD_VARIABLES[name], env.count_in(value)
+    own = getattr(config, field)
+    if count is None:
+        if value.strip():
+            detail = f"{quoted(value)} is not a whole number, so TensorFlow ignores it in silence."
+            yield BAD_VALUE.at(name, detail, "Give a number of threads, such as 2.", "warning")
+    elif own:
+        if count not in (0, own) and at.situation.carrier != AS_VARIABLES:
+            detail = f"The config wins: its {own} counts, and {name}={count} has no effect."
+            yield OVERRIDE.at(field, detail, "Remove one of the two.")
+    elif count < 0 and field == INTRA:
+        if at.release < NEGATIVE_IS_DEFAULT_SINCE:
+            detail = "A negative count kills the process (Check failed: num_threads >= 1)."
+            yield BAD_VALUE.at(name, detail, "Remove it, or give a positive number.")
+        else:
+            detail = "TensorFlow ignores a negative count, and up to 2.21 it was killed by one."
+            yield BAD_VALUE.at(name, detail, "Remove it, or give a positive number.", "warning")
+    elif count < 0 and at.release < env.CALLER_THREAD_SINCE:
+        detail = "This release ignores a negative count in the variable."
+        yield BAD_VALUE.at(name, detail, f"Set {INTER} to -1 in the config.", "warning")
+
+
+def _open_mp(config: Proto, at: Place) -> Findings:
+    given = at.situation.env
+    if _OPEN_MP in given and not (
+        config.intra_op_parallelism_threads or env.INTRA_THREADS in given
+    ):
+        detail = "It sizes no pool of TensorFlow's released builds, which use no OpenMP."
+        fix = f"To limit TensorFlow, set {env.INTRA_THREADS} and {env.INTER_THREADS}."
+        yield MISSPELT.at(_OPEN_MP, detail, fix, "note")
+
+
+def _jit_level(options: Proto, at: Place) -> Findings:
+    own, flagged = options.global_jit_level, xla_flags.jit_level(at.situation.env)
+    if own and flagged and (own > 0) != (flagged > 0):
+        state = "on" if flagged > 0 else "off"
+        detail = f"{env.TF_XLA_FLAGS} wins: its {env.AUTO_JIT_FLAG} switches XLA {state}."
+        if flagged < 0 and getattr(options, "cpu_global_jit", False):
+            detail += " Only for the CPU does cpu_global_jit still compile."
+        yield OVERRIDE.at(env.JIT_LEVEL, detail, "Remove one of the two.")
+
+
+def _gpu_memory(options: Proto, known: dict[str, str]) -> Findings:
+    growth, allocator = known.get(env.FORCE_GROWTH), known.get(env.ALLOCATOR)
+    if growth is not None and growth not in ("true", "false"):
+        detail = f"TensorFlow takes exactly true or false, and ignores {quoted(growth)}."
+        yield GPU_VARIABLE.at(env.FORCE_GROWTH, detail, "Write true, in lower case.", "warning")
+    elif growth and options.HasField("allow_growth") and options.allow_growth != (growth == "true"):
+        detail = f"The variable wins: {env.FORCE_GROWTH}={growth} overrides this."
+        yield GPU_VARIABLE.at(env.GROWTH, detail, "Remove one of the two.", "warning")
+    if allocator and allocator not in _ALLOCATORS and allocator.lower() != "bfc":
+        detail = f"TensorFlow has no allocator {quoted(allocator)}, and keeps its usual one."
+        yield GPU_VARIABLE.at(env.ALLOCATOR, detail, f"Use {' or '.join(_ALLOCATORS)}.", "warning")
+
+
+def _visible_gpus(options: Proto, value: str | None, at: Place) -> Findings:
+    listed = options.visible_device_list
+    if value is None or not listed:
+        return
+    if env.hides_every_gpu(value):
+        detail = f"It has no effect, since {env.CUDA_DEVICES} hides every GPU."
+        yield GPU_VARIABLE.at(env.VISIBLE, detail, "Remove one of the two.", "warning")
+        return
+    left = len(value.split(","))
+    if any(each is not None and each >= left for each in gpu_ids(listed, at.release)):
+        detail = (
+            f"These numbers count from 0 among the {left} that {env.CUDA_DEVICES}={value[:80]} "
+            f"leaves, so {quoted(listed)} names a GPU that is not there. {ON_GPUS}."
+        )
+        yield GPU_VARIABLE.at(env.VISIBLE, detail, "Pick the GPUs in only one of the two places.")
+
+
+CHECKS: Checks = ((CONFIG.name, _variables),)

@@ -1,0 +1,56 @@
+"""The environment variables that do a config's job, for a host that takes no config."""
+
+import shlex
+
+from tfsession.config import stated
+from tfsession.dialects import environment
+from tfsession.findings import Finding
+from tfsession.schema.releases import version
+from tfsession.writers.header import header
+from tfsession.writers.job import FORMAT_LOSS, Job, Output
+from tfsession.writers.losses import losses
+
+_SOFT_PLACEMENT = "allow_soft_placement"
+_FIX = "Remove it, force the format to leave it out, or use a host that takes a config."
+_REASONS = {
+    "gpu_options.per_process_gpu_memory_fraction": (
+        "no variable caps GPU memory. allow_growth is the nearest, and has one."
+    ),
+    environment.CPU_JIT: "its flag works only beside a global_jit_level of ON_1 or ON_2.",
+    environment.INTER: "in this release, the variable cannot run ops in the caller's thread.",
+    environment.INTRA: "its variable takes only a positive count.",
+    environment.VISIBLE: "its variable takes numbers such as 0,2, and also hides every GPU.",
+}
+_USAGE = (
+    "Set these before the process starts: with docker run --env-file, Compose's env_file,",
+    "or in a shell with: set -a; . ./FILE; set +a",
+)
+_QUOTES = "docker run --env-file keeps quotes, which kills TensorFlow: remove them for it."
+
+
+def write_env(job: Job) -> Output:
+    config = job.config
+    assignments = environment.assignments(stated(config), version(config.tf))
+    carried = [path for each in assignments for path in each.paths]
+    lost = losses(config, carried, _why, _FIX)
+    if environment.GPU_COUNT in carried:
+        lost = tuple(map(_beside_hidden_gpus, lost))
+    comments = [*header(job, "env", lost), "", *_USAGE]
+    if any(" " in each.value for each in assignments):
+        comments.append(_QUOTES)
+    lines = [f"# {line}".rstrip() for line in comments]
+    lines += (f"{each.name}={shlex.quote(each.value)}" for each in assignments)
+    return Output("\n".join([*lines, ""]).encode(), lost)
+
+
+def _why(path: str) -> str:
+    return _REASONS.get(path, "TensorFlow has no variable for this.")
+
+
+def _beside_hidden_gpus(loss: Finding) -> Finding:
+    """Soften the loss of soft placement, without which most models still run on the CPU."""
+    if loss.path != _SOFT_PLACEMENT:
+        return loss
+    detail = "TensorFlow has no variable for this, so a model that is pinned to a GPU fails."
+    fix = "`tfsession inspect MODEL` shows whether yours is."
+    return FORMAT_LOSS.at(loss.path, detail, fix, "warning")

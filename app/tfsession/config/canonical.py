@@ -7,7 +7,8 @@ from operator import attrgetter, itemgetter
 from tfsession import wire
 from tfsession.schema.types import Field, MessageType, Proto
 
-_Parts = list[memoryview]
+# Where each part of the bytes starts and ends.
+_Parts = list[tuple[int, int]]
 _TAG = attrgetter("number", "wire_type")
 
 
@@ -16,10 +17,14 @@ def serialize(of: MessageType, stated: Proto, original: bytes | None = None) -> 
     if original is None or not of.holds_graph:
         original = stated.SerializeToString()
     # The class as TensorFlow has it drops the defaults that were stated.
-    data: bytes = of.plain.FromString(original).SerializeToString()
+    data: bytes = of.plain.FromString(original).SerializeToString(deterministic=True)
     if not _has_map_to_sort(of, stated):
         return data
-    return b"".join(_sorted(of, data, 0, len(data)))
+    parts = _sorted(of, data, 0, len(data))
+    if parts == sorted(parts):
+        return data
+    view = memoryview(data)
+    return b"".join(view[start:end] for start, end in parts)
 
 
 def _has_map_to_sort(of: MessageType, message: Proto) -> bool:
@@ -47,8 +52,7 @@ def _ways_to_maps(of: MessageType) -> list[tuple[str, MessageType | None, int]]:
 def _sorted(of: MessageType, data: bytes, start: int, end: int) -> _Parts:
     """Sort the maps in a message, since protobuf's `deterministic` order differs by runtime.
 
-    Sorting only moves entries about, so every length prefix stays right. The parts are views of
-    `data`, so that a graph's weights are not copied at every level.
+    Sorting only moves entries about, so every length prefix stays right.
     """
     parts: _Parts = []
     for (number, wire_type), run in groupby(wire.spans(data, start, end), _TAG):
@@ -63,16 +67,15 @@ def _sorted(of: MessageType, data: bytes, start: int, end: int) -> _Parts:
 
 
 def _value(field: Field | None, data: bytes, span: wire.Span) -> _Parts:
-    view = memoryview(data)
     if field and field.type and field.type.holds_maps:
-        return [view[span.start : span.payload], *_sorted(field.type, data, span.payload, span.end)]
-    return [view[span.start : span.end]]
+        return [(span.start, span.payload), *_sorted(field.type, data, span.payload, span.end)]
+    return [(span.start, span.end)]
 
 
 def _entry(field: Field, data: bytes, entry: wire.Span) -> tuple[tuple[int, bytes], _Parts]:
     """Return what a map's entry is sorted by, and its parts."""
     key = (0, b"")
-    parts = [memoryview(data)[entry.start : entry.payload]]
+    parts = [(entry.start, entry.payload)]
     for span in wire.spans(data, entry.payload, entry.end):
         if span.number == 1:
             key = _key(field, data, span)

@@ -29,13 +29,24 @@ SAMPLES = {
     "yaml": "---\nallow_soft_placement: true",
     "text": "allow_soft_placement: true",
 }
+THREAD_SAMPLES = {
+    "serving-flags": "--tensorflow_intra_op_parallelism=2",
+    "env": "TF_NUM_INTRAOP_THREADS=2",
+}
 
 
-@pytest.mark.parametrize("form", readers.FORMS)
+@pytest.mark.parametrize("form", [each for each in readers.FORMS if each not in THREAD_SAMPLES])
 def test_each_form_is_detected_and_can_be_named(form):
     for named in (None, form):
         config = tfsession.read(SAMPLES[form], form=named)
         assert (config.form, bytes(config)) == (form, b"8\x01")
+
+
+@pytest.mark.parametrize("form", THREAD_SAMPLES)
+def test_each_form_for_a_few_fields_is_detected_and_can_be_named(form):
+    for named in (None, form):
+        config = tfsession.read(THREAD_SAMPLES[form], form=named)
+        assert (config.form, bytes(config)) == (form, b"\x10\x02")
 
 
 def test_manual_lists_the_forms_in_detection_order_and_every_finding():

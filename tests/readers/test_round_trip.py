@@ -12,11 +12,11 @@ from tfsession.config import stated, type_of, walk
 PAIRS = [
     (name, message)
     for name, each in writers.FORMATS.items()
-    if name not in ("explain", "curl")
+    if name not in ("explain", "curl", "env")
     for message in each.messages
 ]
 # These carry only some fields, which random configs seldom keep to.
-PARTIAL = ("tf2", "scala")
+PARTIAL = ("tf2", "scala", "serving-flags")
 SEEDS = 40
 
 
@@ -69,7 +69,8 @@ def test_single_fields_survive(to, message):
 
 
 @pytest.mark.parametrize(
-    "to", [name for name, of in PAIRS if of == "ConfigProto" and name != "tf2"]
+    "to",
+    [name for name, of in PAIRS if of == "ConfigProto" and name not in ("tf2", "serving-flags")],
 )
 def test_awkward_strings_survive(to):
     quoting = ("allow_growth = true", "50%", "sess_config=0x3801", "ConfigProto()", "```", ">>> ")

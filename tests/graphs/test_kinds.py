@@ -64,7 +64,7 @@ def test_a_message_is_told_in_binary_and_as_text_from_its_head(kind, text):
         (kinds.CONFIG, b"gpu_options { allow_growth: true }"),
         (kinds.CONFIG, b'{"feed": ["x:0"]}'),
         (None, b""),
-        (None, b"\x89PNG\r\n\x1a\n"),
+        (kinds.IMAGE, b"\x89PNG\r\n\x1a\n"),
         (None, b"node:\n  name: worker\n"),
     ],
 )

@@ -5,8 +5,7 @@ import pytest
 import tfsession
 from tests.rules.replaying import case_of, replay
 from tests.support.tools import JUDGES, in_tensorflow
-from tfsession.rules.graphs import graph_version
-from tfsession.schema.releases import version
+from tfsession.graphs.ops import graph_version
 
 CPU = "/job:worker/replica:0/task:0/device:CPU:0"
 PARSE = """
@@ -39,7 +38,7 @@ def test_a_callable_returns_the_right_value_and_a_graph_gets_a_handle(release, t
 @pytest.mark.parametrize("release", JUDGES)
 def test_tensorflow_has_our_graph_version_and_parses_optimization_params(release):
     data = {"algorithm": "HILL_CLIMB", "cpu_budget": 8, "ram_budget": 2**33}
-    given, expected = "", [graph_version(version(release))]
+    given, expected = "", [graph_version(release)]
     if release != "1.15":
         data["model_input_time"] = 0.25
         given = bytes(tfsession.compose(data, message="OptimizationParams", tf=release)).hex()

@@ -53,7 +53,7 @@ def test_findings_predict_what_tensorflow_did(case):
 def test_a_failure_is_reported_at_a_field_that_causes_it():
     for case in DECIDABLE:
         for _, verdict, config, found in checked(case):
-            steps = (edits.resolve(type_of(config), each.path) for each in found)
+            steps = (edits.resolve(type_of(config), each.path) for each in found if each.path)
             fields = [".".join(step.field.name for step in path) for path in steps]
             if verdict != "ok" and case.get("paths"):
                 related = (

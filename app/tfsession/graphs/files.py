@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from tfsession.findings import InputError, Problem
-from tfsession.graphs import kinds, parsing, reading
+from tfsession.findings import Finding, InputError, Problem
+from tfsession.graphs import kinds, notices, parsing, reading
 from tfsession.graphs.model import Model
-from tfsession.limits import MIB, Limits
+from tfsession.limits import LOCAL_GRAPH, MIB, Limits
 
 # In the order in which TensorFlow looks for them.
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
 
 
 def load(
@@ -32,12 +33,14 @@ def load(
     except OSError as error:
         detail = f"cannot read it: {error.strerror}."
         raise InputError(Problem(path, detail, reading.WHAT_TO_GIVE)) from None
-    location = file.parent if model.kind == kinds.SAVED_MODEL.name else file
-    return replace(model, path=path, location=str(location))
+    if model.kind != kinds.SAVED_MODEL.name:
+        return replace(model, path=path, location=str(file))
+    findings = tuple(_missing_variables(model, file.parent))
+    return replace(model, path=path, location=str(file.parent), findings=findings)
 
 
 @contextmanager
-def content(file: BinaryIO, name: str, limits: Limits) -> Iterator[bytes]:
+def content(file: BinaryIO, name: str, limits: Limits = LOCAL_GRAPH) -> Iterator[bytes]:
     """Map a file into memory, so that the weights in it are never read. A pipe is read whole."""
     status = os.fstat(file.fileno())
     if stat.S_ISREG(status.st_mode) and status.st_size > MIB:
@@ -51,6 +54,20 @@ def content(file: BinaryIO, name: str, limits: Limits) -> Iterator[bytes]:
             data += chunk
             parsing.check_size(len(data), name, limits)
     yield bytes(data)
+
+
+def _missing_variables(model: Model, folder: Path) -> Iterator[Finding]:
+    """Look for the variables' files, without opening them."""
+    if model.saver is None or not any(node.op in _VARIABLES for node in model.graph.node):
+        return
+    variables = folder / "variables"
+    if not (variables / "variables.index").exists():
+        detail = f"{variables} has no variables.index, so a run fails at the first variable."
+    elif not any(variables.glob("variables.data-*")):
+        detail = f"{variables} has no variables.data-* file, so restoring the variables fails."
+    else:
+        return
+    yield notices.MISSING_VARIABLES.at("", detail, "Copy the SavedModel's whole folder.")
 
 
 def _model_file(path: Path) -> Path:

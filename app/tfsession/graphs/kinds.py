@@ -67,12 +67,16 @@ LFS_POINTER = Kind(
     "lfs-pointer", "a Git LFS pointer", "Fetch the real file with `git lfs pull`, and try again."
 )
 ARCHIVE = Kind("archive", "a compressed archive", "Unpack it, and give what is inside.")
+IMAGE = Kind("image", "an image", "Choose another file.")
+PDF = Kind("pdf", "a PDF document", "Choose another file.")
 MODELS = (SAVED_MODEL, META_GRAPH, GRAPH)
 
 _MAGIC = (
     # A zip file starts with the name of its first member, 30 bytes in.
     (KERAS, rb"PK\x03\x04.{26}(?:metadata\.json|config\.json|model\.weights\.)"),
     (ARCHIVE, rb"PK\x03\x04|\x1f\x8b\x08"),
+    (IMAGE, rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff[\xdb-\xfe]|GIF8[79]a|RIFF....WEBP"),
+    (PDF, rb"%PDF-[0-9]"),
     (HDF5, rb"\x89HDF\r\n\x1a\n"),
     (TFLITE, rb"..\x00\x00TFL3"),
     # An index starts with its header, under the empty key.
@@ -110,9 +114,9 @@ def kind_of(data: bytes | str, name: str = "") -> Kind | None:
 def other_than_config(data: bytes | str, name: str = "") -> Kind | None:
     """Do as `kind_of`, but give None for a config. This is quick enough for every input."""
     head = _head(data)
-    for kind, magic in _MAGIC:
+    for marked, magic in _MAGIC:
         if re.match(magic, head, re.DOTALL):
-            return kind
+            return marked
     kind = _text_kind(head) or _binary_kind(head)
     if kind is None and re.fullmatch(_SHARD, name):
         return CHECKPOINT

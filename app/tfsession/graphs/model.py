@@ -1,5 +1,6 @@
 """What tfsession knows of a model."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +30,8 @@ class Tensor(NamedTuple):
     @property
     def output(self) -> int:
         """Which of the node's outputs this is."""
-        return int(self.tensor.partition(":")[2] or 0)
+        digits = self.tensor.partition(":")[2]
+        return int(digits) if re.fullmatch("[0-9]{1,9}", digits) else 0
 
 
 class Signature(NamedTuple):
@@ -65,6 +67,8 @@ class Model:
     """Likewise. Without any signature, the likely outputs."""
     saver: Proto | None
     """The SaverDef, with `filename_tensor_name` and `restore_op_name`, if there is one."""
+    initializers: tuple[str, ...]
+    """The nodes that opening a SavedModel runs, to restore its variables and fill its tables."""
     graph: Proto
     """The GraphDef, without the values of its large constants. Never change it."""
     findings: tuple[Finding, ...] = ()
@@ -94,6 +98,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{self.kind} from {self.path or 'bytes'}>"
+
+
+def node_name(name: str) -> str:
+    """Take the node out of an input: `node`, `node:1` or `^node`."""
+    return name.removeprefix("^").partition(":")[0]
 
 
 def every_node(graph: Proto) -> Iterator[tuple[str, Proto]]:

@@ -60,9 +60,7 @@ def _parse_text(data: bytes, message: Proto, name: str, limits: Limits) -> None:
     pool = message.DESCRIPTOR.file.pool
     try:
         text = str(data, json.detect_encoding(data[:4]))
-        text_format.ParseLines(
-            text.splitlines(), message, allow_unknown_field=True, descriptor_pool=pool
-        )
+        text_format.Parse(text, message, allow_unknown_field=True, descriptor_pool=pool)
     except UnicodeDecodeError as error:
         problem = Problem(name, "The text is not UTF-8.", "Save it as UTF-8.", offset=error.start)
         raise InputError(problem) from None

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping
 
 from tfsession.findings import InputError, Problem, not_one_of, quoted
-from tfsession.graphs import kinds, parsing, protos, tensors
+from tfsession.graphs import guessing, kinds, parsing, protos, tensors
 from tfsession.graphs.model import Model, Signature
 from tfsession.limits import Limits
 from tfsession.schema.types import Proto
 
 WHAT_TO_GIVE = "Give a SavedModel's folder or its saved_model.pb, a frozen GraphDef, or a .meta."
 _DEFAULT_SIGNATURE = "serving_default"
+_INIT_SIGNATURE = "__saved_model_init_op"
+INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 
 
 def read(
@@ -20,9 +22,9 @@ def read(
     tags: str | Iterable[str] | None,
     limits: Limits,
 ) -> Model:
-    kind = _model_kind(data, name)
+    kind = model_kind(data, name)
     message = parsing.parse(data, kind, name, limits)
-    metas = _meta_graphs(kind, message)
+    metas = meta_graphs(kind, message)
     if not any(each.graph_def.node for each in metas):
         detail = f"The {kind.name} holds no nodes."
         raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
@@ -30,11 +32,11 @@ def read(
     signatures = tensors.signatures(meta)
     chosen = _choose_signature(signatures, signature)
     if chosen is not None:
-        inputs, outputs = map(tensors.dense, signatures[chosen])
+        in_use = signatures[chosen]
     elif signatures:
-        inputs, outputs = {}, {}
+        in_use = Signature({}, {})
     else:
-        inputs, outputs = tensors.guess_signature(meta.graph_def)
+        in_use = guessing.guess_signature(meta.graph_def, meta.saver_def)
     return Model(
         kind=kind.name,
         is_text=kinds.is_text(data),
@@ -43,14 +45,15 @@ def read(
         tag_sets=tuple(_tags(each) for each in metas if _tags(each)),
         signatures=signatures,
         signature=chosen,
-        inputs=inputs,
-        outputs=outputs,
+        inputs=tensors.dense(in_use.inputs),
+        outputs=tensors.dense(in_use.outputs),
         saver=meta.saver_def if meta.HasField("saver_def") else None,
+        initializers=_initializers(meta),
         graph=meta.graph_def,
     )
 
 
-def _model_kind(data: bytes, name: str) -> kinds.Kind:
+def model_kind(data: bytes, name: str) -> kinds.Kind:
     kind = kinds.kind_of(data, name)
     if kind is None:
         detail = "This is not a TensorFlow model." if len(data) else "The file is empty."
@@ -60,7 +63,7 @@ def _model_kind(data: bytes, name: str) -> kinds.Kind:
     return kind
 
 
-def _meta_graphs(kind: kinds.Kind, message: Proto) -> list[Proto]:
+def meta_graphs(kind: kinds.Kind, message: Proto) -> list[Proto]:
     if kind == kinds.SAVED_MODEL:
         return list(message.meta_graphs)
     if kind == kinds.META_GRAPH:
@@ -70,6 +73,16 @@ def _meta_graphs(kind: kinds.Kind, message: Proto) -> list[Proto]:
 
 def _tags(meta: Proto) -> tuple[str, ...]:
     return tuple(meta.meta_info_def.tags)
+
+
+def _initializers(meta: Proto) -> tuple[str, ...]:
+    names = [meta.saver_def.restore_op_name]
+    if _INIT_SIGNATURE in meta.signature_def:
+        names += (each.name for each in meta.signature_def[_INIT_SIGNATURE].outputs.values())
+    for collection in INIT_COLLECTIONS:
+        if collection in meta.collection_def:
+            names += meta.collection_def[collection].node_list.value
+    return tuple(filter(None, names))
 
 
 def _tag_set(tags: str | Iterable[str] | None) -> set[str]:

@@ -52,15 +52,15 @@ RULES = (
 )
 
 # A tensor's name as written, and the path where that is.
-_Named = list[tuple[str, str]]
+Named = list[tuple[str, str]]
 
 
 def _callable(options: Proto, at: Place) -> Findings:
     if not options.fetch and not options.target:
         detail = "There is nothing to run, so making the callable fails with INVALID_ARGUMENT."
         yield EMPTY.at(at.path("fetch"), detail, "Name a tensor in fetch, or a node in target.")
-    feeds, fetches, targets = (_listed(options, name, at) for name in ("feed", "fetch", "target"))
-    sources, ends = (_connected(options, name, at) for name in ("from_tensor", "to_tensor"))
+    feeds, fetches, targets = (listed(options, name, at) for name in ("feed", "fetch", "target"))
+    sources, ends = (connected(options, name, at) for name in ("from_tensor", "to_tensor"))
     yield from _spelling([*feeds, *fetches, *sources], at, control=False)
     yield from _spelling(ends, at, control=at.release < STRICT_OUTPUTS_SINCE)
     yield from _spelling(targets, at, control=True)
@@ -71,18 +71,18 @@ def _callable(options: Proto, at: Place) -> Findings:
         yield from _fetched_twice(fetches)
 
 
-def _listed(options: Proto, field: str, at: Place) -> _Named:
+def listed(options: Proto, field: str, at: Place) -> Named:
     return [(name, f"{at.prefix}{field}[{i}]") for i, name in enumerate(getattr(options, field))]
 
 
-def _connected(options: Proto, end: str, at: Place) -> _Named:
+def connected(options: Proto, end: str, at: Place) -> Named:
     return [
         (getattr(connection, end), f"{at.prefix}tensor_connection[{index}].{end}")
         for index, connection in enumerate(options.tensor_connection)
     ]
 
 
-def _spelling(named: _Named, at: Place, *, control: bool) -> Findings:
+def _spelling(named: Named, at: Place, *, control: bool) -> Findings:
     for name, path in named:
         node, output = names.tensor(name)
         if not names.is_node(node, at.release) or node == _SOURCE:
@@ -98,7 +98,7 @@ def _spelling(named: _Named, at: Place, *, control: bool) -> Findings:
             yield BAD_NAME.at(path, detail, fix, "warning" if wraps else "error")
 
 
-def _clashes(fed: _Named, fetches: _Named) -> Findings:
+def _clashes(fed: Named, fetches: Named) -> Findings:
     written: dict[str, str] = {}
     meant: dict[names.Tensor, str] = {}
     for position, (name, path) in enumerate([*fed, *fetches]):
@@ -118,7 +118,7 @@ def _clashes(fed: _Named, fetches: _Named) -> Findings:
             meant.setdefault(tensor, path)
 
 
-def _fetched_twice(fetches: _Named) -> Findings:
+def _fetched_twice(fetches: Named) -> Findings:
     first: dict[names.Tensor, str] = {}
     for name, path in fetches:
         if (earlier := first.setdefault(names.tensor(name), path)) != path:
@@ -126,7 +126,7 @@ def _fetched_twice(fetches: _Named) -> Findings:
             yield CLASH.at(path, detail, "Fetch it once.")
 
 
-def _fed_targets(targets: _Named, feeds: _Named) -> Findings:
+def _fed_targets(targets: Named, feeds: Named) -> Findings:
     fed = {names.tensor(name).node for name, _ in feeds}
     for name, path in targets:
         if names.tensor(name).node in fed:
@@ -134,7 +134,7 @@ def _fed_targets(targets: _Named, feeds: _Named) -> Findings:
             yield CLASH.at(path, detail, "Remove the target.", "warning")
 
 
-def _connections(sources: _Named, ends: _Named, feeds: _Named) -> Findings:
+def _connections(sources: Named, ends: Named, feeds: Named) -> Findings:
     fed = {names.tensor(name) for name, _ in [*feeds, *ends]}
     for (source, source_path), (end, end_path) in zip(sources, ends, strict=True):
         if source and names.tensor(source).node == names.tensor(end).node:

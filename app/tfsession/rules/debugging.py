@@ -1,10 +1,12 @@
 """The tensor watches of TensorFlow's debugger."""
 
 import re
+from collections.abc import Container
 
 from tfsession.findings import Rule, Severity, quoted
+from tfsession.graphs import Model
 from tfsession.messages import REQUEST
-from tfsession.rules import names
+from tfsession.rules import model_tensors, names
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
 
@@ -51,9 +53,10 @@ RULES = (
 
 
 def _watches(options: Proto, at: Place) -> Findings:
-    nodes = None
+    model = at.situation.model
+    nodes: Container[str] | None = None if model is None else model.nodes
     if at.kind is REQUEST:
-        nodes = {node.name for node in at.root.graph_def.node}
+        model, nodes = None, {node.name for node in at.root.graph_def.node}
         if not nodes:
             return
     watches = options.debug_tensor_watch_opts
@@ -63,18 +66,27 @@ def _watches(options: Proto, at: Place) -> Findings:
         name, inner = watch.node_name, at.below("debug_tensor_watch_opts", index)
         exists = names.is_node(name, at.release) if nodes is None else name in nodes
         applies = bool(watch.debug_ops and watch.debug_urls) and (named if name == "*" else exists)
-        yield from _target(watch, exists or name == "*", inner)
-        yield from _ops(watch, "error" if applies else "warning", inner)
+        if applies and model is not None and name != "*":
+            count = model_tensors.output_count(model, name, at)
+            applies = count is None or watch.output_slot < count
+            if not applies:
+                detail = (
+                    f"{quoted(name)} has no output {watch.output_slot}, so nothing is recorded."
+                )
+                yield IDLE.at(inner.path("output_slot"), detail, "Count its outputs from 0.")
+        yield from _target(watch, exists or name == "*", model, inner)
+        yield from _ops(watch, "error" if applies else "warning", nodes is not None, inner)
         # A muted or gated op may never publish, and registering a graph runs no op.
-        publishes = applies and nodes is None and any("(" not in op for op in watch.debug_ops)
+        publishes = (
+            applies and at.kind is not REQUEST and any("(" not in op for op in watch.debug_ops)
+        )
         yield from _urls(watch, "error" if publishes else "warning", inner)
 
 
-def _target(watch: Proto, exists: bool, at: Place) -> Findings:
+def _target(watch: Proto, exists: bool, model: Model | None, at: Place) -> Findings:
     name, slot = watch.node_name, watch.output_slot
-    if missing := next(
-        (each for each in ("debug_ops", "debug_urls") if not getattr(watch, each)), ""
-    ):
+    if not watch.debug_ops or not watch.debug_urls:
+        missing = "debug_urls" if watch.debug_ops else "debug_ops"
         fix = "Give an op such as DebugIdentity, and a URL such as file:///tmp/dump."
         yield IDLE.at(at.path(missing), "Without any, the watch is skipped.", fix)
     elif slot != -1 if name == "*" else slot < 0:
@@ -82,10 +94,12 @@ def _target(watch: Proto, exists: bool, at: Place) -> Findings:
         yield BAD_SLOT.at(at.path("output_slot"), detail, "Use -1 with *, and otherwise 0 or more.")
     elif not exists:
         fix = "Give the name of a node, and put the number of its output in output_slot."
+        if model is not None and ":" not in name:
+            fix = f"{model_tensors.mend_name(name, 'outputs', model)} {fix}"
         yield IDLE.at(at.path("node_name"), f"No node is named {quoted(name)}.", fix)
 
 
-def _ops(watch: Proto, severity: Severity, at: Place) -> Findings:
+def _ops(watch: Proto, severity: Severity, graph_is_known: bool, at: Place) -> Findings:
     creation = "warning" if watch.tolerate_debug_op_creation_failures else severity
     for index, text in enumerate(watch.debug_ops):
         path, match = at.path("debug_ops", index), re.fullmatch(_WITH_ATTRIBUTES, text)
@@ -94,8 +108,7 @@ def _ops(watch: Proto, severity: Severity, at: Place) -> Findings:
             yield BAD_OP.at(path, f"{quoted(text)} is malformed.", fix, severity)
         elif match[1] not in DEBUG_OPS:
             detail = f"{quoted(match[1])} is no built-in debug op, and an unknown op fails the run."
-            # A program can register ops of its own, but only under names that start like this.
-            possible = re.match("[A-Z_]", match[1])
+            possible = _may_exist(match[1], graph_is_known, at)
             fix = f"Use {' or '.join(DEBUG_OPS)}."
             yield BAD_OP.at(path, detail, fix, "warning" if possible else creation)
         else:
@@ -104,6 +117,16 @@ def _ops(watch: Proto, severity: Severity, at: Place) -> Findings:
                 detail = f"{match[1]} has no attribute {quoted(min(unknown))}."
                 fix = f"It takes {', '.join(sorted(DEBUG_OPS[match[1]]))}."
                 yield BAD_OP.at(path, detail, fix, creation)
+
+
+def _may_exist(op: str, graph_is_known: bool, at: Place) -> bool:
+    """With a graph, an op is held against the release's list, like the graph's own ops."""
+    if graph_is_known:
+        from tfsession.graphs import ops
+
+        return names.release_name(at.release) in ops.releases_with(op)
+    # A program can register ops of its own, but only under names that start like this.
+    return bool(re.match("[A-Z_]", op))
 
 
 def _urls(watch: Proto, severity: Severity, at: Place) -> Findings:

@@ -10,22 +10,14 @@ from tfsession.rules.devices import cpu_count
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
 
-# tf.version.GRAPH_DEF_VERSION of 1.15, and of 2.0 and each later release.
-_GRAPH_VERSION_OF_1_15 = 134
-_GRAPH_VERSIONS = (
-    *(119, 175, 175, 440, 561, 716, 808, 898, 987, 1087, 1205, 1286),
-    *(1395, 1482, 1575, 1645, 1766, 1882, 1994, 2129, 2288, 2474, 2474),
-)
-# It grows by about one a day, so this bounds the releases that the table lacks.
-_LATER_GRAPH_VERSION = 10_000
 _INDEX = "(?:0|[1-9][0-9]{0,8})"
 # A worker looks a device up by these exact spellings, without parsing them.
 _DEVICE = (
     rf"(?P<task>/job:[A-Za-z]\w*+/replica:{_INDEX}/task:{_INDEX})?"
     rf"/(?:device:(?P<type>[A-Z]\w*+)|(?(task)(?P<legacy>[a-z][a-z0-9_]*+)|(?!))):(?P<id>{_INDEX})"
 )
-_OP = "[A-Z][A-Za-z0-9>_]*+|_.*+"
-_REFUSED = "so the worker refuses the graph"
+OP_NAME = "[A-Z][A-Za-z0-9>_]*+|_.*+"
+REFUSED = "so the worker refuses the graph"
 
 RULES = (
     BAD_NODE := Rule(
@@ -33,7 +25,7 @@ RULES = (
         "error",
         "observed",
         "A node's name is malformed or taken, its op cannot exist, or two different functions "
-        "have one name. Whether an op is registered, and has its attributes, is not checked.",
+        "have one name.",
     ),
     BAD_DEVICE := Rule(
         "bad-node-device",
@@ -46,8 +38,8 @@ RULES = (
         "bad-node-input",
         "error",
         "observed",
-        "An input names no node, comes after a control input, passes data to or from a NoOp, or "
-        "closes a cycle that is not a while loop.",
+        "An input names no node or no output, comes after a control input, passes data to or from "
+        "a NoOp, or closes a cycle that is not a while loop.",
     ),
     BAD_VERSIONS := Rule(
         "graph-version",
@@ -70,31 +62,32 @@ RULES = (
 )
 
 
-def _node_path(at: Place, index: int, field: str) -> str:
+def node_path(at: Place, index: int, field: str) -> str:
     return f"{at.prefix}graph_def.node[{index}].{field}"
 
 
 def _nodes(request: Proto, at: Place) -> Findings:
     functions: dict[str, Proto] = {}
     for index, function in enumerate(request.graph_def.library.function):
-        if functions.setdefault(function.signature.name, function) != function:
+        first = functions.setdefault(function.signature.name, function)
+        if first is not function and first != function:
             path = at.path("graph_def.library.function", index) + ".signature.name"
-            yield BAD_NODE.at(path, f"Another function has this name, {_REFUSED}.", "Rename one.")
+            yield BAD_NODE.at(path, f"Another function has this name, {REFUSED}.", "Rename one.")
     seen, ops = set(), set(functions)
     for index, node in enumerate(request.graph_def.node):
         name, op = node.name, node.op
         if not names.is_node(name, at.release):
-            detail = f"{quoted(name)} is malformed, {_REFUSED}."
-            yield BAD_NODE.at(_node_path(at, index, "name"), detail, names.NODE_NAMES)
+            detail = f"{quoted(name)} is malformed, {REFUSED}."
+            yield BAD_NODE.at(node_path(at, index, "name"), detail, names.NODE_NAMES)
         elif name in seen:
-            detail = f"Another node is named {quoted(name)}, {_REFUSED}."
-            yield BAD_NODE.at(_node_path(at, index, "name"), detail, "Rename one of them.")
+            detail = f"Another node is named {quoted(name)}, {REFUSED}."
+            yield BAD_NODE.at(node_path(at, index, "name"), detail, "Rename one of them.")
         seen.add(name)
-        if op in ops or re.fullmatch(_OP, op):
+        if op in ops or re.fullmatch(OP_NAME, op):
             ops.add(op)
         else:
-            detail = f"{quoted(op)} is neither an op nor a function of the graph, {_REFUSED}."
-            yield BAD_NODE.at(_node_path(at, index, "op"), detail, "Name an op, such as MatMul.")
+            detail = f"{quoted(op)} is neither an op nor a function of the graph, {REFUSED}."
+            yield BAD_NODE.at(node_path(at, index, "op"), detail, "Name an op, such as MatMul.")
 
 
 def _devices(request: Proto, at: Place) -> Findings:
@@ -104,11 +97,11 @@ def _devices(request: Proto, at: Place) -> Findings:
         if (name := node.device) in seen:
             continue
         seen.add(name)
-        path, match = _node_path(at, index, "device"), re.fullmatch(_DEVICE, name, re.ASCII)
+        path, match = node_path(at, index, "device"), re.fullmatch(_DEVICE, name, re.ASCII)
         if match is None:
             fault = f"No worker has the device {quoted(name)}" if name else "A node has no device"
             fix = "Give every node one like /job:worker/replica:0/task:0/device:CPU:0."
-            yield BAD_DEVICE.at(path, f"{fault}, {_REFUSED}.", fix)
+            yield BAD_DEVICE.at(path, f"{fault}, {REFUSED}.", fix)
         elif match["task"] and match["task"] != (task := task or match["task"]):
             detail = f"Other nodes are on {quoted(task)}, and a worker is only one task."
             yield BAD_DEVICE.at(path, detail, "Send each worker its own part of the graph.")
@@ -136,8 +129,8 @@ def _inputs(request: Proto, at: Place) -> Findings:
             else:
                 fault = fix = ""
             if fault:
-                path = _node_path(at, index, f"input[{position}]")
-                yield BAD_INPUT.at(path, f"{quoted(name)} {fault}, {_REFUSED}.", fix)
+                path = node_path(at, index, f"input[{position}]")
+                yield BAD_INPUT.at(path, f"{quoted(name)} {fault}, {REFUSED}.", fix)
             after_control |= control
 
 
@@ -161,27 +154,22 @@ def _cycles(request: Proto, at: Place) -> Findings:
             if not waiting[reader]:
                 ready.append(reader)
     if stuck := [index for index, count in enumerate(waiting) if count]:
-        detail = f"{quoted(nodes[stuck[0]].name)} is in or after a cycle, {_REFUSED}."
+        detail = f"{quoted(nodes[stuck[0]].name)} is in or after a cycle, {REFUSED}."
         fix = "Only a while loop may lead back, from a NextIteration to a Merge."
-        yield BAD_INPUT.at(_node_path(at, stuck[0], "input"), detail, fix)
-
-
-def graph_version(release: tuple[int, int]) -> int:
-    major, minor = release
-    if major == 2 and minor < len(_GRAPH_VERSIONS):
-        return _GRAPH_VERSIONS[minor]
-    return _GRAPH_VERSION_OF_1_15 if major == 1 else _LATER_GRAPH_VERSION
+        yield BAD_INPUT.at(node_path(at, stuck[0], "input"), detail, fix)
 
 
 def _versions(request: Proto, at: Place) -> Findings:
-    versions, own = request.graph_def.versions, graph_version(at.release)
+    from tfsession.graphs import ops
+
+    versions, own = request.graph_def.versions, ops.graph_version(names.release_name(at.release))
     faults = {
         "producer": versions.producer < 0,
         "min_consumer": versions.min_consumer > own,
         "bad_consumers": own in versions.bad_consumers,
     }
     for name in filter(faults.get, faults):
-        detail = f"This release reads graphs as version {own}, which this rules out, {_REFUSED}."
+        detail = f"This release reads graphs as version {own}, which this rules out, {REFUSED}."
         fix = "Use the release that wrote the graph, or export the graph again."
         yield BAD_VERSIONS.at(at.path(f"graph_def.versions.{name}"), detail, fix)
 

@@ -92,5 +92,9 @@ def integer(text: str) -> int | None:
     return match and number(match[2]) * (-1 if match[1] == "-" else 1)
 
 
+def release_name(release: tuple[int, int]) -> str:
+    return "{}.{}".format(*release)
+
+
 def _index(digits: str) -> int | None:
     return number(digits) % 2**32 if digits else None

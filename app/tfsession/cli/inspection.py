@@ -1,0 +1,115 @@
+"""The command that says what is in a model, and which releases open it."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from tfsession import graphs
+from tfsession.cli import terminal
+from tfsession.cli.command import JSON, Command, Status, option
+from tfsession.cli.situations import SIGNATURE, TAGS
+from tfsession.findings import InputError, Problem, printable
+from tfsession.schema.releases import RELEASES, describe_releases
+
+# A bare graph can have thousands of loose ends. --json lists them all.
+_SHOWN_TENSORS = 40
+
+
+def inspect(arguments: Namespace) -> Status:
+    from tfsession.graphs import judging, report
+
+    model = _model(arguments)
+    findings = report.findings_on(model, arguments.tf)
+    if arguments.json:
+        terminal.show_json(report.as_data(model, arguments.tf))
+    else:
+        sections = [*_sections(model, arguments.signature)]
+        sections.append(_placement_and_releases(model, judging.judge(model).opens_in))
+        # Each names its releases itself.
+        sections += (terminal.describe(replace(each, releases=()), sys.stdout) for each in findings)
+        terminal.show("\n\n".join(sections))
+    return Status.FAILED if any(each.severity == "error" for each in findings) else Status.FINE
+
+
+def _model(arguments: Namespace) -> graphs.Model:
+    from tfsession.graphs import files
+
+    if len(arguments.operands) != 1:
+        detail = f"This command takes 1 model, and got {len(arguments.operands)}."
+        raise InputError(Problem("", detail, "Give a folder, a file, or - for standard input."))
+    path, signature, tags = arguments.operands[0][1], arguments.signature, arguments.tags
+    if path != "-":
+        return graphs.load(path, signature=signature, tags=tags)
+    with files.content(sys.stdin.buffer, path) as data:
+        return graphs.from_bytes(data, name=path, signature=signature, tags=tags)
+
+
+def _sections(model: graphs.Model, only: str | None) -> Iterator[str]:
+    yield _heading(model)
+    for name, signature in model.signatures.items():
+        if only in (None, "", name):
+            yield _signature(f"signature {_strong(name)}", signature)
+    if not model.signatures:
+        title = "no signatures, so these are its placeholders and likely outputs"
+        yield _signature(title, graphs.Signature(model.inputs, model.outputs))
+
+
+def _heading(model: graphs.Model) -> str:
+    title = _strong(model.kind)
+    if model.location:
+        title += f" {printable(model.location)}"
+    if model.written_by:
+        title += f", written by TensorFlow {printable(model.written_by)}"
+    lines = [title]
+    if model.tags:
+        lines.append(printable(f"tags: {','.join(model.tags)}"))
+    if others := [",".join(each) for each in model.tag_sets if each != model.tags]:
+        lines.append(printable(f"other graphs, for --tags: {' or '.join(others)}"))
+    return "\n".join(lines)
+
+
+def _signature(title: str, signature: graphs.Signature) -> str:
+    rows = [*_rows("input", signature.inputs), *_rows("output", signature.outputs)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n  ".join([title, *lines])
+
+
+def _rows(side: str, tensors: Mapping[str, graphs.Tensor]) -> Iterator[tuple[str, ...]]:
+    from tfsession.graphs.tensors import dense
+
+    flat = list(dense(tensors).items())
+    for key, each in flat[:_SHOWN_TENSORS]:
+        shape = "any shape" if each.shape is None else str(list(each.shape))
+        dtype = each.dtype if each.dtype_number else "any type"
+        yield side, printable(key), printable(each.tensor), dtype, printable(shape)
+    if len(flat) > _SHOWN_TENSORS:
+        yield side, f"({len(flat) - _SHOWN_TENSORS:,} more in --json)", "", "", ""
+
+
+def _placement_and_releases(model: graphs.Model, opens_in: list[str]) -> str:
+    releases = describe_releases(opens_in) or "no release"
+    if len(opens_in) == len(RELEASES):
+        releases = f"every release ({releases})"
+    devices = printable(", ".join(model.devices)) or "none"
+    return f"pinned devices: {devices}\nopens in: {_strong(releases)}"
+
+
+def _strong(text: str) -> str:
+    return terminal.styled(printable(text), "name", sys.stdout)
+
+
+INSPECT = Command(
+    "inspect",
+    "MODEL",
+    "show a model's signatures and devices, and the releases that open it",
+    "tfsession inspect models/resnet --tf 2.9",
+    inspect,
+    (
+        SIGNATURE,
+        TAGS,
+        option("--tf", "RELEASE", "report on this release alone, and fail if it refuses the model"),
+        JSON,
+    ),
+)

@@ -1,0 +1,70 @@
+"""The inputs and the likely outputs of a graph that has no signature."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tfsession.graphs import nodes, ops
+from tfsession.graphs.model import Signature, Tensor, node_name
+from tfsession.graphs.tensors import shape_of, tensor
+from tfsession.schema.types import Proto
+
+# AssignVariableOp, ApplyAdam, SaveV2, ScalarSummary
+_TRAINING_OP = re.compile(r"Assign|Save|Restore|(?:Resource)?(?:Sparse)?Apply|.*Summary(?:V2)?$")
+# gradients/dense/MatMul_grad/MatMul, training/Adam/gradients_1/Shape
+_GRADIENT = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_[0-9]+)?/")
+# A node with more outputs than this splits something up, and only its first ones are shown.
+_MOST_OUTPUTS = 16
+
+
+def guess_signature(graph: Proto, saver: Proto) -> Signature:
+    """Take the placeholders as inputs, and as outputs what is computed from them and not read.
+
+    The parts of a graph that train or save it are passed over.
+    """
+    filename = node_name(saver.filename_tensor_name)
+    forward = [node for node in graph.node if node.name != filename and _is_forward(node)]
+    placeholders = [node for node in forward if node.op in nodes.PLACEHOLDERS]
+    readers: defaultdict[str, list[Proto]] = defaultdict(list)
+    for node in forward:
+        for name in node.input:
+            readers[node_name(name)].append(node)
+    ends = [node for node in forward if node.name not in readers and node.input]
+    if placeholders:
+        computed = _computed_from(placeholders, readers)
+        ends = [node for node in ends if node.name in computed]
+    inputs = {node.name: _input(node) for node in placeholders}
+    return Signature(inputs, dict(pair for node in ends for pair in _outputs(node)))
+
+
+def _is_forward(node: Proto) -> bool:
+    is_training = _TRAINING_OP.match(node.op) or _GRADIENT.search(node.name)
+    return not is_training and node.op != "NoOp"
+
+
+def _computed_from(starts: list[Proto], readers: dict[str, list[Proto]]) -> set[str]:
+    waiting, found = list(starts), set()
+    while waiting:
+        name = waiting.pop().name
+        if name not in found:
+            found.add(name)
+            waiting += readers.get(name, ())
+    return found
+
+
+def _input(node: Proto) -> Tensor:
+    dtype = node.attr["dtype"].type if "dtype" in node.attr else 0
+    shape = shape_of(node.attr["shape"].shape) if "shape" in node.attr else None
+    return tensor(f"{node.name}:0", dtype, shape)
+
+
+def _outputs(node: Proto) -> Iterator[tuple[str, Tensor]]:
+    """Yield a node's outputs with their keys: NODE for the first, then NODE:1 and so on."""
+    definition = next(iter(ops.definitions(node.op)), None)
+    count = definition and nodes.output_count(node, definition)
+    shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
+    for index in range(1 if count is None else min(count, _MOST_OUTPUTS)):
+        name = f"{node.name}:{index}"
+        dtype = nodes.output_type(node, definition, index) if definition else 0
+        shape = shape_of(shapes[index]) if index < len(shapes) else None
+        yield name.removesuffix(":0"), tensor(name, dtype, shape)

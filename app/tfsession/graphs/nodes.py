@@ -1,0 +1,201 @@
+"""One NodeDef, held against one release's definition of its op."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tfsession.graphs import ops, protos
+from tfsession.schema.types import Proto, type_in
+
+PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+# DT_FLOAT_REF is DT_FLOAT plus this.
+_REF = 100
+# Every release has the types up to DT_UINT64.
+_LAST_COMMON_TYPE = 23
+
+
+class Kind(Enum):
+    UNKNOWN_OP = auto()
+    REMOVED_OP = auto()
+    UNKNOWN_ATTRIBUTE = auto()
+    # An attribute that the release lacks gives an input another type than it has there.
+    INPUT_TYPE = auto()
+    MISSING_ATTRIBUTE = auto()
+    # A missing attribute that gives the type or the number of inputs or outputs.
+    MISSING_TYPE = auto()
+    INPUT_COUNT = auto()
+    BAD_VALUE = auto()
+    # A padding or a data format that the release lacks, on which the output's shape depends.
+    BAD_LAYOUT = auto()
+    UNKNOWN_TYPE = auto()
+    NO_KERNEL = auto()
+    OTHER_TASK = auto()
+    GRAPH_VERSION = auto()
+
+
+class Fault(NamedTuple):
+    """`is_default` says that the attribute has the value that it would have if it were left out."""
+
+    kind: Kind
+    op: str
+    attribute: str = ""
+    value: str = ""
+    is_default: bool = False
+
+
+def faults(node: Proto, definition: Proto | None, producer: int) -> Iterator[Fault]:
+    """Yield what TensorFlow's validation finds. `producer` is the version of the node's graph."""
+    if definition is None:
+        yield Fault(Kind.UNKNOWN_OP, node.op)
+        return
+    if definition.HasField("deprecation") and producer >= definition.deprecation.version:
+        yield Fault(Kind.REMOVED_OP, node.op)
+    known = {each.name: each for each in definition.attr}
+    for name in sorted(node.attr):
+        if name in known:
+            yield from _value_faults(node, known[name])
+        elif not name.startswith("_"):
+            yield from _unknown_attribute(node, name, definition)
+    arguments = [*definition.input_arg, *definition.output_arg]
+    for name, attribute in known.items():
+        if name not in node.attr and not attribute.HasField("default_value"):
+            shapes_node = any(name in attributes_of(each) for each in arguments)
+            yield Fault(Kind.MISSING_TYPE if shapes_node else Kind.MISSING_ATTRIBUTE, node.op, name)
+    expected = _count(node, definition, definition.input_arg)
+    if expected not in (None, data_inputs(node)):
+        yield Fault(Kind.INPUT_COUNT, node.op, value=str(expected))
+
+
+def unknown_types(node: Proto, definition: Proto, release: str) -> Iterator[Fault]:
+    """Yield a fault for each data type of the node that is newer than the release."""
+    for attribute in definition.attr:
+        if attribute.name in node.attr:
+            for number in _types(node.attr[attribute.name]):
+                if number % _REF > _LAST_COMMON_TYPE and not _has_type(release, number):
+                    name = protos.dtype_name(number)
+                    yield Fault(Kind.UNKNOWN_TYPE, node.op, attribute.name, name)
+
+
+def kernel_faults(node: Proto, definition: Proto, kernels: Iterable[Proto]) -> Iterator[Fault]:
+    """Yield a fault if none of the kernels takes the node's types."""
+    # TensorFlow rewrites the first into other ops. The second names a kernel that is not recorded.
+    if node.op == "AccumulateNV2" or "_kernel" in node.attr:
+        return
+    constrained = set()
+    for kernel in kernels:
+        if all(_meets(node, definition, each) for each in kernel.constraint):
+            return
+        constrained |= {each.name for each in kernel.constraint}
+    types = (number for name in constrained for number in _types(value(node, definition, name)))
+    yield Fault(
+        Kind.NO_KERNEL, node.op, value=", ".join(sorted(set(map(protos.dtype_name, types))))
+    )
+
+
+def output_count(node: Proto, definition: Proto) -> int | None:
+    """Count the node's outputs. None means that it lacks an attribute that tells."""
+    return _count(node, definition, definition.output_arg)
+
+
+def output_type(node: Proto, definition: Proto, index: int) -> int:
+    """Return the DataType of one of the node's outputs, or 0 if the node does not tell."""
+    for argument in definition.output_arg:
+        count, types = (
+            _count(node, definition, [argument]),
+            _argument_types(node, definition, argument),
+        )
+        if count is None or not types:
+            break
+        if 0 <= index < count:
+            return types[min(index, len(types) - 1)] % _REF
+        index -= count
+    return 0
+
+
+def data_inputs(node: Proto) -> int:
+    return sum(not name.startswith("^") for name in node.input)
+
+
+def attributes_of(argument: Proto) -> tuple[str, ...]:
+    """Name the attributes that give an input or an output its type and its length."""
+    return argument.type_attr, argument.type_list_attr, argument.number_attr
+
+
+def value(node: Proto, definition: Proto, name: str) -> Proto:
+    """Return an attribute's AttrValue, or its default. It is empty if there is neither."""
+    # Indexing a map with a key that it lacks would add the key.
+    if name in node.attr:
+        return node.attr[name]
+    defaults = (each.default_value for each in definition.attr if each.name == name)
+    return next(defaults, protos.message_class("AttrValue")())
+
+
+def _value_faults(node: Proto, attribute: Proto) -> Iterator[Fault]:
+    given, allowed = node.attr[attribute.name], attribute.allowed_values.list
+    if allowed.type:
+        for number in _types(given):
+            if number not in allowed.type:
+                yield Fault(Kind.BAD_VALUE, node.op, attribute.name, protos.dtype_name(number))
+    if allowed.s and given.HasField("s") and given.s not in allowed.s:
+        kind = Kind.BAD_LAYOUT if attribute.name in ("padding", "data_format") else Kind.BAD_VALUE
+        yield Fault(kind, node.op, attribute.name, given.s.decode(errors="replace"))
+    if attribute.has_minimum and given.HasField("i") and given.i < attribute.minimum:
+        yield Fault(Kind.BAD_VALUE, node.op, attribute.name, str(given.i))
+
+
+def _unknown_attribute(node: Proto, name: str, definition: Proto) -> Iterator[Fault]:
+    """Judge an attribute that `definition` lacks by the newest definition that has it."""
+    given, is_default = node.attr[name], False
+    for other in ops.definitions(node.op):
+        attribute = next((each for each in other.attr if each.name == name), None)
+        if attribute is None:
+            continue
+        is_default = given.SerializeToString() == attribute.default_value.SerializeToString()
+        for theirs, own in zip(other.input_arg, definition.input_arg, strict=False):
+            expected = _argument_types(node, definition, own)
+            if theirs.type_attr == name and expected and _types(given) not in ([], expected):
+                yield Fault(Kind.INPUT_TYPE, node.op, name, protos.dtype_name(given.type))
+                return
+        break
+    yield Fault(Kind.UNKNOWN_ATTRIBUTE, node.op, name, is_default=is_default)
+
+
+def _types(given: Proto) -> list[int]:
+    return [given.type] if given.HasField("type") else list(given.list.type)
+
+
+def _argument_types(node: Proto, definition: Proto, argument: Proto) -> list[int]:
+    if argument.type:
+        return [argument.type]
+    return _types(value(node, definition, argument.type_attr or argument.type_list_attr))
+
+
+def _count(node: Proto, definition: Proto, arguments: Iterable[Proto]) -> int | None:
+    total = 0
+    for argument in arguments:
+        name = argument.number_attr or argument.type_list_attr
+        if not name:
+            total += 1
+            continue
+        length = value(node, definition, name)
+        if length.HasField("i"):
+            total += length.i
+        elif length.HasField("list"):
+            total += len(length.list.type)
+        else:
+            return None
+    return total
+
+
+def _meets(node: Proto, definition: Proto, constraint: Proto) -> bool:
+    allowed = constraint.allowed_values.list.type
+    types = _types(value(node, definition, constraint.name))
+    return not allowed or all(number in allowed for number in types)
+
+
+def _has_type(release: str, number: int) -> bool:
+    attribute = type_in("tensorflow.AttrValue", release)
+    assert attribute
+    types = attribute.fields["type"].enum
+    assert types
+    return number in types.names

@@ -1,0 +1,160 @@
+"""Which releases open a graph, and what stands in the way of the others."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from tfsession.graphs import nodes, ops, stages
+from tfsession.graphs.model import Model, every_node
+from tfsession.graphs.nodes import Fault, Kind
+from tfsession.graphs.stages import Stage
+from tfsession.schema.releases import RELEASES, version
+from tfsession.schema.types import Proto
+
+UNKNOWN_ATTRIBUTES_IGNORED_SINCE = (2, 5)
+
+# The stages at which TensorFlow notices each kind of fault. tests/graphs/faulty.py has the cases.
+_NOTICED = {
+    Kind.UNKNOWN_OP: Stage.WIRED,
+    Kind.INPUT_TYPE: Stage.WIRED,
+    Kind.MISSING_TYPE: Stage.WIRED,
+    Kind.INPUT_COUNT: Stage.WIRED,
+    Kind.GRAPH_VERSION: Stage.WIRED,
+    Kind.BAD_LAYOUT: Stage.SHAPED | Stage.VALIDATED,
+    Kind.REMOVED_OP: Stage.VALIDATED,
+    Kind.UNKNOWN_ATTRIBUTE: Stage.VALIDATED,
+    Kind.MISSING_ATTRIBUTE: Stage.VALIDATED,
+    Kind.BAD_VALUE: Stage.VALIDATED,
+    Kind.UNKNOWN_TYPE: Stage.VALIDATED,
+    Kind.NO_KERNEL: Stage.PLACED,
+    Kind.OTHER_TASK: Stage.PLACED,
+}
+# These only label a node or tune its speed, so a release that ignores them gives the same results.
+_HARMLESS = ("debug_name", "metadata", "allowed_devices", "validate_shape", "grad_a", "grad_b")
+# /job:ps, /task:1. Soft placement changes a device's type and number, but never its task.
+_OTHER_TASK = re.compile(r"/job:(?!localhost\b)\w|/(?:replica|task):0*[1-9]")
+
+
+class Effect(Enum):
+    REFUSED = auto()
+    FAILS_WHEN_RUN = auto()
+    IGNORED = auto()
+
+
+class Obstacle(NamedTuple):
+    """A fault, with the first node that has it, in `function` or else in the graph itself.
+
+    `unused` says that the function runs neither for a signature nor while the model opens.
+    """
+
+    fault: Fault
+    effect: Effect
+    node: str
+    function: str
+    unused: bool
+    releases: list[str]
+
+
+def obstacles(model: Model, releases: Sequence[str] = RELEASES) -> list[Obstacle]:
+    """List what these releases trip over when their C API opens the model and runs it."""
+    return obstacles_in(model.graph, stages.of_model(model), releases)
+
+
+def opens_in(found: Iterable[Obstacle]) -> list[str]:
+    refusing = {r for each in found if each.effect is Effect.REFUSED for r in each.releases}
+    return [release for release in RELEASES if release not in refusing]
+
+
+def obstacles_in(
+    graph: Proto, stage_of: dict[str, Stage], releases: Sequence[str]
+) -> list[Obstacle]:
+    """Do as `obstacles` for a GraphDef, given the stages of its parts."""
+    found: dict[tuple[Fault, Effect, bool], Obstacle] = {}
+
+    def add(fault: Fault, effect: Effect, node: str, function: str, release: str) -> None:
+        unused = not stage_of[function] & (Stage.USED | Stage.VALIDATED | Stage.PLACED)
+        first = Obstacle(fault, effect, node, function, unused, [])
+        found.setdefault((fault, effect, unused), first).releases.append(release)
+
+    for release in releases:
+        own, versions = ops.graph_version(release), graph.versions
+        if versions.min_consumer > own or own in versions.bad_consumers:
+            add(Fault(Kind.GRAPH_VERSION, ""), Effect.REFUSED, "", "", release)
+    for function, node in _distinct_nodes(graph, stage_of):
+        stage = stage_of[function]
+        for release, fault in _faults(node, stage, graph.versions.producer, releases):
+            if effect := _effect(fault, stage, release):
+                add(fault, effect, node.name, function, release)
+    return [
+        each._replace(releases=sorted(set(each.releases), key=version))
+        for each in found.values()
+        if not (each.unused and (each.fault, each.effect, False) in found)
+    ]
+
+
+def _effect(fault: Fault, stage: Stage, release: str) -> Effect | None:
+    if (
+        fault.kind is Kind.UNKNOWN_ATTRIBUTE
+        and version(release) >= UNKNOWN_ATTRIBUTES_IGNORED_SINCE
+    ):
+        matters = Stage.USED in stage and not fault.is_default and fault.attribute not in _HARMLESS
+        return Effect.IGNORED if matters else None
+    if stage & _NOTICED[fault.kind]:
+        return Effect.REFUSED
+    return Effect.FAILS_WHEN_RUN if Stage.USED in stage else None
+
+
+def _faults(
+    node: Proto, stage: Stage, producer: int, releases: Sequence[str]
+) -> Iterator[tuple[str, Fault]]:
+    # Most releases define an op alike, and are judged together.
+    for definition, having in ops.variants(node.op, releases):
+        shared = list(nodes.faults(node, definition, producer))
+        if Stage.PLACED in stage and _OTHER_TASK.search(node.device):
+            shared.append(Fault(Kind.OTHER_TASK, "", value=node.device))
+        for release in having:
+            own = shared
+            if definition is not None:
+                own = own + list(nodes.unknown_types(node, definition, release))
+                # A node that is refused anyway has no kernel either, which is not worth saying.
+                is_refused = any(_effect(each, stage, release) is Effect.REFUSED for each in own)
+                if Stage.PLACED in stage and not is_refused:
+                    own += nodes.kernel_faults(node, definition, ops.kernels(node.op, release))
+            yield from ((release, fault) for fault in own)
+
+
+def _distinct_nodes(graph: Proto, stage_of: dict[str, Stage]) -> Iterator[tuple[str, Proto]]:
+    """Yield one node of each sort, since a graph of any size has only some hundred sorts."""
+    functions = {each.signature.name for each in graph.library.function}
+    seen = set()
+    for function, node in every_node(graph):
+        if function in stage_of and node.op not in functions:
+            key = stage_of[function], sort_of(node)
+            if key not in seen:
+                seen.add(key)
+                yield function, node
+
+
+def sort_of(node: Proto) -> Hashable:
+    """Return a value that is equal for nodes that every release judges alike."""
+    op, attributes = node.op, node.attr
+    names = frozenset(attributes)
+    values = [
+        attributes[name].SerializeToString() for name in judged_attributes(op) if name in names
+    ]
+    return op, node.device, nodes.data_inputs(node), names, *values
+
+
+@lru_cache(maxsize=4096)
+def judged_attributes(op: str) -> list[str]:
+    """List the attributes of an op whose value can be a fault. A constant's is not among them."""
+    definitions, found = ops.definitions(op), set()
+    for definition in definitions:
+        for attribute in definition.attr:
+            limited = attribute.has_minimum or attribute.HasField("allowed_values")
+            everywhere = all(attribute.name in (a.name for a in each.attr) for each in definitions)
+            if limited or not everywhere or "type" in attribute.type:
+                found.add(attribute.name)
+    return sorted(found)

@@ -1,0 +1,64 @@
+"""A model cut down to what tfsession reads of it, for the page to send along with each edit."""
+
+from tfsession.graphs import kinds, opening, ops, parsing, reading
+from tfsession.limits import LOCAL_GRAPH, Limits
+from tfsession.schema.types import Proto
+
+# The attributes that are read beside those that an op's definition constrains.
+_READ = ("shape", "_kernel", "_disable_call_shape_inference", "_lower_using_switch_merge")
+
+
+def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> bytes:
+    """Return a small binary model of the same kind, which gets the same report and findings.
+
+    TensorFlow cannot load it.
+    """
+    kind = reading.model_kind(data, name)
+    message = parsing.parse(data, kind, name, limits)
+    if kind == kinds.GRAPH:
+        _cut_graph(message)
+    else:
+        for meta in reading.meta_graphs(kind, message):
+            _cut_meta_graph(meta)
+    message.DiscardUnknownFields()
+    return bytes(message.SerializeToString(deterministic=True))
+
+
+def _cut_meta_graph(meta: Proto) -> None:
+    _cut_graph(meta.graph_def)
+    # One op stays, since the list is how a MetaGraphDef is told from other messages.
+    del meta.meta_info_def.stripped_op_list.op[:]
+    meta.meta_info_def.stripped_op_list.op.add(name="NoOp")
+    meta.meta_info_def.ClearField("function_aliases")
+    for name in set(meta.collection_def) - set(reading.INIT_COLLECTIONS):
+        del meta.collection_def[name]
+
+
+def _cut_graph(graph: Proto) -> None:
+    graph.ClearField("debug_info")
+    read = {name.partition(":")[0] for node in graph.node for name in node.input}
+    for node in graph.node:
+        # A likely output keeps its shapes.
+        _cut_node(node, () if node.name in read else ("_output_shapes",))
+    for function in graph.library.function:
+        distinct: dict[object, Proto] = {}
+        for node in function.node_def:
+            _cut_node(node)
+            names = sorted(ops.function_attributes(node.op) & set(node.attr))
+            callees = [node.attr[name].SerializeToString() for name in names]
+            node.input[:] = ["" for name in node.input if not name.startswith("^")]
+            distinct.setdefault((opening.sort_of(node), *callees), node)
+        outputs = [{"type": each.type} for each in function.signature.output_arg]
+        signature = {"name": function.signature.name, "output_arg": outputs}
+        function.CopyFrom(type(function)(signature=signature, node_def=distinct.values()))
+
+
+def _cut_node(node: Proto, also: tuple[str, ...] = ()) -> None:
+    node.ClearField("experimental_debug_info")
+    node.ClearField("experimental_type")
+    kept = {*opening.judged_attributes(node.op), *ops.function_attributes(node.op), *_READ, *also}
+    for name in set(node.attr) - kept:
+        if name.startswith("_"):
+            del node.attr[name]
+        else:
+            node.attr[name].Clear()

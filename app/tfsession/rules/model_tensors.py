@@ -1,0 +1,201 @@
+"""A callable's feeds, fetches, targets and connections, held against the model's graph."""
+
+from collections.abc import Iterable, Iterator
+
+from tfsession.findings import Finding, Rule, nearest, quoted
+from tfsession.graphs import Model
+from tfsession.rules import names
+from tfsession.rules.callables import Named, connected, listed
+from tfsession.rules.place import Checks, Findings, Place
+from tfsession.schema.types import Proto
+
+# The optimizer can find their results without running what they read, or with only a part of it.
+_MAY_SKIP_INPUTS = (
+    *("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike", "Merge", "Switch", "IdentityN"),
+    *("If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile"),
+)
+# Comparing a name with every node of a large graph takes seconds.
+_MOST_COMPARED = 2000
+
+# For each tensor that is replaced, the tensor that is connected to it, or None if it is fed.
+_Replaced = dict[names.Tensor, names.Tensor | None]
+
+RULES = (
+    UNKNOWN_TENSOR := Rule(
+        "unknown-tensor",
+        "error",
+        "observed",
+        "A feed, fetch, target or connection names a node or an output that the model lacks, such "
+        "as a signature's key in place of its tensor.",
+    ),
+    NOT_FED := Rule(
+        "placeholder-not-fed",
+        "error",
+        "observed",
+        "A fetch or a target needs a placeholder of the model that nothing feeds.",
+    ),
+    UNFIT_CONNECTION := Rule(
+        "unfit-connection",
+        "error",
+        "observed",
+        "A connection closes a cycle in the model, or joins tensors of different types.",
+    ),
+)
+
+
+def _callable(options: Proto, at: Place) -> Findings:
+    model = at.situation.model
+    if model is None:
+        return
+    feeds, fetches, targets = (listed(options, name, at) for name in ("feed", "fetch", "target"))
+    sources, ends = (connected(options, name, at) for name in ("from_tensor", "to_tensor"))
+    mistaken = False
+    for finding in _unknown([*feeds, *ends], [*fetches, *sources], targets, model, at):
+        mistaken = True
+        yield finding
+    if mistaken:
+        # Anything else would only follow from that.
+        return
+    fed: _Replaced = {names.tensor(name): None for name, _ in feeds}
+    yield from _connections(sources, ends, fed, model, at)
+    pairs = zip(sources, ends, strict=True)
+    rewired = {names.tensor(end): names.tensor(source) for (source, _), (end, _) in pairs}
+    wanted = [names.tensor(name) for name, _ in [*fetches, *targets]]
+    yield from _not_fed(wanted, {**fed, **rewired}, model, at)
+
+
+def _unknown(fed: Named, read: Named, targets: Named, model: Model, at: Place) -> Findings:
+    for side, named in (("inputs", fed), ("outputs", read), ("", targets)):
+        for name, path in named:
+            node, output = names.tensor(name)
+            if node not in model.nodes:
+                detail = f"The model has no node {quoted(node)}, so making the callable fails."
+                yield UNKNOWN_TENSOR.at(path, detail, mend_name(node, side or "outputs", model))
+            elif side and (count := output_count(model, node, at)) is not None and output >= count:
+                detail = f"{quoted(node)} has no output {output}, so making the callable fails."
+                fix = f"Its last output is {quoted(f'{node}:{count - 1}')}."
+                if not count:
+                    fix = "It has no output at all. To run it, put it in target."
+                yield UNKNOWN_TENSOR.at(path, detail, fix)
+
+
+def mend_name(name: str, side: str, model: Model) -> str:
+    """Say what to write for a name that is no node's. `side` is "inputs" or "outputs"."""
+    from tfsession.graphs.tensors import dense
+
+    own = getattr(model, side)
+    others = [dense(getattr(each, side)) for each in model.signatures.values()]
+    for tensors in (own, *others, model.inputs, model.outputs):
+        if name in tensors:
+            return f"That is a signature's key. Write its tensor, {quoted(tensors[name].tensor)}."
+    choices = {key: each.tensor for key, each in own.items()}
+    choices |= {each.node: each.tensor for each in own.values()}
+    if meant := nearest(name, list(choices)[:_MOST_COMPARED]):
+        return f"Did you mean {quoted(choices[meant])}?"
+    if meant := nearest(name, list(model.nodes)[:_MOST_COMPARED], cutoff=0.8):
+        return f"Did you mean {quoted(meant)}?"
+    if own:
+        return f"The model's {side} are {', '.join(quoted(each.tensor) for each in own.values())}."
+    return "`tfsession inspect` lists the model's tensors."
+
+
+def output_count(model: Model, name: str, at: Place) -> int | None:
+    """Count a node's outputs, if its op is known."""
+    from tfsession.graphs import nodes, ops
+
+    node = model.nodes[name]
+    definition = ops.definition(node.op, names.release_name(at.release))
+    return None if definition is None else nodes.output_count(node, definition)
+
+
+def _dtype(model: Model, tensor: names.Tensor, at: Place) -> int:
+    from tfsession.graphs import nodes, ops
+
+    node = model.nodes[tensor.node]
+    definition = ops.definition(node.op, names.release_name(at.release))
+    return 0 if definition is None else nodes.output_type(node, definition, tensor.output)
+
+
+def _connections(sources: Named, ends: Named, fed: _Replaced, model: Model, at: Place) -> Findings:
+    from tfsession.graphs.protos import dtype_name
+
+    for (source_name, _), (end_name, path) in zip(sources, ends, strict=True):
+        source, end = names.tensor(source_name), names.tensor(end_name)
+        given, taken = _dtype(model, source, at), _dtype(model, end, at)
+        if source.node != end.node and end.node in _needed([source], fed, model):
+            detail = f"{quoted(source_name)} is computed from {quoted(end_name)}: that is a cycle."
+            yield UNFIT_CONNECTION.at(path, detail, "Connect from a tensor that comes earlier.")
+        elif given and taken and given != taken:
+            detail = (
+                f"{quoted(source_name)} is {dtype_name(given)}, and {quoted(end_name)} is "
+                f"{dtype_name(taken)}, so making the callable fails."
+            )
+            yield UNFIT_CONNECTION.at(path, detail, "Connect tensors of one type.")
+
+
+def _not_fed(wanted: list[names.Tensor], replaced: _Replaced, model: Model, at: Place) -> Findings:
+    from tfsession.graphs.nodes import PLACEHOLDERS
+
+    needed = _needed(wanted, replaced, model)
+    unsure = [
+        name for name, outputs in needed.items() if _may_skip_inputs(name, outputs, model, at)
+    ]
+    certain = _needed(wanted, replaced, model, ending_at=set(unsure))
+    for name in sorted(needed):
+        if model.nodes[name].op in PLACEHOLDERS:
+            yield _placeholder(name, name in certain, names.Tensor(name, 0) in replaced, at)
+
+
+def _placeholder(name: str, certain: bool, is_replaced: bool, at: Place) -> Finding:
+    tensor = quoted(f"{name}:0")
+    fault, fix = f"Nothing feeds the placeholder {tensor}", "Add it to feed."
+    if is_replaced:
+        fault = f"A fetch, a target or a connection reads the placeholder {tensor}, not its value"
+        fix = "Use a node that comes after it, such as an Identity."
+    if certain:
+        return NOT_FED.at(at.path("feed"), f"{fault}, so every call fails.", fix)
+    detail = f"{fault}, so every call fails unless the optimizer finds that it is not needed."
+    return NOT_FED.at(at.path("feed"), detail, fix, "warning")
+
+
+def _may_skip_inputs(name: str, outputs: set[int], model: Model, at: Place) -> bool:
+    from tfsession.graphs.stages import CALLS
+
+    op = model.nodes[name].op
+    if op in CALLS:
+        # The function is inlined, and what only its other outputs need is dropped.
+        return len(outputs - {names.CONTROL}) != output_count(model, name, at)
+    return op in _MAY_SKIP_INPUTS or output_count(model, name, at) is None
+
+
+def _needed(
+    wanted: Iterable[names.Tensor],
+    replaced: _Replaced,
+    model: Model,
+    ending_at: set[str] | None = None,
+) -> dict[str, set[int]]:
+    """Find the nodes that must run for these tensors, each with the outputs that are read."""
+    waiting = list(wanted)
+    found: dict[str, set[int]] = {}
+    while waiting:
+        name, output = waiting.pop()
+        if name not in model.nodes:
+            continue
+        if name not in found and name not in (ending_at or ()):
+            waiting += _sources(model.nodes[name], replaced, model)
+        found.setdefault(name, set()).add(output)
+    return found
+
+
+def _sources(node: Proto, replaced: _Replaced, model: Model) -> Iterator[names.Tensor]:
+    """Yield what a node reads, once the feeds and the connections are in place."""
+    for tensor in map(names.tensor, node.input):
+        source = model.nodes.get(tensor.node)
+        # Feeding a placeholder takes over its control edges too.
+        if source and source.op.startswith("Placeholder") and tensor.output == names.CONTROL:
+            tensor = names.Tensor(tensor.node, 0)
+        if read := replaced.get(tensor, tensor):
+            yield read
+
+
+CHECKS: Checks = (("CallableOptions", _callable),)

@@ -12,7 +12,7 @@ from tests.support.random_configs import random_config
 from tests.support.tools import ROOT
 from tfsession import wire
 from tfsession.graphs import kinds, protos
-from tfsession.schema.releases import MESSAGES
+from tfsession.messages import MESSAGES
 
 NODES = " ".join(f'node {{ name: "n{index}" op: "NoOp" }}' for index in range(500))
 META = f'meta_info_def {{ tags: "serve" }} graph_def {{ {NODES} }}'

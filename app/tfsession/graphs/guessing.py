@@ -10,7 +10,10 @@ from tfsession.graphs.tensors import shape_of, tensor
 from tfsession.schema.types import Proto
 
 # AssignVariableOp, ApplyAdam, SaveV2, ScalarSummary
-_TRAINING_OP = re.compile(r"Assign|Save|Restore|(?:Resource)?(?:Sparse)?Apply|.*Summary(?:V2)?$")
+_TRAINING_OP = re.compile(
+    r"Assign|Save|Restore|(?:Resource)?(?:Sparse)?Apply|.*Summary(?:V2)?$"
+    r"|(?:Resource)?Scatter(?:Nd)?(?:Add|Sub|Mul|Div|Min|Max|Update)"
+)
 # gradients/dense/MatMul_grad/MatMul, training/Adam/gradients_1/Shape
 _GRADIENT = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_[0-9]+)?/")
 # A node with more outputs than this splits something up, and only its first ones are shown.
@@ -33,6 +36,10 @@ def guess_signature(graph: Proto, saver: Proto) -> Signature:
     if placeholders:
         computed = _computed_from(placeholders, readers)
         ends = [node for node in ends if node.name in computed]
+    else:
+        # Nothing else tells a result from a variable's first value.
+        read = {node_name(name) for node in graph.node for name in node.input}
+        ends = [node for node in ends if node.name not in read and "VarIs" not in node.op]
     inputs = {node.name: _input(node) for node in placeholders}
     return Signature(inputs, dict(pair for node in ends for pair in _outputs(node)))
 

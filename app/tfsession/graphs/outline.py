@@ -1,6 +1,6 @@
 """A model cut down to what tfsession reads of it, for the page to send along with each edit."""
 
-from tfsession.graphs import kinds, opening, ops, parsing, reading
+from tfsession.graphs import guessing, kinds, opening, ops, parsing, protos, reading
 from tfsession.limits import LOCAL_GRAPH, Limits
 from tfsession.schema.types import Proto
 
@@ -16,7 +16,7 @@ def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> byt
     kind = reading.model_kind(data, name)
     message = parsing.parse(data, kind, name, limits)
     if kind == kinds.GRAPH:
-        _cut_graph(message)
+        _cut_graph(message, protos.message_class("SaverDef")())
     else:
         for meta in reading.meta_graphs(kind, message):
             _cut_meta_graph(meta)
@@ -25,7 +25,7 @@ def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> byt
 
 
 def _cut_meta_graph(meta: Proto) -> None:
-    _cut_graph(meta.graph_def)
+    _cut_graph(meta.graph_def, meta.saver_def)
     # One op stays, since the list is how a MetaGraphDef is told from other messages.
     del meta.meta_info_def.stripped_op_list.op[:]
     meta.meta_info_def.stripped_op_list.op.add(name="NoOp")
@@ -34,12 +34,12 @@ def _cut_meta_graph(meta: Proto) -> None:
         del meta.collection_def[name]
 
 
-def _cut_graph(graph: Proto) -> None:
+def _cut_graph(graph: Proto, saver: Proto) -> None:
     graph.ClearField("debug_info")
-    read = {name.partition(":")[0] for node in graph.node for name in node.input}
+    ends = {each.node for each in guessing.guess_signature(graph, saver).outputs.values()}
     for node in graph.node:
         # A likely output keeps its shapes.
-        _cut_node(node, () if node.name in read else ("_output_shapes",))
+        _cut_node(node, ("_output_shapes",) if node.name in ends else ())
     for function in graph.library.function:
         distinct: dict[object, Proto] = {}
         for node in function.node_def:

@@ -150,6 +150,9 @@ def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
         found = [*config.findings, *gaps.certain_findings(config, situation)]
     else:
         found = [*config.findings, *rules.check(config, situation)]
+    if situation.host == "serving" and situation.carrier == config.form:
+        # Serving parses this very text, so what is a note elsewhere keeps it from starting.
+        found = [replace(x, severity="warning") if x.rule == "loose-text" else x for x in found]
     if origin.lines:
         found = [replace(each, line=each.line or origin.line_of(each.path)) for each in found]
     return ranked(found)

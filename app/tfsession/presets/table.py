@@ -14,6 +14,7 @@ from tfsession.schema.releases import describe_releases
 
 _RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"
+_PLUG_INS = "From 2.18 on, a plug-in's devices read pluggable_device_options instead."
 _CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, limits.CORES))
 
 
@@ -84,14 +85,14 @@ _ALL = (
         "Take GPU memory only as needed",
         "Sets gpu_options.allow_growth. Without it, TensorFlow reserves nearly all the memory of "
         "every GPU at the start. Memory once taken is not given back, so add gpu-fraction or "
-        "gpu-memory for an upper limit.",
+        "gpu-memory for an upper limit. " + _PLUG_INS,
         lambda _: {"gpu_options.allow_growth": "true"},
     ),
     Preset(
         "gpu-fraction",
         "Cap GPU memory at a fraction",
         "Sets gpu_options.per_process_gpu_memory_fraction, the share of each GPU's total memory "
-        "that TensorFlow may hold for tensors. CUDA's own overhead comes on top.",
+        "that TensorFlow may hold for tensors. CUDA's own overhead comes on top. " + _PLUG_INS,
         lambda order: {
             "gpu_options.per_process_gpu_memory_fraction": order.chosen["gpu-fraction"]["fraction"]
         },
@@ -103,7 +104,7 @@ _ALL = (
         "Gives each GPU in use one entry of gpu_options.experimental.virtual_devices with this "
         "limit. TensorFlow wants exactly one entry for each visible GPU, so it also sets "
         "gpu_options.visible_device_list: to the GPUs that the preset gpus picks, or else to the "
-        "first count of them (one, unless given). CUDA's own overhead comes on top.",
+        "first count of them (one, unless given). CUDA's own overhead comes on top. " + _PLUG_INS,
         _gpu_memory,
         arguments=(
             Argument(
@@ -164,7 +165,7 @@ _ALL = (
         "gpus",
         "Use only these GPUs",
         "Sets gpu_options.visible_device_list. The numbers count from 0 among the GPUs that "
-        "CUDA_VISIBLE_DEVICES leaves, and the first one listed becomes /device:GPU:0.",
+        "CUDA_VISIBLE_DEVICES leaves, and the first one listed becomes /device:GPU:0. " + _PLUG_INS,
         lambda order: {"gpu_options.visible_device_list": order.chosen["gpus"]["ids"]},
         arguments=(Argument("ids", "GPU numbers", "0,1", read=arguments.gpu_ids),),
     ),

@@ -93,7 +93,19 @@ def check(config: Config, situation: Situation) -> list[Finding]:
     )
     found: list[Finding] = []
     _visit(of, message, root, found)
+    if session is not None and of.message is not CONFIG:
+        found += _of_session(session, of, situation)
     return _capped(found) if len(found) > limits.PROBLEMS else found
+
+
+def _of_session(session: Config, of: MessageType, situation: Situation) -> Iterator[Finding]:
+    """Check the session that another message is used with, which has to start first."""
+    # The session of a request is its worker's.
+    context = "server" if of.holds_graph else situation.context
+    for each in check(session, replace(situation, context=context, session=None, model=None)):
+        if each.severity != "note":
+            detail = f"In the session's config, {each.path}: {each.detail}"
+            yield replace(each, severity="warning", path="session", detail=detail)
 
 
 def _visit(of: MessageType, message: Proto, at: Place, found: list[Finding]) -> None:

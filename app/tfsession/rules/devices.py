@@ -16,6 +16,12 @@ RULES = (
         "observed",
         "device_count[CPU] is below 1. No session or server starts without a CPU device.",
     ),
+    NOT_CORES := Rule(
+        "cpu-count-is-not-cores",
+        "note",
+        "observed",
+        "device_count[CPU] is above 1, which is often meant as a number of cores.",
+    ),
     UNKNOWN_TYPE := Rule(
         "unknown-device-type",
         "warning",
@@ -61,12 +67,21 @@ def _counts(config: Proto, at: Place) -> Findings:
                 detail = "TensorFlow needs a CPU device, and fails to start with NOT_FOUND."
                 fix = "Remove the entry. Ops go to the GPU by themselves wherever they can."
                 yield NO_CPU.at(at.path("device_count", key), detail, fix)
+            elif counts[key] > 1 and at.context != "client":
+                yield _not_cores(config, at.path("device_count", key))
         elif key != "GPU":
             yield _unknown_type(key, at.path("device_count", key))
         elif counts[key] < 0:
             detail = "TensorFlow reads a negative count as a huge one, and uses every GPU."
             fix = "Use 0 for no GPU, or remove the entry for all of them."
             yield NEGATIVE_GPUS.at(at.path("device_count", key), detail, fix)
+
+
+def _not_cores(config: Proto, path: str) -> Finding:
+    count = config.device_count["CPU"]
+    detail = f"This makes {count:,} logical devices. It neither adds nor limits threads or cores."
+    fix = "For cores, set intra_op_parallelism_threads and inter_op_parallelism_threads."
+    return NOT_CORES.at(path, detail, fix)
 
 
 def _unknown_type(key: str, path: str) -> Finding:

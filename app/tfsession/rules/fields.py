@@ -11,6 +11,7 @@ from tfsession.schema.types import Field, Proto
 COMPRESSIONS = ("deflate", "gzip")
 # Each is a connection to every other task.
 MANY_CHANNELS = 1000
+DEFERRED_DELETION_GONE_IN = (2, 3)
 
 RULES = (
     UNUSED := Rule(
@@ -49,7 +50,6 @@ _UNUSED: dict[str, tuple[tuple[str, ...], tuple[str, str], Severity]] = {
     "ConfigProto.isolate_session_state": (_LOCAL, _FOR_GRPC, "note"),
     "ConfigProto.share_cluster_devices_in_session": (_LOCAL, _FOR_GRPC, "note"),
     "GraphOptions.enable_recv_scheduling": (_LOCAL, _FOR_GRPC, "note"),
-    "GraphOptions.timeline_step": (_LOCAL, _FOR_GRPC, "note"),
     "ConfigProto.intra_op_parallelism_threads": (_CLIENT, _FOR_SERVER, "warning"),
     "ConfigProto.inter_op_parallelism_threads": (_CLIENT, _FOR_SERVER, "warning"),
     "ConfigProto.device_count": (_CLIENT, _FOR_SERVER, "warning"),
@@ -68,6 +68,10 @@ _DEPRECATED = {
     ),
     "ConfigProto.placement_period": _NOT_READ,
     "GPUOptions.polling_inactive_delay_msecs": _NOT_READ,
+    "GraphOptions.timeline_step": (
+        "The released builds deliver no such timeline, in any context.",
+        "Trace a run with trace_level in its RunOptions.",
+    ),
     "RegisterGraphRequest.has_control_flow": _NOT_READ,
 }
 _NOT_NEGATIVE = (
@@ -116,6 +120,21 @@ def _renamed_mixed_precision(rewriter: Proto, at: Place) -> Findings:
         yield DEPRECATED.at(at.path("auto_mixed_precision_mkl"), detail, f"Use {successor}.")
 
 
+def _deferred_deletion(options: Proto, at: Place) -> Findings:
+    if options.deferred_deletion_bytes and at.release >= DEFERRED_DELETION_GONE_IN:
+        detail = "TensorFlow does not read it from 2.3 on."
+        yield DEPRECATED.at(at.path("deferred_deletion_bytes"), detail, "Remove it.")
+
+
+def _functional_ops(experimental: Proto, at: Place) -> Findings:
+    options = at.session.graph_options
+    has_grappler = not options.rewrite_options.disable_meta_optimizer
+    if experimental.disable_functional_ops_lowering and has_grappler:
+        detail = "Grappler still expands If and While into Switch and Merge nodes."
+        fix = "Also set graph_options.rewrite_options.disable_meta_optimizer."
+        yield NEEDS_OTHER.at(at.path("disable_functional_ops_lowering"), detail, fix)
+
+
 def _cost_model_after(options: Proto, at: Place) -> Findings:
     if options.build_cost_model_after > 0 >= options.build_cost_model:
         detail = "No cost model is built unless build_cost_model is positive."
@@ -144,6 +163,8 @@ CHECKS: Checks = (
     *_for_each(_DEPRECATED, _deprecated),
     *_for_each(_NOT_NEGATIVE, _negative),
     ("RewriterConfig.auto_mixed_precision_mkl", _renamed_mixed_precision),
+    ("GPUOptions.deferred_deletion_bytes", _deferred_deletion),
+    ("ConfigProto.Experimental.disable_functional_ops_lowering", _functional_ops),
     ("GraphOptions.build_cost_model_after", _cost_model_after),
     ("RPCOptions.compression_algorithm", _compression),
     ("RPCOptions.num_channels_per_target", _channels),

@@ -2,6 +2,7 @@
 
 import math
 
+from tfsession.dialects import environment
 from tfsession.findings import Rule, quoted
 from tfsession.rules import names
 from tfsession.rules.devices import without_gpus
@@ -17,6 +18,14 @@ TYPED_IDS_SINCE = (2, 19)
 ON_GPUS = "On a machine with a GPU, the session fails"
 
 FRACTION, VISIBLE = "per_process_gpu_memory_fraction", "visible_device_list"
+RESERVED, ASYNC = "gpu_system_memory_size_in_mb", "use_cuda_malloc_async"
+# Options of TensorFlow's own allocator, under `experimental`.
+_OWN_ALLOCATOR = (
+    "use_unified_memory",
+    "disallow_retry_on_allocation_failure",
+    "internal_fragmentation_fraction",
+)
+ASYNC_VARIABLE_SINCE = (2, 5)
 
 RULES = (
     ODD_FRACTION := Rule(
@@ -41,7 +50,7 @@ RULES = (
         "warning",
         "source",
         "A GPU option has no effect, because device_count[GPU] is 0, another option overrides it, "
-        "or its value is out of range.",
+        "or its value is out of range. With CUDA's asynchronous allocator, no cap is enforced.",
     ),
 )
 
@@ -117,18 +126,56 @@ def _experimental(options: Proto, at: Place) -> Findings:
     if not 0 <= more.num_dev_to_dev_copy_streams <= MOST_COPY_STREAMS:
         detail, fix = "TensorFlow logs an error, and uses 1.", f"Use 1 to {MOST_COPY_STREAMS}."
         yield IGNORED.at(inner.path("num_dev_to_dev_copy_streams"), detail, fix)
-    reserved = newer(more, "gpu_system_memory_size_in_mb")
-    if reserved and reserved > 0 and options.per_process_gpu_memory_fraction:
+    reserved = newer(more, RESERVED)
+    limited = more.virtual_devices and all(each.memory_limit_mb for each in more.virtual_devices)
+    if reserved and limited:
+        detail = "It has no effect, since every GPU has a memory_limit_mb."
+        yield IGNORED.at(inner.path(RESERVED), detail, "Remove one of the two.")
+    elif reserved and reserved > 0 and options.per_process_gpu_memory_fraction:
         detail = "gpu_system_memory_size_in_mb overrides it: TensorFlow takes all the rest."
         yield IGNORED.at(at.path(FRACTION), detail, "Remove one of the two.")
-    limited = more.virtual_devices and all(each.memory_limit_mb for each in more.virtual_devices)
     if limited and newer(more, "num_virtual_devices_per_gpu"):
         detail = "It has no effect, since virtual_devices says how to split each GPU."
         path = inner.path("num_virtual_devices_per_gpu")
         yield IGNORED.at(path, detail, "Remove one of the two.")
 
 
+def _beyond_count(config: Proto, at: Place) -> Findings:
+    count, listed = config.device_count.get("GPU", 0), config.gpu_options.visible_device_list
+    if at.context != "client" and listed and 0 < count < len(gpu_ids(listed, at.release)):
+        detail = f"device_count[GPU] is {count}, so the rest of {quoted(listed)} is dropped."
+        path = at.path(f"gpu_options.{VISIBLE}")
+        yield IGNORED.at(path, detail, "Remove the count, or shorten the list.")
+
+
+def _async_allocator(options: Proto, at: Place) -> Findings:
+    more, inner = options.experimental, at.below("experimental")
+    by_variable = at.situation.env.get(environment.ALLOCATOR) == environment.ASYNC_ALLOCATOR
+    if newer(more, ASYNC):
+        cause = ASYNC
+    elif by_variable and at.release >= ASYNC_VARIABLE_SINCE:
+        cause = f"{environment.ALLOCATOR}={environment.ASYNC_ALLOCATOR}"
+    else:
+        return
+    if not makes_gpus(at) or without_gpus(at.session):
+        return
+    caps = [at.path(FRACTION)] if options.per_process_gpu_memory_fraction else []
+    for index, entry in enumerate(more.virtual_devices):
+        if entry.memory_limit_mb:
+            caps.append(inner.below("virtual_devices", index).path("memory_limit_mb"))
+    for path in caps:
+        detail = f"With {cause} this is no cap: it only says how much freed memory CUDA keeps."
+        yield IGNORED.at(path, detail, f"For a cap that holds, remove {cause}.")
+    unread = [at.path("allow_growth")] if options.allow_growth else []
+    unread += (inner.path(name) for name in _OWN_ALLOCATOR if newer(more, name))
+    for path in unread:
+        detail = f"It belongs to TensorFlow's own allocator, which {cause} replaces."
+        yield IGNORED.at(path, detail, "Remove one of the two.")
+
+
 CHECKS: Checks = (
+    ("GPUOptions", _async_allocator),
+    ("ConfigProto.device_count", _beyond_count),
     (f"GPUOptions.{FRACTION}", _fraction),
     (f"GPUOptions.{VISIBLE}", _visible),
     ("GPUOptions.allocator_type", _allocator),

@@ -4,6 +4,7 @@ from itertools import islice
 
 from tfsession import limits
 from tfsession.findings import Finding, Rule, nearest, quoted
+from tfsession.rules import xla_flags
 from tfsession.rules.devices import without_gpus
 from tfsession.rules.executors import is_single_threaded
 from tfsession.rules.place import Checks, Findings, Place, newer
@@ -81,7 +82,8 @@ RULES = (
 
 
 def _xla(options: Proto, at: Place) -> Findings:
-    if options.global_jit_level > 0 and not newer(options, "cpu_global_jit"):
+    on_cpu = newer(options, "cpu_global_jit") or xla_flags.compiles_for_cpu(at.situation.env)
+    if options.global_jit_level > 0 and not on_cpu:
         fix = (
             "For the CPU, also set cpu_global_jit."
             if hasattr(options, "cpu_global_jit")

@@ -1,6 +1,6 @@
 """Thread counts, and the pools of a session."""
 
-from tfsession.findings import Finding, Rule, quoted
+from tfsession.findings import Finding, Rule, Severity, quoted
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
 
@@ -124,7 +124,7 @@ def _pools(config: Proto, at: Place) -> Findings:
         name, size = pool.global_name, pool.num_threads
         path = at.path(POOLS, index) + ".num_threads"
         if name and name in sizes:
-            yield from _same_name(name, sizes[name], size, path)
+            yield from _same_name(name, sizes[name], size, path, at)
         else:
             sizes[name] = size
             yield from _pool_size(size, path, at)
@@ -140,15 +140,21 @@ def _pool_size(size: int, path: str, at: Place) -> Findings:
         yield _too_many(size, path)
 
 
-def _same_name(name: str, first: int, size: int, path: str) -> Findings:
-    if size != first:
-        detail = (
-            f"The pool {quoted(name)} already has the size {first}. Loading a SavedModel fails "
-            "with INVALID_ARGUMENT, and Python's Session keeps the first size in silence."
-        )
-        fix = f"Use {first} here too, or another global_name."
-        # Where the loader is not used, an entry without a size is a way to refer to the pool.
-        yield NAME_CLASH.at(path, detail, fix, "error" if min(first, size) > 0 else "warning")
+def _same_name(name: str, first: int, size: int, path: str, at: Place) -> Findings:
+    if size == first:
+        return
+    detail = (
+        f"The pool {quoted(name)} already has the size {first}. Loading a SavedModel fails "
+        "with INVALID_ARGUMENT, and Python's Session keeps the first size in silence."
+    )
+    if 0 in (first, size):
+        detail += " The loader compares the sizes as they are written, so 0 differs from any other."
+    # Only in Python is an entry without a size known to be a way to refer to the pool.
+    host, model = at.situation.host, at.situation.model
+    may_be_python = host == "python" or (host is None and model is None)
+    severity: Severity = "warning" if may_be_python and min(first, size) <= 0 else "error"
+    fix = f"Use {max(first, size)} for both, or another global_name."
+    yield NAME_CLASH.at(path, detail, fix, severity)
 
 
 CHECKS: Checks = (

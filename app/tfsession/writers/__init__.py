@@ -11,6 +11,8 @@ from tfsession.writers import (
     environment,
     explain,
     ffmpeg,
+    filters,
+    loading,
     plain,
     python,
     scala,
@@ -146,7 +148,7 @@ FORMATS = {
             "ffmpeg",
             "FFmpeg 5.0 and later",
             "sess_config, first byte first.",
-            ffmpeg.write_ffmpeg,
+            partial(filters.write_filter, ffmpeg.write_ffmpeg),
             (".txt",),
             messages=_CONFIG,
             host="ffmpeg",
@@ -155,7 +157,7 @@ FORMATS = {
             "ffmpeg-reversed",
             "FFmpeg 4.4",
             "sess_config, last byte first.",
-            ffmpeg.write_ffmpeg_reversed,
+            partial(filters.write_filter, ffmpeg.write_ffmpeg_reversed),
             (".txt",),
             messages=_CONFIG,
             host="ffmpeg",
@@ -197,7 +199,12 @@ FORMATS = {
         ),
     )
 }
-RULES: tuple[Rule, ...] = (FORMAT_LOSS, ffmpeg.EITHER_ORDER, serving.OVERRIDES_FLAGS)
+RULES: tuple[Rule, ...] = (
+    FORMAT_LOSS,
+    ffmpeg.EITHER_ORDER,
+    serving.OVERRIDES_FLAGS,
+    loading.NOT_LOADED,
+)
 
 
 def find_format(name: str) -> Format:

@@ -55,7 +55,9 @@ def inert(text: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    return _ESCAPES.get(match[0]) or "".join(f"\\{byte:03o}" for byte in match[0].encode())
+    return _ESCAPES.get(match[0]) or "".join(
+        f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape")
+    )
 
 
 def _settings(config: Config, arguments: Mapping[str, str]) -> Iterator[str]:

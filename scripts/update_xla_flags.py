@@ -20,7 +20,7 @@ from tfsession.schema.releases import RELEASES, version
 
 _LIBRARIES = ("libtensorflow_*.so*", "python/_pywrap_tensorflow_internal.so")
 _NAME = re.compile(rb"tf_(?:xla|mlir|dump|introduce|tfrt)_[a-z0-9_]+(?=\0)")
-_NO_SUCH_FLAG = "tf_xla_no_such_flag"
+_NO_SUCH_FLAG = "no_flag"
 _TRIAL = """
 import tensorflow.compat.v1 as tf
 with tf.Graph().as_default():
@@ -45,7 +45,9 @@ def names_in(python: str) -> set[str]:
 
 def refused(python: str, flags: list[str]) -> set[str]:
     """Try some flags at once, and return the names of those that TensorFlow does not take."""
-    env = os.environ | {"TF_XLA_FLAGS": " ".join([*flags, f"--{_NO_SUCH_FLAG}"])}
+    # The message repeats the last arguments, one for each flag that was taken, so pad the list.
+    padding = [f"--{_NO_SUCH_FLAG}"] * len(flags)
+    env = os.environ | {"TF_XLA_FLAGS": " ".join([*flags, *padding])}
     done = subprocess.run([python, "-c", _TRIAL], env=env, capture_output=True, text=True)
     (listed,) = re.findall("Unknown flags? in TF_XLA_FLAGS: (.*)", done.stderr)
     names = set(re.findall(r"--(\w+)", listed))

@@ -31,7 +31,7 @@ ASYNC_ALLOCATOR = "cuda_malloc_async"
 NO_GPUS = "-1"
 JIT_LEVELS = (-1, 1, 2)
 # From here on, a negative TF_NUM_INTEROP_THREADS runs ops in the caller's thread.
-CALLER_THREAD_SINCE = (2, 1)
+CALLER_THREAD_SINCE = (2, 13)
 
 # Such as 0,2.
 GPU_LIST = re.compile("[0-9]{1,3}(?:,[0-9]{1,3})*")

@@ -14,7 +14,7 @@ from tfsession.schema.types import Proto
 
 # Inter-op threads mostly wait for the intra-op ones, so this many are fine under any limit.
 _HARMLESS_INTER_THREADS = 2
-XLA_THREADS_SINCE = (2, 11)
+XLA_THREADS_SINCE = (2, 5)
 _VARIABLES = {INTRA: environment.INTRA_THREADS, INTER: environment.INTER_THREADS}
 
 RULES = (

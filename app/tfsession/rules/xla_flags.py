@@ -15,8 +15,8 @@ from tfsession.schema.releases import describe_releases
 # writes it.
 FILE = Path(__file__).with_suffix(".json")
 XLA_FLAGS = "XLA_FLAGS"
-MISSING_FILE_KILLS_SINCE = (2, 4)
-BAD_VALUE_KILLS_SINCE = (2, 18)
+MISSING_FILE_KILLS_SINCE = (2, 5)
+BAD_VALUE_KILLS_SINCE = (2, 17)
 ALWAYS_READS_XLA_FLAGS_UNTIL = (2, 3)
 
 # A flag, whose value may have quotes, or any other word: `--tf_xla_auto_jit="1"`.

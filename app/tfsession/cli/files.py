@@ -1,95 +1,57 @@
-"""The command line's inputs and outputs."""
+"""Reads the files that a command names, and writes its output."""
 
+import io
 import os
-import shutil
 import sys
-from argparse import Namespace
-from pathlib import Path
+from typing import BinaryIO
 
-from tfsession import composer, readers
-from tfsession.config import Config
-from tfsession.findings import InputError, Problem, too_large
-from tfsession.messages import CONFIG
-from tfsession.schema.types import MessageType, message_type
+from tfsession import limits, readers
+from tfsession.cli import saving
+from tfsession.findings import InputError, Problem, TooLargeError
+from tfsession.schema.types import MessageType
 
 
 def read_file(name: str, of: MessageType) -> bytes:
-    most = readers.limits_for(of).binary_bytes
+    """Read a file that should hold a message of this type. `-` is standard input."""
     try:
-        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
-            data = bytearray()
-            while len(data) <= most and (chunk := file.read(2**20)):
-                data += chunk
+        if name == "-":
+            with open(0, "rb", closefd=False) as file:
+                return _read(file, "Standard input", of)
+        with open(name, "rb") as file:  # noqa: PTH123 - Path("") would be the current folder.
+            return _read(file, name, of)
     except OSError as error:
         fix = "Name a file, or - for standard input, or give the config itself with --data."
         raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
-    if len(data) > most:
-        raise too_large("Standard input" if name == "-" else name, most)
-    return bytes(data)
+    except MemoryError:
+        fix = "Check that it is the right file, and that it has an end."
+        raise TooLargeError(Problem(name, "it does not fit in memory.", fix)) from None
 
 
-def inputs(arguments: Namespace) -> list[tuple[str, bytes | str]]:
-    """The name and content of each input, in the order given."""
-    of = message_type(arguments.message, arguments.tf)
-    files = [value for flag, value in arguments.operands if flag != "--data"]
-    files += (text.partition("=@")[2] for _, text in getattr(arguments, "edits", ()))
-    if [*files, getattr(arguments, "session", None)].count("-") > 1:
-        raise InputError(Problem("-", "standard input can be read only once.", "Use a file."))
-    return [
-        (f"input {number}", value) if flag == "--data" else (value, read_file(value, of))
-        for number, (flag, value) in enumerate(arguments.operands, 1)
-    ]
-
-
-def configs(arguments: Namespace, count: int) -> list[Config]:
-    """The inputs of a command that takes exactly `count`, each read by itself."""
-    if len(arguments.operands) != count:
-        detail = f"This command takes {count} input{'s' * (count > 1)}"
-        fix = "An input is a file, - for standard input, or --data TEXT."
-        raise InputError(Problem("", f"{detail}, and got {len(arguments.operands)}.", fix))
-    names, layers = zip(*inputs(arguments), strict=True)
-    recipe = composer.Recipe(
-        arguments.message, arguments.tf, layers=layers, names=names, form=arguments.form
-    )
-    return composer.read_each(recipe)
-
-
-def session(arguments: Namespace) -> Config | None:
-    if arguments.session is None:
-        return None
-    data = read_file(arguments.session, message_type(CONFIG.name, arguments.tf))
-    return composer.read_session(data, arguments.tf)
+def _read(file: BinaryIO, name: str, of: MessageType) -> bytes:
+    most = readers.limits_for(of).binary_bytes
+    if os.fstat(file.fileno()).st_size > most:
+        raise readers.too_large_input(name, file.read(limits.TEXT_BYTES), of, most)
+    # A pipe or a device has no size, and may have no end. BytesIO gives its bytes without a copy.
+    content = io.BytesIO()
+    while chunk := file.read(limits.MIB):
+        content.write(chunk)
+        if content.tell() > most:
+            raise readers.too_large_input(name, content.getvalue()[: limits.TEXT_BYTES], of, most)
+    return content.getvalue()
 
 
 def write(data: bytes, name: str | None) -> None:
+    """Write to the file that `-o` names, or else to standard output."""
     if name is None or name == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return
     try:
-        _replace(Path(name), data)
+        saving.save(name, data)
+    except BrokenPipeError:
+        # The reader has left, which is no more a fault here than on standard output.
+        raise
     except OSError as error:
         detail = f"cannot write it: {error.strerror}."
-        raise InputError(
-            Problem(name, detail, "Check the folder, or choose another file.")
-        ) from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """A failure leaves the old file as it was, since the new one is complete before it moves in."""
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        # A pipe or a device takes the bytes as they come. Anything else raises the right error.
-        path.write_bytes(data)
-        return
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".tfsession-{os.urandom(6).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        fix = "Check the folder, or choose another file."
+        raise InputError(Problem(name, detail, fix)) from None

@@ -13,7 +13,7 @@ import pytest
 from tests.support.servers import serving
 from tests.support.tools import run
 from tfsession import limits, wire
-from tfsession.web.guards import HEADERS
+from tfsession.web.middleware import SECURITY_HEADERS
 
 COMPOSE = "/api/v1/compose/ConfigProto"
 REGISTER = "/api/v1/compose/RegisterGraphRequest?force"
@@ -158,7 +158,7 @@ def test_a_compressed_body_is_refused_with_the_reason(client):
 )
 def test_every_answer_has_the_security_headers(client, address):
     headers = client.get(address).headers
-    assert {name: headers.get(name) for name in HEADERS} == HEADERS
+    assert {name: headers.get(name) for name in SECURITY_HEADERS} == SECURITY_HEADERS
 
 
 def test_the_log_has_the_path_but_no_query_and_no_body(client, server):
@@ -190,4 +190,4 @@ def test_schemathesis_finds_no_500_and_no_answer_that_breaks_the_schema(server, 
         "--request-timeout=60",
         cwd=tmp_path,
     )
-    assert "Tested: 21" in output, output
+    assert "Tested: 24" in output, output

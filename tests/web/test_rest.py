@@ -276,3 +276,83 @@ def test_no_reserved_name_is_a_top_level_field_in_any_release():
     names = {name for each in types for name in each.by_spelling}
     assert "gpuOptions" in names
     assert names.isdisjoint({*query.RESERVED, *CONTROLS, "input", "other"})
+
+
+def rules_of(response):
+    assert response.status_code == 200, response.text
+    if "tfsession-findings" in response.headers:
+        return set(response.headers["tfsession-findings"].split(", "))
+    return {each["rule"] for each in response.json().get("findings", [])}
+
+
+@pytest.mark.parametrize(
+    "situation",
+    [
+        {"host": "cppflow"},
+        {"cpus": "500m"},
+        {"env": ["TF_NUM_INTRAOP_THREAD=2", "TF_NUM_INTEROP_THREADS=3"]},
+    ],
+    ids=lambda each: next(iter(each)),
+)
+def test_every_route_takes_the_situation_as_the_library_does(client, situation):
+    text = "inter_op_parallelism_threads: 8"
+    expected = {each.rule for each in tfsession.check(tfsession.read(text), **situation)}
+    assert expected != {each.rule for each in tfsession.check(tfsession.read(text))}
+    part = {"input": (None, text)}
+    answers = [
+        client.post(COMPOSE, params=situation, content=text),
+        client.post(COMPOSE, data=situation, files=part),
+        client.post("/api/v1/decode", params=situation, content=text),
+        client.post("/api/v1/decode", data=situation, files=part),
+        client.post("/api/v1/check", json={"input": text, **situation}),
+        client.post("/api/v1/check", params=situation, json={"input": text}),
+        client.post("/api/v1/check", data=situation, files=part),
+    ]
+    assert [rules_of(each) for each in answers] == [expected] * len(answers)
+
+
+def test_an_envelope_takes_a_number_of_cpus_and_an_object_of_variables(client):
+    def check(**situation):
+        return client.post("/api/v1/check", json={"input": "1008", **situation}).json()
+
+    as_json = check(cpus=1.5, env={"TF_NUM_INTRAOP_THREADS": 2})
+    assert as_json == check(cpus="1500m", env=["TF_NUM_INTRAOP_THREADS=2"]) != check()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"host": "cobol"},
+        {"host": 1},
+        {"cpus": "auto"},
+        {"cpus": True},
+        {"env": ["x"]},
+        {"env": 1},
+        {"tf": 2.15},
+        {"tf": []},
+        {"signature": "serving_default"},
+        {"model": "saved_model.pb"},
+        {"session": 1},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named(client, given):
+    found = errors(client.post("/api/v1/check", json={"input": "1001", **given}))
+    assert [each["path"] for each in found] == list(given)
+
+
+def test_a_check_in_all_releases_gives_each_finding_once_with_its_releases(client):
+    body = {"input": "experimental { use_tfrt: true }", "tf": "all"}
+    findings = client.post("/api/v1/check", json=body).json()["findings"]
+    assert list(RELEASES[: RELEASES.index("2.5")]) in [each["releases"] for each in findings]
+
+
+def test_code_that_starts_like_a_form_is_read_as_code(client):
+    code = "cpus=4\nconfig = tf.ConfigProto(intra_op_parallelism_threads=cpus)"
+    assert client.post(f"{COMPOSE}?to=hex", content=code, headers=AS_CURL).text == "1004\n"
+
+
+def test_blank_parts_set_nothing_but_an_empty_file_is_an_empty_message(client):
+    blank = dict.fromkeys(("input", "gpu_options", "model", "host"), (None, ""))
+    assert client.post(f"{COMPOSE}?placement_period=1", files=blank).content == b"\x18\x01"
+    assert client.post(COMPOSE, files={"gpu_options": ("empty.pb", b"")}).content == b"\x32\x00"

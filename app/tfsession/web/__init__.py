@@ -5,22 +5,26 @@ import os
 from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
-from tfsession.web import assets, guards, openapi, problems, rest, rest_compose, rest_lookups
+from tfsession.web import assets, middleware, openapi, problems, rest_compose, turns
 from tfsession.web.page import routes as page
 
 
 def create_app(root_path: str | None = None) -> FastAPI:
-    """`root_path` is the prefix that a proxy serves it under, whether or not it strips that."""
+    """Make the application. `root_path` is a proxy's prefix, whether or not it strips that."""
     if root_path is None:
         root_path = os.environ.get("TFSESSION_ROOT_PATH", "")
     prefix = f"/{root_path.strip('/')}".rstrip("/")
-    routers = (rest_compose.router, rest.router, rest_lookups.router, page.router, openapi.router)
+    routers = (rest_compose.router, *openapi.TYPED_ROUTERS, page.router, openapi.router)
     app = FastAPI(
         routes=[*(route for router in routers for route in router.routes), *assets.mounts()],
         exception_handlers=problems.HANDLERS,
         root_path=prefix,
         openapi_url=None,
     )
+    # From the inside out.
     app.add_middleware(GZipMiddleware, minimum_size=2048, compresslevel=1)
-    app.add_middleware(guards.Guard, prefix=prefix)
+    app.add_middleware(turns.TakeTurns)
+    app.add_middleware(middleware.AddSecurityHeaders)
+    if prefix:
+        app.add_middleware(middleware.RestorePrefix, prefix=prefix)
     return app

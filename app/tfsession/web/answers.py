@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tfsession import composer, limits
-from tfsession.config import Config, layout, noted, type_of
+from tfsession import budget, composer, graphs, limits
+from tfsession.config import Config, noted, parsing, type_of
 from tfsession.findings import InputError, Problem, TooLargeError, too_large
 from tfsession.messages import find_message
 from tfsession.situation import Situation
@@ -18,20 +19,54 @@ from tfsession.writers import Format
 from tfsession.writers.job import Output
 
 _CURL_FIX = "Use `curl --data-binary @FILE -H 'Content-Type: application/octet-stream'`."
-_CHEAP_FORMATS = ("binary", "delimited", "hex", "base64")
+# However small a model is, it is compared with the op list of every release.
+_MODEL_STEPS = 5000
+CHEAP_FORMATS = ("binary", "delimited", "hex", "base64")
+# A name or an address with its port: example.org, 10.0.0.1:8000, [::1]:8000.
+_HOST_HEADER = re.compile(r"[\w.:\[\]-]{1,260}", re.ASCII)
+# Before each capital but the first: Config|Proto.
+_BETWEEN_WORDS = re.compile(r"(?<!^)(?=[A-Z])")
 
 
-def message_in_path(request: Request) -> str:
+def message_in_path(name: str) -> str:
+    """Find the message that an address names."""
     try:
-        return find_message(request.path_params["message"]).name
+        return find_message(name).name
     except InputError as error:
         raise NotFoundError(*error.problems) from None
 
 
+def read_model(data: bytes | None, signature: str, tags: str) -> graphs.Model | None:
+    """Read the model that a request holds, if any."""
+    if data is not None:
+        budget.foresee(_MODEL_STEPS + len(data))
+        return graphs.from_bytes(
+            data,
+            name="model",
+            signature=signature or None,
+            tags=tags or None,
+            limits=limits.UPLOADED_GRAPH,
+        )
+    if signature or tags:
+        detail = "it chooses a part of a model, and the request holds none."
+        raise InputError(Problem("signature" if signature else "tags", detail, bodies.MODEL_FIX))
+    return None
+
+
 def build(recipe: composer.Recipe, kind: str) -> Config:
-    """Warns when `kind`, the body's media type, suggests that it has lost its newlines."""
-    if kind != bodies.FORM:
-        return composer.build(recipe)
+    """Build a config from a body of the media type `kind`."""
+    config = _build_from_form(recipe) if kind == bodies.FORM else composer.build(recipe)
+    foresee_work_on(config)
+    return config
+
+
+def foresee_work_on(config: Config) -> None:
+    """Announce the cost of checking and writing a config, which is about a step for each byte."""
+    budget.foresee(len(bytes(config)))
+
+
+def _build_from_form(recipe: composer.Recipe) -> Config:
+    """Build a config, and warn if it came as bytes that may have lost their line ends."""
     detail = "The bytes came labelled as a form, and `curl -d` strips 0x0a and 0x0d from them."
     try:
         config = composer.build(recipe)
@@ -52,7 +87,8 @@ def produce(
     situation: Situation,
     force: bool,
 ) -> Output:
-    if to.name not in _CHEAP_FORMATS:
+    """Check a config and write it, within the service's limits."""
+    if to.name not in CHEAP_FORMATS:
         check_renderable(config)
     return composer.produce(
         config,
@@ -65,28 +101,32 @@ def produce(
 
 
 def check_renderable(config: Config) -> None:
-    """Only a graph can be this large."""
+    """Refuse a config that is too large to write as text or code, as only a graph can be."""
     data = bytes(config)
     try:
         if len(data) > limits.RENDERED_BYTES:
             raise too_large("The config", limits.RENDERED_BYTES)
         if len(data) > limits.RENDERED_VALUES:
-            layout.check_size(type_of(config), data, limits.RENDERED_VALUES, weights=True)
+            parsing.survey(type_of(config), data, limits.RENDERED_VALUES, weights=True)
     except TooLargeError as error:
-        fix = f"Compose it as {', '.join(_CHEAP_FORMATS)}, or use the command line."
+        fix = f"Compose it as {', '.join(CHEAP_FORMATS)}, or use the command line."
         raise TooLargeError(replace(error.problems[0], path="to", suggestion=fix)) from None
 
 
 def service_url(request: Request) -> str:
-    """The address that the client used, without a final slash."""
+    """Give the address that the client used, without a final slash."""
     host = request.headers.get("host", "")
-    if not re.fullmatch(r"[\w.:\[\]-]{1,260}", host, re.ASCII):
+    if not _HOST_HEADER.fullmatch(host):
         host = "127.0.0.1:8000"
     return f"{request.scope['scheme']}://{host}{request.scope.get('root_path', '')}"
 
 
 def file_name(message: str, to: Format) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", message).lower() + to.suffixes[0]
+    """Name a download, like config_proto.pb."""
+    stem = _BETWEEN_WORDS.sub("_", message).lower()
+    if to.name == "delimited":
+        stem += ".delimited"
+    return stem + to.suffixes[0]
 
 
 def download(config: Config, to: Format, output: Output, attach: bool = False) -> Response:
@@ -94,6 +134,11 @@ def download(config: Config, to: Format, output: Output, attach: bool = False) -
     headers = {"Content-Disposition": f'{disposition}; filename="{file_name(config.message, to)}"'}
     headers |= findings_header(output.findings)
     return Response(output.data, headers=headers, media_type=media_type(to))
+
+
+def as_json(answer: BaseModel) -> Response:
+    """Answer with JSON, in which a finding has `line` and `releases` only if it knows them."""
+    return Response(answer.model_dump_json(exclude_defaults=True), media_type=bodies.JSON)
 
 
 def media_type(to: Format) -> str:

@@ -1,7 +1,8 @@
 """Query strings, forms and JSON envelopes, taken apart."""
 
 import json
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -10,13 +11,15 @@ from python_multipart.multipart import Field, File, FormParser, parse_options_he
 from starlette.requests import Request
 
 from tfsession import limits
-from tfsession.findings import InputError, Problem, not_one_of, too_deep, too_many_values
+from tfsession.findings import InputError, Problem, not_one_of, too_deep, too_large, too_many_values
 
-FORM, MULTIPART, JSON = (
-    "application/x-www-form-urlencoded",
-    "multipart/form-data",
-    "application/json",
-)
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+JSON = "application/json"
+# The most for a body with a graph, a model or a trace, and the parts beside it.
+UPLOAD_BYTES = limits.GRAPH_BYTES + limits.ENVELOPE_BYTES
+MODEL_FIX = "Send the file as the multipart part `model`, as `curl -F model=@saved_model.pb` does."
+
 Pairs = list[tuple[str, str]]
 
 
@@ -24,10 +27,25 @@ class Part(NamedTuple):
     name: str
     data: bytes
     is_file: bool
+    file_name: str = ""
 
     @property
     def text(self) -> str:
         return self.data.decode(errors="surrogateescape")
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether this is a control that was left empty, which an empty file is not."""
+        return not self.data and not self.is_file
+
+
+class Upload(NamedTuple):
+    """The one input of a request, and what came beside it."""
+
+    data: bytes
+    file_name: str
+    options: dict[str, Any]
+    model: bytes | None
 
 
 def media_type(request: Request) -> str:
@@ -35,7 +53,7 @@ def media_type(request: Request) -> str:
 
 
 def pairs(encoded: bytes, most: int = limits.VALUES) -> Pairs:
-    """Bytes that are not UTF-8 stay as surrogates, which the check of their field refuses."""
+    """Split a query or a form. Bytes that are not UTF-8 stay, for their field to refuse them."""
     if encoded.count(b"&") >= most:
         raise too_many_values(most)
     text = encoded.decode(errors="surrogateescape")
@@ -43,9 +61,9 @@ def pairs(encoded: bytes, most: int = limits.VALUES) -> Pairs:
 
 
 def parts(request: Request, body: bytes, most: int = limits.VALUES) -> list[Part]:
-    """The parts of a multipart body, as bytes and in memory. Starlette's parser does neither."""
+    """Split a multipart body, into bytes and in memory. Starlette's parser does neither."""
     found: list[Part] = []
-    ended: list[bool] = []
+    is_complete = False
 
     def add(part: Field | File) -> None:
         if len(found) == most:
@@ -55,26 +73,70 @@ def parts(request: Request, body: bytes, most: int = limits.VALUES) -> list[Part
             found.append(Part(name, part.value or b"", is_file=False))
         elif part.file_name or part.size:  # A browser sends an empty part for an unused file input.
             part.file_object.seek(0)
-            found.append(Part(name, part.file_object.read(), is_file=True))
+            file_name = (part.file_name or b"").decode(errors="replace")
+            found.append(Part(name, part.file_object.read(), is_file=True, file_name=file_name))
+
+    def finish() -> None:
+        nonlocal is_complete
+        is_complete = True
 
     try:
         boundary = parse_options_header(request.headers["content-type"])[1].get(b"boundary")
         config = {"MAX_MEMORY_FILE_SIZE": len(body)}
-        FormParser(MULTIPART, add, add, lambda: ended.append(True), boundary, config=config).write(
-            body
-        )
+        parser = FormParser(MULTIPART, add, add, finish, boundary, config=config)
+        parser.write(body)
     except InputError:
         raise
     except (FormParserError, ValueError):
-        ended.clear()
-    if not ended:
+        is_complete = False
+    if not is_complete:
         detail = "The body is not complete multipart data."
         raise InputError(Problem("", detail, "Let the client set the boundary, as `curl -F` does."))
     return found
 
 
+def upload(
+    request: Request, body: bytes, names: Collection[str] = (), with_model: bool = False
+) -> Upload:
+    """Find the one input: the whole body, or the one part that is none of the options `names`."""
+    if media_type(request) != MULTIPART:
+        return Upload(body, "", {}, None)
+    given = parts(request, body)
+    if len(given) == 1:
+        return Upload(given[0].data, given[0].file_name, {}, None)
+    model = None
+    if with_model:
+        model = only_part(given, "model")
+        given = [part for part in given if part.name != "model"]
+    inputs = [part for part in given if part.name not in names and not part.is_blank]
+    if len(inputs) != 1:
+        detail = f"The body has {len(inputs)} inputs."
+        raise InputError(Problem("", detail, "Send one input, as a part or as the body."))
+    stated = options([part for part in given if part.name in names], names)
+    return Upload(inputs[0].data, inputs[0].file_name, stated, model)
+
+
+def options(given: list[Part], names: Collection[str]) -> dict[str, Any]:
+    """Read parts as the options of a query. Only `env` can be repeated."""
+    check_names((part.name for part in given), names, "a part of this request")
+    if sum(len(part.data) for part in given) > limits.TEXT_BYTES:
+        raise too_large("The text", limits.TEXT_BYTES)
+    stated: dict[str, Any] = {part.name: part.text for part in given if part.data}
+    if "env" in stated:
+        stated["env"] = [part.text for part in given if part.name == "env"]
+    return stated
+
+
+def only_part(given: list[Part], name: str) -> bytes | None:
+    """Find the content of the part with this name, of which there may be one at most."""
+    found = [part.data for part in given if part.name == name and not part.is_blank]
+    if len(found) > 1:
+        raise InputError(Problem(name, "the part is given twice.", "Keep one of them."))
+    return found[0] if found else None
+
+
 def envelope(body: bytes, keys: Collection[str]) -> dict[str, Any]:
-    """A JSON object with some of these keys. A null counts as absent."""
+    """Read a JSON object that should have some of these keys. A null counts as absent."""
     fix = f"Send a JSON object with {', '.join(keys)}."
     try:
         data = json.loads(body, object_pairs_hook=_object, parse_float=_number)
@@ -89,9 +151,22 @@ def envelope(body: bytes, keys: Collection[str]) -> dict[str, Any]:
         raise InputError(Problem("", "The body is not JSON that can be read.", fix)) from None
     if not isinstance(data, dict):
         raise InputError(Problem("", "The body is not a JSON object.", fix))
-    for key in data.keys() - keys:
-        raise not_one_of(key, key, "a key of this request", keys)
+    check_names(data, keys, "a key of this request")
     return {key: value for key, value in data.items() if value is not None}
+
+
+def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
+    """Refuse a name that the route does not take, since it would do nothing."""
+    for name in names:
+        if name in known:
+            continue
+        if name == "model" and "signature" in known:
+            raise model_as_path()
+        raise not_one_of(name, name, kind, known)
+
+
+def model_as_path() -> InputError:
+    return InputError(Problem("model", "the service opens no path.", MODEL_FIX))
 
 
 def _object(members: list[tuple[str, object]]) -> dict[str, object]:
@@ -104,5 +179,6 @@ def _object(members: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _number(text: str) -> float | str:
-    """An overflow stays text, so that the range check refuses it."""
-    return text if abs(number := float(text)) == float("inf") else number
+    """Read a float. One that overflows stays text, so that the range check refuses it."""
+    number = float(text)
+    return text if math.isinf(number) else number

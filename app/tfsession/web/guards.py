@@ -1,55 +1,17 @@
-"""What protects the service and its users: headers, size limits, and lanes for heavy work."""
+"""Lets a request in: holds it to the size limits, and does its work within the other bounds."""
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tfsession import limits
 from tfsession.findings import too_large
-
-HEADERS = {
-    "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "x-content-type-options": "nosniff",
-    "x-frame-options": "DENY",
-    "referrer-policy": "no-referrer",
-    "cross-origin-opener-policy": "same-origin",
-    "cache-control": "no-cache",
-}
-_RAW_HEADERS = [(name.encode(), value.encode()) for name, value in HEADERS.items()]
-
-# More threads would only share the GIL. Graphs have their own, so that they never hold up a paste.
-_TEXTS = ThreadPoolExecutor(4, "text")
-_GRAPHS = ThreadPoolExecutor(1, "graph")
-
-
-class Guard:
-    """Adds the security headers. Plain ASGI, since BaseHTTPMiddleware is three times slower."""
-
-    def __init__(self, app: ASGIApp, prefix: str) -> None:
-        self.app, self.prefix = app, prefix
-        self.uploads = asyncio.Semaphore(limits.UPLOADS)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_guarded(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_RAW_HEADERS]
-            await send(message)
-
-        if scope["type"] == "http":
-            scope["tfsession.uploads"] = self.uploads
-            # Routing wants the whole path, and a proxy may have stripped the prefix.
-            if self.prefix and not f"{scope['path']}/".startswith(f"{self.prefix}/"):
-                scope["path"] = self.prefix + scope["path"]
-        await self.app(scope, receive, send_guarded)
+from tfsession.web import lanes
+from tfsession.web.turns import StalledError, Turn, turn_of
 
 
 async def answer(
@@ -57,35 +19,57 @@ async def answer(
 ) -> Response:
     """Read a body of at most `most` bytes, and do the work where it cannot stall other requests.
 
-    `graph` says that the body may hold one.
+    `work` may run more than once. `graph` says that the body may hold a graph, model or trace.
     """
-    query = len(request.scope["query_string"])
-    if query > limits.HEAD_BYTES:
+    query_size = len(request.scope["query_string"])
+    if query_size > limits.HEAD_BYTES:
         raise too_large("The query", limits.HEAD_BYTES)
-    async with AsyncExitStack() as turn:
-        body = await _body(request, most, turn) if request.method == "POST" else b""
-        if query + len(body) <= limits.INLINE_BYTES:
-            return work(body)
-        lane = _GRAPHS if graph and len(body) > limits.SMALL_GRAPH_BYTES else _TEXTS
-        return await asyncio.get_running_loop().run_in_executor(lane, work, body)
+    turn = turn_of(request)
+    body = b""
+    if request.method == "POST":
+        _check_headers(request, most)
+        body = await _receive(request, most, turn)
+
+    run = partial(lanes.run, partial(work, body), query_size + len(body), graph)
+    response = await run()
+    if len(response.body) <= limits.ANSWER_BYTES:
+        return response
+    if turn.would_wait:
+        # Any number of requests may be waiting, so none of them keeps its answer meanwhile.
+        del response
+        await turn.take()
+        return await run()
+    await turn.take()
+    return response
 
 
-async def _body(request: Request, most: int, turn: AsyncExitStack) -> bytes:
+def _check_headers(request: Request, most: int) -> None:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared[:20]) > most:
         raise too_large("The request", most)
     if request.headers.get("content-encoding", "identity") != "identity":
         raise HTTPException(415, "A compressed body is not supported. Send it as it is.")
-    chunks, size = [], 0
+
+
+async def _receive(request: Request, most: int, turn: Turn) -> bytes:
+    """Read the body, counting it as it streams in."""
+    chunks, size, has_more = [], 0, True
     try:
         async with asyncio.timeout(limits.BODY_SECONDS):
-            async for chunk in request.stream():
-                if size + len(chunk) > most:
-                    raise too_large("The request", most)
-                if size <= limits.ENVELOPE_BYTES < size + len(chunk):
-                    await turn.enter_async_context(request.scope["tfsession.uploads"])
-                chunks.append(chunk)
+            while has_more:
+                message = await turn.wait_for_client(request.receive())
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                chunk, has_more = message.get("body", b""), message.get("more_body", False)
                 size += len(chunk)
+                if size > most:
+                    raise too_large("The request", most)
+                if size > limits.ENVELOPE_BYTES:
+                    await turn.take()
+                chunks.append(chunk)
+    except StalledError:
+        detail = f"The body stopped for {limits.STALL_SECONDS} seconds while others were waiting."
+        raise HTTPException(408, detail) from None
     except (TimeoutError, ClientDisconnect):
         detail = f"The body did not arrive within {limits.BODY_SECONDS} seconds."
         raise HTTPException(408, detail) from None

@@ -7,23 +7,30 @@ import base64
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlencode
 
-from tfsession import composer, limits, paths, readers
-from tfsession.config import edits
+from tfsession import composer, limits, paths
+from tfsession import situation as situations
+from tfsession.config import diagnosis, edits
 from tfsession.findings import InputError, Problem, quoted
+from tfsession.graphs import Model
 from tfsession.messages import find_message
 from tfsession.schema import scalars
 from tfsession.schema.types import message_type
+from tfsession.situation import UNSTATED, Situation
 from tfsession.web.bodies import Pairs
 
-_SINGLE = ("message", "tf", "context", "to", "from", "base", "force")
+_SITUATION = ("context", "host", "cpus", "signature", "tags")
+_SINGLE = ("message", "tf", "to", "from", "base", "force", *_SITUATION)
 # Every other name is a field path. `kept` holds what the page remembers of other messages.
-RESERVED = (*_SINGLE, "preset", "set", "unset", "variable", "kept")
+RESERVED = (*_SINGLE, "preset", "set", "unset", "variable", "env", "kept")
 _SWITCH = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
 @dataclass
 class Query:
-    """`options` holds the names that take one value. In `values`, None unsets a path."""
+    """What a query asks for.
+
+    `options` holds the names that take one value. In `values`, None unsets a path.
+    """
 
     options: dict[str, str] = field(default_factory=dict)
     presets: list[str] = field(default_factory=list)
@@ -31,6 +38,7 @@ class Query:
     variables: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    env: list[str] = field(default_factory=list)
 
     def get(self, name: str, default: str) -> str:
         return self.options.get(name) or default
@@ -41,8 +49,14 @@ class Query:
 
 
 def parse(given: Pairs) -> Query:
+    """Sort the pairs of a query. What is wrong with them goes to `problems`."""
     query = Query()
-    lists = {"preset": query.presets, "variable": query.variables, "kept": query.kept}
+    lists = {
+        "preset": query.presets,
+        "variable": query.variables,
+        "env": query.env,
+        "kept": query.kept,
+    }
     for name, value in given:
         if name in _SINGLE:
             query.options[name] = value
@@ -52,18 +66,34 @@ def parse(given: Pairs) -> Query:
             query.values.append((value, None))
         else:
             try:
-                # An unescaped `=` inside brackets has split the pair too early.
-                whole = value if name == "set" else f"{name}={value}" if "[" in name else None
-                query.values.append(
-                    (name, value) if whole is None else paths.split_assignment(whole)
-                )
+                query.values.append(_assignment(name, value))
             except InputError as error:
                 query.problems += error.problems
-    if (force := query.options.get("force", "")).lower() not in _SWITCH:
-        query.problems.append(
-            Problem("force", f"{quoted(force)} is not a boolean.", "Write true or false.")
-        )
+    force = query.options.get("force", "")
+    if force.lower() not in _SWITCH:
+        detail = f"{quoted(force)} is not a boolean."
+        query.problems.append(Problem("force", detail, "Write true or false."))
     return query
+
+
+def _assignment(name: str, value: str) -> tuple[str, str]:
+    if name == "set":
+        return paths.split_assignment(value)
+    if "[" in name:
+        # An unescaped `=` inside the brackets may have split the pair too early.
+        return paths.split_assignment(f"{name}={value}")
+    return name, value
+
+
+def situation_of(query: Query, model: Model | None = None) -> Situation:
+    """Read where the config runs. `signature` and `tags` are for whoever reads the model."""
+    return situations.parse(
+        context=query.options.get("context") or None,
+        host=query.options.get("host"),
+        cpus=query.options.get("cpus"),
+        env=query.env,
+        model=model,
+    )
 
 
 def takes_graph(message: str) -> bool:
@@ -71,13 +101,18 @@ def takes_graph(message: str) -> bool:
 
 
 def service_limits(message: str) -> limits.Limits:
+    """Choose the limits on one input of this message."""
     return limits.UPLOADED_GRAPH if takes_graph(message) else limits.CONFIG
 
 
 def recipe(
-    query: Query, message: str, inputs: list[bytes], files: list[composer.File]
+    query: Query,
+    message: str,
+    inputs: list[bytes],
+    files: list[composer.File],
+    situation: Situation = UNSTATED,
 ) -> composer.Recipe:
-    """The layers are `base`, then the inputs."""
+    """Make the Recipe of a request. Its layers are `base`, then the inputs."""
     tf, within = query.options.get("tf") or None, service_limits(message)
     layers: list[composer.Layer] = [*inputs]
     names = [f"input {number}" for number in range(1, len(inputs) + 1)]
@@ -85,17 +120,22 @@ def recipe(
     if base := query.options.get("base"):
         of = message_type(message, tf)
         try:
-            layers.insert(0, readers.read(from_base64(base), of, "binary", within))
+            layers.insert(0, diagnosis.from_bytes(of, from_base64(base), within))
             names.insert(0, "base")
         except InputError as error:
             problems += (replace(each, path=each.path or "base") for each in error.problems)
-    values: list[composer.File | edits.Edit] = [
-        *files,
-        *(edits.Edit(*each) for each in query.values),
-    ]
-    form = query.options.get("from") or None
     return composer.Recipe(
-        message, tf, query.presets, layers, values, names, form, within, problems
+        message=message,
+        tf=tf,
+        presets=query.presets,
+        layers=layers,
+        values=[*files, *(edits.Edit(path, value) for path, value in query.values)],
+        names=names,
+        form=query.options.get("from") or None,
+        limits=within,
+        problems=problems,
+        situation=situation,
+        variables=query.variables,
     )
 
 
@@ -111,5 +151,5 @@ def to_base64(data: bytes) -> str:
 
 
 def encode(given: Pairs) -> str:
-    """Brackets are escaped too: curl, chat programs and Markdown all trip over them."""
+    """Write a query. Brackets are escaped, since curl, chats and Markdown trip over them."""
     return urlencode(given, safe=":,/", errors="surrogateescape", quote_via=quote)

@@ -1,118 +1,225 @@
-"""The REST routes that read configs: decode, check and diff."""
+"""The REST routes that read configs: decode, check and diff.
 
-from collections.abc import Callable
-from dataclasses import asdict, replace
-from functools import partial
-from typing import Any
+Each reads its own body, to hold it to the limits and to take it without a content type.
+"""
 
-from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse, Response
+from dataclasses import replace
+from typing import Annotated, Any
 
-from tfsession import composer, limits, situation
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat
+from pydantic.json_schema import SkipJsonSchema
+
+from tfsession import budget, composer, limits, readers, surveys
 from tfsession.config import Config
-from tfsession.config.differences import differences
-from tfsession.findings import InputError, Problem, as_data, not_one_of, quoted
+from tfsession.config.differences import Difference, differences
+from tfsession.findings import Finding
+from tfsession.limits import Limits
 from tfsession.messages import CONFIG
-from tfsession.web import answers, bodies, guards, query
+from tfsession.schema import releases
+from tfsession.situation import UNSTATED, Situation
+from tfsession.web import answers, bodies, guards, options, problems, query, schemas
 
-router = APIRouter(prefix="/api/v1")
+router = APIRouter(prefix="/api/v1", tags=["Read"], responses=problems.OF_BODY)
 
-_INPUT_FIX = "Give a string in any input form, or the message as a JSON object."
-_DECODE_OPTIONS = ("message", "tf", "context", "from")
+_STEPS_OF_A_CHECK = 100
+_BYTES_IN_A_STEP = 2
+
+Input = Annotated[
+    str | dict[str, Any] | SkipJsonSchema[bytes],
+    Field(description="A string in any input form, or the message as a JSON object."),
+]
 
 
-@router.post("/decode")
-async def decode(request: Request) -> Response:
-    options = _options(request, _DECODE_OPTIONS)
-    most = min(query.service_limits(options["message"]).binary_bytes, limits.RENDERED_BYTES)
-    return await guards.answer(
-        request, most, partial(_decode, request, options), query.takes_graph(options["message"])
+class DecodeOptions(options.OfSituation, options.OfMessage):
+    form: str = options.option(
+        "The input's form. Without it, the form is detected.", readers.FORMS, alias="from"
     )
 
 
-@router.post("/check")
-async def check(request: Request) -> Response:
-    return await _with_envelope(request, _check, ("input", "session"), ("message", "tf", "context"))
+class CheckOptions(options.OfSituation, options.OfMessage):
+    tf: str = options.option("The TensorFlow release, by default the newest, or `all`.")
 
 
-@router.post("/diff")
-async def diff(request: Request) -> Response:
-    return await _with_envelope(request, _diff, ("left", "right"), ("message", "tf"))
+class CheckRequest(options.OfSituation, options.OfMessage):
+    """`session` is the ConfigProto that the input is used with. `tf` may be `all`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    input: Input
+    session: Input | None = None
+    # JSON has more ways to write these than a query has.
+    cpus: str | StrictFloat = ""  # type: ignore[assignment]
+    env: list[str] | dict[str, Any] | str = Field([])  # type: ignore[assignment]
+    tags: str | list[str] = ""  # type: ignore[assignment]
 
 
-def _decode(request: Request, options: dict[str, str], body: bytes) -> Response:
-    kind, message = bodies.media_type(request), options["message"]
+class DiffRequest(options.OfMessage):
+    model_config = ConfigDict(extra="forbid")
+
+    left: Input
+    right: Input
+
+
+class Findings(BaseModel):
+    findings: list[Finding]
+
+
+class Decoded(BaseModel):
+    message: str
+    tf: str
+    form: str | None
+    config: dict[str, Any]
+    hex: str
+    findings: list[Finding]
+
+
+class Differences(BaseModel):
+    """A side that leaves the field unset, or at its default, is null."""
+
+    differences: list[Difference]
+    findings: list[Finding]
+
+
+@router.post(
+    "/decode",
+    operation_id="decode",
+    summary="What an input holds",
+    response_model=Decoded,
+    openapi_extra=schemas.body(
+        schemas.text("{0x32, 0x02, 0x20, 0x01}"), schemas.BYTES, schemas.files("input", "model")
+    ),
+)
+async def decode(request: Request, in_query: Annotated[DecodeOptions, Query()]) -> Response:
+    stated = in_query.stated(request)
+    message = in_query.message or CONFIG.name
+    kind = bodies.media_type(request)
+
+    def work(body: bytes) -> Response:
+        given = bodies.upload(request, body, DecodeOptions.names(), with_model=True)
+        asked = DecodeOptions.read(stated | given.options)
+        situation = asked.situation(given.model)
+        recipe = _recipe(
+            asked, {"input": given.data}, query.service_limits(asked.message), situation
+        )
+        config = answers.build(replace(recipe, form=asked.form or None), kind)
+        answers.check_renderable(config)
+        decoded = Decoded(
+            message=config.message,
+            tf=config.tf,
+            form=config.form,
+            config=config.to_dict(),
+            hex=bytes(config).hex(),
+            findings=composer.check(config, situation),
+        )
+        return answers.as_json(decoded)
+
     if kind == bodies.MULTIPART:
+        return await guards.answer(request, bodies.UPLOAD_BYTES, work, graph=True)
+    most = min(query.service_limits(message).binary_bytes, limits.RENDERED_BYTES)
+    return await guards.answer(request, most, work, query.takes_graph(message))
+
+
+@router.post(
+    "/check",
+    operation_id="check",
+    summary="What TensorFlow will do with it",
+    response_model=Findings,
+    openapi_extra=schemas.body(
+        schemas.json(CheckRequest, {"input": "intra_op_parallelism_threads: -1", "tf": "2.15"}),
+        schemas.files("input", "session", "model"),
+    ),
+)
+async def check(request: Request, in_query: Annotated[CheckOptions, Query()]) -> Response:
+    stated = in_query.stated(request)
+
+    def of_json(body: bytes) -> Response:
+        given = bodies.envelope(body, CheckRequest.names())
+        return _check(CheckRequest.read(stated | given), limits.CONFIG, None)
+
+    def of_parts(body: bytes) -> Response:
         parts = bodies.parts(request, body)
-        if len(parts) != 1:
-            detail = f"The body has {len(parts)} parts."
-            raise InputError(Problem("", detail, "Send one input, as a part or as the body."))
-        body = parts[0].data
-    config = answers.build(query.recipe(query.Query(options), message, [body], []), kind)
-    answers.check_renderable(config)
-    findings = composer.check(config, situation.parse(context=options.get("context")))
-    return JSONResponse(
-        {
-            "message": config.message,
-            "tf": config.tf,
-            "form": config.form,
-            "config": config.to_dict(),
-            "hex": bytes(config).hex(),
-            "findings": [as_data(each) for each in findings],
-        }
+        files = {name: bodies.only_part(parts, name) for name in ("input", "session", "model")}
+        given = bodies.options([each for each in parts if each.name not in files], in_query.names())
+        model = files.pop("model")
+        given |= {name: data for name, data in files.items() if data is not None}
+        asked = CheckRequest.read(stated | given)
+        return _check(asked, query.service_limits(asked.message), model)
+
+    if bodies.media_type(request) == bodies.MULTIPART:
+        return await guards.answer(request, bodies.UPLOAD_BYTES, of_parts, graph=True)
+    return await guards.answer(request, limits.ENVELOPE_BYTES, of_json)
+
+
+@router.post(
+    "/diff",
+    operation_id="diff",
+    summary="How two inputs differ",
+    response_model=Differences,
+    openapi_extra=schemas.body(
+        schemas.json(DiffRequest, {"left": "32022001", "right": {"allow_soft_placement": True}})
+    ),
+)
+async def diff(request: Request, in_query: Annotated[options.OfMessage, Query()]) -> Response:
+    stated = in_query.stated(request)
+
+    def work(body: bytes) -> Response:
+        asked = DiffRequest.read(stated | bodies.envelope(body, DiffRequest.names()))
+        sides = {"left": asked.left, "right": asked.right}
+        left, right = _read_each(_recipe(asked, sides, limits.CONFIG))
+        findings = composer.ranked([*left.findings, *right.findings])
+        return answers.as_json(Differences(differences=differences(left, right), findings=findings))
+
+    return await guards.answer(request, limits.ENVELOPE_BYTES, work)
+
+
+def _check(asked: CheckRequest, within: Limits, model: bytes | None) -> Response:
+    in_all = releases.means_all(asked.release)
+    situation = asked.situation(model)
+    if asked.session is not None:
+        session = composer.read_session(asked.session, None if in_all else asked.release)
+        answers.foresee_work_on(session)
+        situation = replace(situation, session=session)
+    recipe = _recipe(asked, {"input": asked.input}, within, situation)
+    if in_all:
+        findings = _check_in_all(recipe)
+    else:
+        (config,) = _read_each(recipe)
+        findings = composer.check(config, situation)
+    return answers.as_json(Findings(findings=findings))
+
+
+def _check_in_all(recipe: composer.Recipe) -> list[Finding]:
+    """Check in every release. That multiplies the work, so the budget pays for it."""
+    situation = recipe.situation
+
+    def config_for(release: str) -> Config:
+        (config,) = _read_each(replace(recipe, tf=release))
+        size = len(bytes(config)) + len(bytes(situation.session or b"")) + len(situation.env)
+        budget.spend(len(releases.RELEASES) * (_STEPS_OF_A_CHECK + size // _BYTES_IN_A_STEP))
+        return config
+
+    return surveys.check_all(config_for, situation)
+
+
+def _recipe(
+    asked: options.OfMessage,
+    inputs: dict[str, Any],
+    within: Limits,
+    situation: Situation = UNSTATED,
+) -> composer.Recipe:
+    return composer.Recipe(
+        message=asked.message,
+        tf=asked.release,
+        layers=list(inputs.values()),
+        names=list(inputs),
+        limits=within,
+        situation=situation,
     )
 
 
-def _check(given: dict[str, Any]) -> dict[str, Any]:
-    (config,) = _read(given, "input")
-    session = (
-        composer.read_session(given["session"], given.get("tf")) if "session" in given else None
-    )
-    findings = composer.check(
-        config, situation.parse(context=given.get("context"), session=session)
-    )
-    return {"findings": [as_data(each) for each in findings]}
-
-
-def _diff(given: dict[str, Any]) -> dict[str, Any]:
-    left, right = _read(given, "left", "right")
-    return {
-        "differences": [asdict(each) for each in differences(left, right)],
-        "findings": [as_data(each) for each in composer.ranked([*left.findings, *right.findings])],
-    }
-
-
-def _read(given: dict[str, Any], *names: str) -> list[Config]:
-    if missing := [
-        Problem(name, "it is missing.", _INPUT_FIX) for name in names if name not in given
-    ]:
-        raise InputError(*missing)
-    message, layers = given["message"], [given[name] for name in names]
-    recipe = composer.Recipe(message, given.get("tf"), layers=layers, names=names)
-    return composer.read_each(replace(recipe, limits=limits.CONFIG))
-
-
-async def _with_envelope(
-    request: Request,
-    work: Callable[[dict[str, Any]], dict[str, Any]],
-    inputs: tuple[str, ...],
-    options: tuple[str, ...],
-) -> Response:
-    """The options may come in the body or in the query."""
-
-    def run(body: bytes) -> Response:
-        given = _options(request, options) | bodies.envelope(body, inputs + options)
-        for name, value in given.items():
-            if name != "tf" and not isinstance(value, str | dict if name in inputs else str):
-                fix = _INPUT_FIX if name in inputs else "Give a string."
-                raise InputError(Problem(name, f"it cannot be {quoted(value)}.", fix))
-        return JSONResponse(work(given))
-
-    return await guards.answer(request, limits.ENVELOPE_BYTES, run)
-
-
-def _options(request: Request, names: tuple[str, ...]) -> dict[str, str]:
-    given = dict(bodies.pairs(request.scope["query_string"]))
-    for name in given.keys() - names:
-        raise not_one_of(name, name, "a parameter of this route", names)
-    return {"message": CONFIG.name} | {name: value for name, value in given.items() if value}
+def _read_each(recipe: composer.Recipe) -> list[Config]:
+    configs = composer.read_each(recipe)
+    for config in configs:
+        answers.foresee_work_on(config)
+    return configs

@@ -1,94 +1,127 @@
-"""`/compose`. It reads its own body, since a typed FastAPI body would judge an older release's
-fields by the newest model."""
+"""The route `/compose`.
+
+It reads its own query, where any path may be a name, and its own body, since a typed one would
+judge an older release's fields by the newest model. So openapi_compose.py describes it by hand.
+"""
 
 import re
+from dataclasses import dataclass, field
 from functools import partial
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from tfsession import composer, limits, situation, writers
+from tfsession import composer, limits, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
 from tfsession.messages import find_message
 from tfsession.schema.hints import field_at
 from tfsession.schema.types import message_type
 from tfsession.web import answers, bodies, guards, query
 
-router = APIRouter(prefix="/api/v1")
+router = APIRouter(prefix="/api/v1", include_in_schema=False)
 
-_FIRST_NAME = re.compile(rb"(\w+)[\w.%\[\]:/-]*+=")
-# Not base64, code, or FFmpeg's option.
+# The start of a form, up to the end of its first line or pair: gpu_options.allow_growth=true
+_FIRST_PAIR = re.compile(rb"(?P<name>\w+)[\w.%\[\]:/-]*+=[^&\n]*+(?:&|\s*+\Z)")
+# Pairs that cannot be base64, code or FFmpeg's option: allow_growth=true&a_b=1
 _PLAIN_PAIRS = re.compile(rb"(?!.*sess_config)(?:[\w.%\[\]:/-]++=[\w.%,:/+-]++(?:&|\Z))++")
+# The start of a JSON list that is not empty: [50, 2
+_LIST = re.compile(rb"\s*\[\s*[^\]\s]")
+
+
+@dataclass
+class _Given:
+    """What the query and the body hold together."""
+
+    pairs: bodies.Pairs
+    inputs: list[bytes] = field(default_factory=list)
+    files: list[composer.File] = field(default_factory=list)
+    model: bytes | None = None
 
 
 @router.api_route("/compose/{message}", methods=["GET", "HEAD", "POST"])
 async def compose(request: Request) -> Response:
-    message = answers.message_in_path(request)
-    most, graph = query.service_limits(message).binary_bytes, query.takes_graph(message)
+    message = answers.message_in_path(request.path_params["message"])
+    work = partial(_compose, request, message)
     if bodies.media_type(request) == bodies.MULTIPART:
-        most += limits.ENVELOPE_BYTES if graph else limits.HEAD_BYTES
-    return await guards.answer(request, most, partial(_compose, request, message), graph)
+        return await guards.answer(request, bodies.UPLOAD_BYTES, work, graph=True)
+    most = query.service_limits(message).binary_bytes
+    return await guards.answer(request, most, work, query.takes_graph(message))
 
 
 def _compose(request: Request, message: str, body: bytes) -> Response:
-    given, kind = bodies.pairs(request.scope["query_string"]), bodies.media_type(request)
-    inputs: list[bytes] = []
-    files: list[composer.File] = []
-    if kind == bodies.MULTIPART and body:
-        given += _sort_parts(bodies.parts(request, body), message, inputs, files)
-    elif kind == bodies.FORM and _is_form(body, message):
-        given += bodies.pairs(body)
-    elif body:
-        inputs.append(body)
-        # A list of bytes is a literal, even when it is sent as JSON.
-        if kind == bodies.JSON and not re.match(rb"\s*\[\s*[^\]\s]", body):
-            given.insert(0, ("from", "json"))
-    asked = query.parse(given)
-    if find_message(other := asked.get("message", message)).name != message:
-        detail = f"the query says {quoted(other)}, but the address says {message}."
-        raise InputError(Problem("message", detail, "Remove it from the query."))
+    given = _take_apart(request, message, body)
+    asked = query.parse(given.pairs)
+    _check_query(asked, message)
     to = writers.find_format(asked.get("to", "binary"))
-    config = answers.build(query.recipe(asked, message, inputs, files), kind if inputs else "")
-    output = answers.produce(
-        request,
-        config,
-        to,
-        asked.variables,
-        situation.parse(context=asked.options.get("context") or None),
-        asked.force,
-    )
+    model = answers.read_model(given.model, asked.get("signature", ""), asked.get("tags", ""))
+    situation = query.situation_of(asked, model)
+    recipe = query.recipe(asked, message, given.inputs, given.files, situation)
+    config = answers.build(recipe, bodies.media_type(request) if given.inputs else "")
+    output = answers.produce(request, config, to, asked.variables, situation, asked.force)
     return answers.download(config, to, output)
 
 
-def _sort_parts(
-    parts: list[bodies.Part], message: str, inputs: list[bytes], files: list[composer.File]
-) -> bodies.Pairs:
-    """Add the layers to `inputs` and the message fields to `files`. The rest is like a query."""
-    rest = []
+def _check_query(asked: query.Query, message: str) -> None:
+    other = asked.get("message", message)
+    if find_message(other).name != message:
+        detail = f"the query says {quoted(other)}, but the address says {message}."
+        raise InputError(Problem("message", detail, "Remove it from the query."))
+    if any(path == "model" for path, _ in asked.values):
+        raise bodies.model_as_path()
+
+
+def _take_apart(request: Request, message: str, body: bytes) -> _Given:
+    given = _Given(bodies.pairs(request.scope["query_string"]))
+    kind = bodies.media_type(request)
+    if not body:
+        return given
+    if kind == bodies.MULTIPART:
+        _add_parts(given, bodies.parts(request, body), message)
+    elif kind == bodies.FORM and _is_form(body, message):
+        given.pairs += bodies.pairs(body)
+    else:
+        given.inputs.append(body)
+        # A list of bytes is a literal, even when it is sent as JSON.
+        if kind == bodies.JSON and not _LIST.match(body):
+            given.pairs.insert(0, ("from", "json"))
+    return given
+
+
+def _add_parts(given: _Given, parts: list[bodies.Part], message: str) -> None:
+    """Sort the parts into layers, message fields, the model, and pairs as in a query."""
+    given.model = bodies.only_part(parts, "model")
+    pairs = []
     for part in parts:
         if part.name == "input":
-            inputs.append(part.data)
+            if not part.is_blank:
+                given.inputs.append(part.data)
         elif _is_message_field(message, part.name):
-            files.append(composer.File(part.name, part.data))
-        else:
-            rest.append((part.name, part.text))
-    if len(inputs) + len(files) > limits.INPUTS:
+            if not part.is_blank:
+                given.files.append(composer.File(part.name, part.data))
+        elif part.name != "model":
+            pairs.append((part.name, part.text))
+    given.pairs += pairs
+
+    sizes = sorted([*map(len, given.inputs), *(len(file.data) for file in given.files)])
+    if len(sizes) > limits.INPUTS:
         raise too_many_values(limits.INPUTS, "parts")
-    # One input may be a graph. All the rest shares the limit on text.
-    *others, _ = [0, *sorted(map(len, [*inputs, *(file.data for file in files)]))]
-    if sum(others) + sum(len(name) + len(text) for name, text in rest) > limits.TEXT_BYTES:
+    # The largest input may be a graph, and has a limit of its own. The rest shares that on text.
+    text_size = sum(sizes[:-1]) + sum(len(name) + len(text) for name, text in pairs)
+    if text_size > limits.TEXT_BYTES:
         raise too_large("The text", limits.TEXT_BYTES)
-    return rest
 
 
 def _is_message_field(message: str, name: str) -> bool:
-    field = field_at(message_type(message), name.split(".", limits.DEPTH))
-    return bool(field and field.type and field.shape == "single")
+    found = field_at(message_type(message), name.split(".", limits.DEPTH))
+    return bool(found and found.type and found.shape == "single")
 
 
 def _is_form(body: bytes, message: str) -> bool:
-    """`curl -d` labels every body as a form, so only the body can tell if it is one."""
-    name = match[1].decode() if (match := _FIRST_NAME.match(body)) else ""
+    """Tell from a body whether it is a form, since `curl -d` labels every body as one."""
+    first = _FIRST_PAIR.match(body)
+    if first is None:
+        return False
+    name = first["name"].decode()
     if name in query.RESERVED or name in message_type(message).by_spelling:
         return True
     return "_" in name and bool(_PLAIN_PAIRS.fullmatch(body))

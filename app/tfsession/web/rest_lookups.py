@@ -1,76 +1,112 @@
 """The REST routes that only look things up, and the health check."""
 
-from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel, Field
 
 from tfsession import lookups
-from tfsession.findings import as_data
+from tfsession.findings import Finding
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.schema.models import model_for
-from tfsession.schema.types import MessageType, message_type, type_in
-from tfsession.web import answers, problems
+from tfsession.schema.types import message_type, type_in
+from tfsession.web import answers, options, problems
 
-router = APIRouter()
+router = APIRouter(prefix="/api/v1", tags=["Look up"])
+health_router = APIRouter(tags=["Service"])
 
-
-@router.api_route("/healthz", methods=["GET", "HEAD"])
-async def healthz() -> JSONResponse:
-    return JSONResponse({"status": "ok"})
+MessageInPath = Annotated[str, Path(json_schema_extra={"enum": [*MESSAGES]})]
 
 
-@router.get("/api/v1/messages/{message}/fields")
-def fields(request: Request) -> JSONResponse:
-    of, options = _message(request), request.query_params
-    notes = releases.release_findings(options.get("tf") or None)
-    return JSONResponse(
-        {
-            "message": of.name,
-            "tf": of.release,
-            "fields": lookups.fields(of, options.get("q", "")),
-            "findings": [as_data(each) for each in notes],
-        }
+class Search(options.OfRelease):
+    q: str = options.option("Words to search the names and the help for.")
+
+
+class Fields(BaseModel):
+    message: str
+    tf: str
+    fields: list[lookups.Row]
+    findings: list[Finding]
+
+
+class Releases(BaseModel):
+    releases: list[str]
+    default: str
+    messages: dict[str, list[str]] = Field(description="The releases that have each message.")
+
+
+@router.get(
+    "/messages/{message}/fields",
+    operation_id="fields",
+    summary="The field catalogue",
+    responses=problems.OF_QUERY,
+    response_model_exclude_defaults=True,
+)
+def fields(message: MessageInPath, asked: Annotated[Search, Query()]) -> Fields:
+    of = message_type(answers.message_in_path(message), asked.release)
+    return Fields(
+        message=of.name,
+        tf=of.release,
+        fields=lookups.fields(of, asked.q),
+        findings=list(releases.release_findings(asked.release)),
     )
 
 
-@router.get("/api/v1/messages/{message}/schema")
-def schema(request: Request) -> JSONResponse:
+@router.get(
+    "/messages/{message}/schema",
+    operation_id="schema",
+    summary="The JSON Schema",
+    responses=problems.OF_QUERY,
+)
+def schema(
+    message: MessageInPath, asked: Annotated[options.OfRelease, Query()], response: Response
+) -> dict[str, Any]:
+    of = message_type(answers.message_in_path(message), asked.release)
+    response.headers.update(problems.findings_header(releases.release_findings(asked.release)))
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    notes = releases.release_findings(request.query_params.get("tf") or None)
-    headers = problems.findings_header(notes)
-    return JSONResponse(dialect | model_for(_message(request)).model_json_schema(), headers=headers)
+    return dialect | model_for(of).model_json_schema()
 
 
-@router.get("/api/v1/releases")
-def release_list() -> JSONResponse:
+@router.get("/releases", operation_id="releases", summary="The TensorFlow releases")
+def release_list() -> Releases:
     having = {
         name: [each for each in releases.RELEASES if type_in(message.full_name, each)]
         for name, message in MESSAGES.items()
     }
-    return JSONResponse(
-        {"releases": releases.RELEASES, "default": releases.NEWEST, "messages": having}
-    )
+    return Releases(releases=list(releases.RELEASES), default=releases.NEWEST, messages=having)
 
 
-@router.get("/api/v1/forms")
-async def forms() -> JSONResponse:
-    return JSONResponse({"forms": lookups.forms()})
+@router.get("/forms", operation_id="forms", summary="The input forms, in detection order")
+async def forms() -> dict[Literal["forms"], list[lookups.Row]]:
+    return {"forms": lookups.forms()}
 
 
-@router.get("/api/v1/formats")
-async def formats() -> JSONResponse:
-    return JSONResponse({"formats": lookups.formats()})
+@router.get("/formats", operation_id="formats", summary="The output formats")
+async def formats() -> dict[Literal["formats"], list[lookups.Row]]:
+    return {"formats": lookups.formats()}
 
 
-@router.get("/api/v1/presets")
-async def presets() -> JSONResponse:
-    return JSONResponse({"presets": lookups.preset_rows()})
+@router.get("/presets", operation_id="presets", summary="The presets")
+async def presets() -> dict[Literal["presets"], list[lookups.Row]]:
+    return {"presets": lookups.preset_rows()}
 
 
-@router.get("/api/v1/rules")
-async def rules() -> JSONResponse:
-    return JSONResponse({"rules": lookups.rules()})
+@router.get("/hosts", operation_id="hosts", summary="The hosts, and what reaches their sessions")
+async def hosts() -> dict[Literal["hosts"], list[lookups.Row]]:
+    return {"hosts": lookups.hosts()}
 
 
-def _message(request: Request) -> MessageType:
-    return message_type(answers.message_in_path(request), request.query_params.get("tf") or None)
+@router.get("/rules", operation_id="rules", summary="The rules behind findings")
+async def rules() -> dict[Literal["rules"], list[lookups.Row]]:
+    return {"rules": lookups.rules()}
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+@health_router.head("/healthz", include_in_schema=False)
+@health_router.get("/healthz", operation_id="health", summary="Whether the service is up")
+async def healthz() -> Health:
+    return Health(status="ok")

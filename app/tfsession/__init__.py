@@ -3,7 +3,7 @@
 These names are the public API. Every submodule is internal, and may change.
 """
 
-from tfsession.api import check, compose, diff, model, read, render
+from tfsession.api import check, compose, diff, inspect, model, read, render
 from tfsession.config import Config
 from tfsession.config.differences import Difference
 from tfsession.findings import Finding, InputError, Problem, RefusedError
@@ -18,6 +18,7 @@ __all__ = [
     "check",
     "compose",
     "diff",
+    "inspect",
     "model",
     "read",
     "render",

@@ -20,6 +20,8 @@ from tfsession.situation import parse as parse_situation
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from tfsession.graphs.report import ModelReport
+
 
 # A model's path, or the content of its one file.
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes
@@ -132,6 +134,19 @@ def diff(left: Layer, right: Layer) -> list[Difference]:
         return composer.build(Recipe(own.name, own.release, layers=[side]))
 
     return differences(as_config(left), as_config(right))
+
+
+def inspect(
+    model: ModelSource,
+    *,
+    signature: str | None = None,
+    tags: str | Iterable[str] | None = None,
+    tf: str | None = None,
+) -> "ModelReport":
+    """Describe a model: its signatures, its devices and the releases that open it, as JSON data."""
+    from tfsession.graphs import report
+
+    return report.as_data(_load(model, signature, tags), tf)
 
 
 def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:

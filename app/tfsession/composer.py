@@ -88,12 +88,17 @@ def build(recipe: Recipe) -> Config:
     problems = [*recipe.problems]
     if recipe.form is not None and recipe.form not in readers.FORMS:
         raise not_one_of("from", recipe.form, "an input form", readers.FORMS)
-    layers: list[Config] = []
-    changes: list[edits.Edit] = []
+    unreadable: list[Problem] = []
+    layers = _read_layers(recipe, of, unreadable)
     if recipe.presets:
+        # A preset may need what an input implies, such as a manifest's CPU limit.
+        situation = recipe.situation
+        for each in reversed(layers):
+            situation = situation.filled_from(reading(each).situation)
         with _Collect(problems):
-            layers.append(presets.combine(list(recipe.presets), of, recipe.situation))
-    layers += _read_layers(recipe, of, problems)
+            layers.insert(0, presets.combine(list(recipe.presets), of, situation))
+    problems += unreadable
+    changes: list[edits.Edit] = []
     for value in recipe.values:
         with _Collect(problems):
             changes.append(_as_edit(value, of, recipe.limits))
@@ -143,6 +148,7 @@ def own_type(layer: Layer) -> MessageType | None:
 def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
     """List what reading turned up and what the rules find, the worst first."""
     origin = reading(config)
+    is_for_serving = situation.host in ("serving", "serving-platform")
     situation = situation.filled_from(origin.situation)
     if situation.host and not situation.carrier:
         situation = replace(situation, carrier=config.form)
@@ -150,7 +156,7 @@ def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
         found = [*config.findings, *gaps.certain_findings(config, situation)]
     else:
         found = [*config.findings, *rules.check(config, situation)]
-    if situation.host == "serving" and situation.carrier == config.form:
+    if is_for_serving and situation.carrier == config.form:
         # Serving parses this very text, so what is a note elsewhere keeps it from starting.
         found = [replace(x, severity="warning") if x.rule == "loose-text" else x for x in found]
     if origin.lines:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from tfsession.cli import configs, listings, processes, terminal, tracing
+from tfsession.cli import configs, inspection, listings, processes, terminal, tracing
 from tfsession.cli.command import Command, Status, parse
 from tfsession.findings import InputError, RefusedError, as_data, not_one_of
 from tfsession.gaps import OpenFieldsError
@@ -18,6 +18,7 @@ COMMANDS = {
         configs.DECODE,
         configs.CHECK,
         configs.DIFF,
+        inspection.INSPECT,
         processes.VERIFY,
         tracing.TRACE,
         listings.FIELDS,

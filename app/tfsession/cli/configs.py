@@ -13,6 +13,7 @@ from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
 from tfsession.config import Config, edits, reading
 from tfsession.config.differences import differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, as_data, printable
+from tfsession.hosts import AS_FLAGS, AS_VARIABLES
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import Situation
@@ -99,8 +100,8 @@ def _format_in_place(config: Config, to: str, arguments: Namespace) -> str:
     if reading(config).platform_file and arguments.to in (None, "serving-platform"):
         return "serving-platform"
     is_part = any(each.rule == "part-of-input" for each in config.findings)
-    if is_part and not arguments.force:
-        detail = f"{arguments.output} holds more than the config, and the rest would be lost."
+    if (is_part or config.form in (AS_FLAGS, AS_VARIABLES)) and not arguments.force:
+        detail = f"{arguments.output} can hold more than the config, and that would be lost."
         raise RefusedError(FORMAT_LOSS.at("", detail, "Write to another file."))
     return to
 

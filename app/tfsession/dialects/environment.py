@@ -36,7 +36,7 @@ CALLER_THREAD_SINCE = (2, 13)
 # Such as 0,2.
 GPU_LIST = re.compile("[0-9]{1,3}(?:,[0-9]{1,3})*")
 # As TensorFlow reads a count: " 3 " and "+3" are 3, and "3.0" is no number.
-_COUNT = re.compile(r"\s*+[+-]?[0-9]{1,9}\s*+")
+_COUNT = re.compile(r"\s*+[+-]?[0-9]{1,10}\s*+")
 _MOST_COUNTED_GPUS = 16
 
 

@@ -92,7 +92,7 @@ def read_serving(source: Source) -> Config:
         detail = f"Only session_config was read. Beside it, the file sets {', '.join(others)}."
         fix = "Of the output formats, only serving-platform can keep that."
         config = noted(config, notices.PART_OF_INPUT.at("", detail, fix))
-    config = noted(config, *text.saving_findings(source, "warning"))
+    config = noted(config, *text.saving_findings(source, "note"))
     return with_reading(_in_serving(config, entries), platform_file=rest)
 
 

@@ -59,12 +59,7 @@ def read_flags(source: Source) -> Config:
         raise source.error(
             0, "The text starts no TF Serving.", f"Give flags like {FLAGS[INTRA]}=4."
         )
-    config = notices.only_one(("the server", (line, 1), config) for line, config in found)
-    if all(word.startswith("-") for word in source.body.split()):
-        return config
-    detail = "The config was read from the flags that start TF Serving."
-    fix = "The format serving-flags writes such flags."
-    return noted(config, notices.PART_OF_INPUT.at("", detail, fix))
+    return notices.only_one(("the server", (line, 1), config) for line, config in found)
 
 
 def servers(source: Source) -> list[tuple[int, Config]]:

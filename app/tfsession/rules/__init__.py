@@ -25,8 +25,11 @@ from tfsession.rules import (
     executors,
     fields,
     gpus,
+    graph_ops,
     graphs,
     hosts,
+    model_tensors,
+    models,
     optimizers,
     runs,
     threads,
@@ -55,6 +58,9 @@ _TOPICS = (
     debugging,
     callables,
     graphs,
+    graph_ops,
+    models,
+    model_tensors,
     autotuning,
 )
 RULES: tuple[Rule, ...] = tuple(rule for topic in _TOPICS for rule in topic.RULES)

@@ -65,7 +65,7 @@ def _pool(count: int, path: str, kind: str, most: int, at: Place) -> Findings:
     elif count == 0 and flagged > most:
         yield _too_many(path, f"{name}={flagged} makes more threads than {limit} can run", at)
     elif count == 0 and flagged == 0:
-        cause = f"Unset, this pool gets a thread for each core of the node, not of {limit}"
+        cause = f"Unset, it gives this pool a thread for each core of the node, despite {limit}"
         yield _too_many(path, cause, at)
 
 

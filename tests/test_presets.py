@@ -10,7 +10,13 @@ from tfsession.presets import CONFLICTS, PRESETS, parse
 from tfsession.schema.releases import RELEASES
 
 CALL = {"feed": ["a:0", "b:0"], "fetch": ["y:0"]}
-FITS = [(name, message) for name, preset in PRESETS.items() for message in preset.messages]
+# `signature` needs a model, and is tested with those.
+FITS = [
+    (name, message)
+    for name, preset in PRESETS.items()
+    for message in preset.messages
+    if name != "signature"
+]
 
 
 def example(name):
@@ -39,8 +45,11 @@ def test_two_presets_combine_in_either_order_without_loss_or_are_refused(message
             continue
         both = compose(example(one), example(other), message=message)
         assert both == compose(example(other), example(one), message=message)
-        assert tfsession.check(both) == []
-        if (one, other) != ("gpu-memory", "gpus"):
+        expected = {"xla-own-threads"} if other == "xla" else set()
+        if (one, other) == ("caller-thread", "timeout"):
+            expected = {"timeout-ignored"}
+        assert {each.rule for each in tfsession.check(both)} <= expected
+        if (one, other) not in (("gpu-memory", "gpus"), ("container", "caller-thread")):
             for name in (one, other):
                 assert (
                     tfsession.compose(
@@ -71,7 +80,14 @@ def test_a_cap_in_megabytes_has_one_entry_for_each_visible_gpu(presets, expected
 
 @pytest.mark.parametrize(
     ("spec", "intra", "inter"),
-    [("single-thread", 1, 1), ("latency:cores=6", 6, 1), ("throughput:6", 1, 6)],
+    [
+        ("single-thread", 1, 1),
+        ("latency:cores=6", 6, 1),
+        ("throughput:6", 1, 6),
+        ("container:cpus=4", 4, 4),
+        ("container:2.5", 2, 2),
+        ("container:500m", 1, 1),
+    ],
 )
 def test_thread_presets_give_the_cores_to_the_right_pool(spec, intra, inter):
     assert compose(spec).to_dict() == {
@@ -102,6 +118,8 @@ def test_later_layers_win_over_a_preset():
         (["latency:0"], {}, "from 1 to"),
         (["latency:" + "9" * 5000], {}, "from 1 to"),
         (["latency:2", "latency:4"], {}, "given twice"),
+        (["container"], {}, "container needs cpus"),
+        (["container:2G"], {}, "not a CPU limit"),
         (["xla:on"], {}, "takes no arguments"),
         (["gpu-fraction:50"], {}, "write 0.5"),
         (["gpu-fraction:nan"], {}, "write 0.5"),

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypeAlias
 
 from tfsession import composer, graphs, surveys
 from tfsession.composer import Layer, Recipe
@@ -27,18 +27,6 @@ if TYPE_CHECKING:
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes
 
 
-class Where(TypedDict, total=False):
-    """The keywords that say where a config runs."""
-
-    context: str | None
-    host: str | None
-    cpus: float | str | None
-    env: Variables | None
-    model: ModelSource | None
-    signature: str | None
-    tags: str | Iterable[str] | None
-
-
 def compose(
     *layers: Layer,
     presets: Iterable[str] = (),
@@ -46,7 +34,13 @@ def compose(
     message: str = CONFIG.name,
     tf: str | None = None,
     force: bool = False,
-    **where: Unpack[Where],
+    context: str | None = None,
+    host: str | None = None,
+    cpus: float | str | None = None,
+    env: Variables | None = None,
+    model: ModelSource | None = None,
+    signature: str | None = None,
+    tags: str | Iterable[str] | None = None,
 ) -> Config:
     """Merge presets, then layers from left to right, then `PATH=VALUE` strings.
 
@@ -57,7 +51,7 @@ def compose(
     """
     if tf is None:
         tf = next((own.release for own in map(composer.own_type, layers) if own), None)
-    situation = _situation(where)
+    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
     config = composer.build(
         Recipe(message, tf, _strings(presets), layers, _strings(values), situation=situation)
     )
@@ -87,14 +81,21 @@ def check(
     *,
     session: Config | None = None,
     tf: str | None = None,
-    **where: Unpack[Where],
+    context: str | None = None,
+    host: str | None = None,
+    cpus: float | str | None = None,
+    env: Variables | None = None,
+    model: ModelSource | None = None,
+    signature: str | None = None,
+    tags: str | Iterable[str] | None = None,
 ) -> list[Finding]:
     """Predict what TensorFlow will do with a config, the worst first.
 
     `session` is the ConfigProto that a RunOptions or CallableOptions is used with. `tf` checks the
     same bytes in another release, and "all" in each. The other keywords say where the config runs.
     """
-    config, situation = _config(config), _situation(where)
+    config = _config(config)
+    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
     if session is not None:
         situation = replace(situation, session=composer.read_session(session, config.tf))
     if tf is None:
@@ -111,14 +112,21 @@ def render(
     *,
     variables: Iterable[str] = (),
     force: bool = False,
-    **where: Unpack[Where],
+    context: str | None = None,
+    host: str | None = None,
+    cpus: float | str | None = None,
+    env: Variables | None = None,
+    model: ModelSource | None = None,
+    signature: str | None = None,
+    tags: str | Iterable[str] | None = None,
 ) -> bytes:
     """Write a config in an output format. `variables` are paths whose values come at run time.
 
     It is written for where `compose` was told that it runs, unless the keywords say otherwise.
     Raises RefusedError when the format cannot carry a part of the config, unless forced.
     """
-    situation = _situation(where).filled_from(reading(_config(config)).composed_for)
+    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
+    situation = situation.filled_from(reading(_config(config)).composed_for)
     output = composer.produce(
         config, to, situation, variables=_strings(variables), force=force, despite_errors=True
     )
@@ -158,22 +166,27 @@ def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:
     return model_for(message_type(message, tf))
 
 
-def _situation(where: Where) -> Situation:
-    if not where:
+def _situation(
+    context: str | None,
+    host: str | None,
+    cpus: float | str | None,
+    env: Variables | None,
+    model: graphs.Model | None,
+) -> Situation:
+    if all(part is None for part in (context, host, cpus, env, model)):
         return UNSTATED
-    for name in where.keys() - Where.__annotations__.keys():
-        raise TypeError(f"got an unexpected keyword argument {name!r}")
-    source, signature, tags = where.get("model"), where.get("signature"), where.get("tags")
-    if source is None and (signature or tags):
+    return parse_situation(context=context, host=host, cpus=cpus, env=env, model=model)
+
+
+def _model(
+    source: ModelSource | None, signature: str | None, tags: str | Iterable[str] | None
+) -> graphs.Model | None:
+    if source is not None:
+        return _load(source, signature, tags)
+    if signature or tags:
         detail = "signature and tags choose a part of a model, and none is given."
         raise InputError(Problem("model", detail, "Pass its path as model."))
-    return parse_situation(
-        context=where.get("context"),
-        host=where.get("host"),
-        cpus=where.get("cpus"),
-        env=where.get("env"),
-        model=None if source is None else _load(source, signature, tags),
-    )
+    return None
 
 
 def _load(

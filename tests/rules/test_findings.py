@@ -8,6 +8,7 @@ from tfsession import limits, rules
 from tfsession.config import edits, type_of
 from tfsession.findings import SEVERITIES
 from tfsession.messages import BY_FULL_NAME, MESSAGES
+from tfsession.rules import containers, environment, graph_ops, graphs, hosts, model_tensors, models
 from tfsession.schema.releases import NEWEST, RELEASES
 from tfsession.schema.types import type_in
 from tfsession.situation import CONTEXTS, Situation
@@ -16,6 +17,9 @@ CPU = "/job:worker/replica:0/task:0/device:CPU:0"
 LOCAL = "/job:localhost/replica:0/task:0"
 FRACTION = "gpu_options.per_process_gpu_memory_fraction"
 VIRTUAL = "gpu_options.experimental.virtual_devices"
+ASYNC = "gpu_options.experimental.use_cuda_malloc_async"
+RESERVED = "gpu_options.experimental.gpu_system_memory_size_in_mb"
+LOWERING = "experimental.disable_functional_ops_lowering"
 OPTIMIZER, REWRITER = "graph_options.optimizer_options", "graph_options.rewrite_options"
 NODE = f"graph_def.node[0].name=n graph_def.node[0].device={CPU} graph_def.node[0].op="
 CALL = "feed=a:0 fetch=y:0"
@@ -57,6 +61,35 @@ EXAMPLES = {
         "intra_op_parallelism_threads=64 inter_op_parallelism_threads=2 allow_soft_placement=true "
         "log_device_placement=true device_count[GPU]=0 device_count[CPU]=1": [],
         "inter_op_parallelism_threads=-1": [],
+        "device_count[CPU]=6": ["note cpu-count-is-not-cores device_count[CPU]"],
+        f"{ASYNC}=true": [],
+        f"{ASYNC}=true {FRACTION}=0.5 gpu_options.allow_growth=true "
+        "gpu_options.experimental.use_unified_memory=true": [
+            f"warning gpu-option-ignored {FRACTION}",
+            "warning gpu-option-ignored gpu_options.allow_growth",
+            "warning gpu-option-ignored gpu_options.experimental.use_unified_memory",
+        ],
+        f"{ASYNC}=true {VIRTUAL}[0].memory_limit_mb=512 gpu_options.visible_device_list=0": [
+            f"warning gpu-option-ignored {VIRTUAL}[0].memory_limit_mb"
+        ],
+        f"{RESERVED}=512 {VIRTUAL}[0].memory_limit_mb=512 gpu_options.visible_device_list=0": [
+            f"warning gpu-option-ignored {RESERVED}"
+        ],
+        "device_count[GPU]=1 gpu_options.visible_device_list=2,3": [
+            "warning gpu-option-ignored gpu_options.visible_device_list"
+        ],
+        "device_count[GPU]=2 gpu_options.visible_device_list=2,3": [],
+        "gpu_options.deferred_deletion_bytes=1024": [
+            "warning deprecated-field gpu_options.deferred_deletion_bytes"
+        ],
+        "graph_options.timeline_step=5": ["warning deprecated-field graph_options.timeline_step"],
+        f"{LOWERING}=true": [f"warning needs-other-field {LOWERING}"],
+        f"{LOWERING}=true {REWRITER}.disable_meta_optimizer=true": [],
+        # This enum is in a map, which is in a list.
+        f"{REWRITER}.custom_optimizers[0].name=TensorRTOptimizer "
+        f"{REWRITER}.custom_optimizers[0].parameter_map[a].type=99": [
+            f"warning odd-value {REWRITER}.custom_optimizers[0].parameter_map[a].type"
+        ],
         "device_count[cpu]=4": ["warning unknown-device-type device_count[cpu]"],
         'device_count["a]b"]=4': ['warning unknown-device-type device_count["a]b"]'],
         "use_per_session_threads=true": ["warning deprecated-field use_per_session_threads"],
@@ -92,12 +125,6 @@ EXAMPLES = {
     },
     "RegisterGraphRequest": {
         f"{NODE}NoOp session_handle=s": [],
-        f"{NODE}CollectiveReduceV2": ["warning collective-key-missing collective_graph_key"],
-        f"{NODE}CollectiveReduce collective_graph_key=1": [],
-        f"{NODE}f graph_def.library.function[0].signature.name=f "
-        "graph_def.library.function[0].node_def[0].op=CollectiveGather": [
-            "warning collective-key-missing collective_graph_key"
-        ],
         f"{NODE}NoOp config_proto.device_count[CPU]=0": [
             "warning no-cpu-device config_proto.device_count[CPU]"
         ],
@@ -154,6 +181,24 @@ def test_a_finding_says_when_it_assumes_the_default_session():
     assert "assumed" not in known.fix
 
 
+def test_a_session_that_cannot_start_is_reported_beside_the_run():
+    session = tfsession.read("intra_op_parallelism_threads: -1", tf="2.15")
+    (finding,) = findings("timeout_in_ms=5000", "RunOptions", "2.15", session=session)
+    assert (finding.rule, finding.path) == ("negative-threads", "session")
+    assert "intra_op_parallelism_threads" in finding.detail
+
+
+@pytest.mark.parametrize(
+    ("host", "severity"), [(None, "warning"), ("python", "warning"), ("c", "error")]
+)
+def test_an_unsized_pool_clashes_with_a_sized_one_where_the_loader_may_be_used(host, severity):
+    pool = "session_inter_op_thread_pool"
+    values = f"{pool}[0].global_name=p {pool}[1].global_name=p {pool}[1].num_threads=2"
+    (finding,) = findings(values, host=host)
+    assert (finding.rule, finding.severity) == ("pool-name-clash", severity)
+    assert "Use 2 for both" in finding.fix
+
+
 def test_a_rule_gives_a_bounded_number_of_findings_and_keeps_its_errors():
     harmless = [f"a:{'0' * zeros}" for zeros in range(1, 200)]
     data = {"feed": [*harmless, "a:0"], "fetch": ["y"]}
@@ -179,8 +224,15 @@ def test_every_rule_has_a_case_and_its_worst_severity_is_the_listed_one():
     worst = {}
     for finding in sorted(found, key=lambda each: SEVERITIES.index(each.severity)):
         worst.setdefault(finding.rule, finding.severity)
-    assert worst == {rule.id: rule.severity for rule in rules.RULES}
-    assert len(worst) == len(rules.RULES)
+    # The rules that need a situation or a whole graph have this test in their own modules.
+    elsewhere = (containers, environment, graph_ops, hosts, model_tensors, models)
+    left_out = {graphs.NO_KEY.id, *(rule.id for topic in elsewhere for rule in topic.RULES)}
+    listed = {rule.id: rule.severity for rule in rules.RULES}
+    assert len(listed) == len(rules.RULES)
+    for name in left_out:
+        listed.pop(name)
+        worst.pop(name, None)
+    assert worst == listed
 
 
 def test_every_check_is_keyed_by_a_real_message_or_field():
@@ -205,6 +257,6 @@ def test_any_config_can_be_checked_and_its_findings_name_real_fields(release):
             for context in CONTEXTS:
                 situation = Situation(context=context, session=session if seed % 2 else None)
                 for finding in rules.check(config, situation):
-                    assert edits.resolve(type_of(config), finding.path)
+                    assert finding.path == "session" or edits.resolve(type_of(config), finding.path)
                     count += 1
     assert count

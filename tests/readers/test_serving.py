@@ -1,0 +1,238 @@
+import json
+
+import pytest
+
+import tfsession
+from tfsession import InputError, RefusedError, composer
+
+INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+INTRA_FLAG, INTER_FLAG = "--tensorflow_intra_op_parallelism", "--tensorflow_inter_op_parallelism"
+BOTH = "--tensorflow_session_parallelism"
+
+PLATFORM = """\
+# Production. Mind the { in this comment.
+platform_configs {
+  key: "tensorflow"
+  value {
+    source_adapter_config {
+      [type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig] {
+        legacy_config {
+          saved_model_tags: "serve"
+%s          saved_model_tags: "gpu"
+          batching_parameters { max_batch_size { value: 32 } }
+        }
+      }
+    }
+  }
+}
+"""
+SESSION = '          session_config: < device_filters: "/job:a>}" >\n'
+ESCAPED = (
+    'platform_configs { key: "tensorflow" value { source_adapter_config { type_url: '
+    '"type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig" value: "%s" } } }'
+)
+POD = {
+    "kind": "Pod",
+    "spec": {
+        "containers": [
+            {"image": "envoy", "resources": {"limits": {"cpu": "100m"}}},
+            {
+                "image": "tensorflow/serving:2.14.1",
+                "args": [f"{INTRA_FLAG}=6", f"{INTER_FLAG}=3"],
+                "resources": {"limits": {"cpu": 4}},
+            },
+        ]
+    },
+}
+# Each starts a server with 6 and 3 threads. Those with a limit have one of 4 CPUs.
+STARTS = {
+    "bare": (f"{INTRA_FLAG}=6 {INTER_FLAG}=3", False),
+    "list": (f"- {INTRA_FLAG}=6\n- '{INTER_FLAG}=3'\n", False),
+    "script": (
+        f'#!/bin/sh\nN=6\nexec tensorflow_model_server --port=1 \\\n  {INTRA_FLAG}="$N" \\\n'
+        f"  {INTER_FLAG}=3 # {INTER_FLAG}=9\n",
+        False,
+    ),
+    "docker": (
+        f"docker pull tensorflow/serving\ndocker run --cpus=4 tensorflow/serving {INTRA_FLAG}=6"
+        f" {INTER_FLAG}=3\n",
+        True,
+    ),
+    "dockerfile": (
+        "FROM tensorflow/serving:2.14.1\nENV N 3\nCOPY m /models/m\n"
+        f'ENTRYPOINT ["tensorflow_model_server", "{INTRA_FLAG}=6"]\nCMD {INTER_FLAG}=${{N}}\n',
+        False,
+    ),
+    "compose": (
+        "x-small: &small\n  cpus: 4\nservices:\n  db:\n    image: postgres\n    cpus: 1\n"
+        "  tf:\n    <<: *small\n    image: tensorflow/serving\n    command: >\n"
+        f"      {INTRA_FLAG}=6\n      {INTER_FLAG}=3\n",
+        True,
+    ),
+    "compose-deploy": (
+        "services:\n  tf:\n    image: registry.example/ranker\n    environment: [N=6]\n"
+        f"    command: ['{INTRA_FLAG}=${{N}}', {INTER_FLAG}=3]\n"
+        "    deploy: {resources: {limits: {cpus: '4.0'}}}\n",
+        True,
+    ),
+    "deployment": (
+        "kind: Service\n---\nkind: Deployment\nspec:\n  template:\n    spec:\n      containers:\n"
+        "      - image: tensorflow/serving\n        command: [sh, -c]\n"
+        f"        args: ['tensorflow_model_server {INTRA_FLAG}=6 {INTER_FLAG}=3']\n"
+        "        resources:\n          requests: {cpu: 1}\n          limits: {cpu: 4000m}\n",
+        True,
+    ),
+    "json": (json.dumps(POD, indent=1), True),
+    "template": (
+        "image: {{ .Values.image }}\n{{- if .Values.tuned }}\nargs:\n"
+        f"  - {INTRA_FLAG}=6\n  - {INTER_FLAG}=3\n{{{{- end }}}}\n",
+        False,
+    ),
+}
+
+
+def edited(text, **options):
+    config = tfsession.compose(text, values=[f"{INTRA}=2"], force=True)
+    return composer.produce(config, "serving-platform", despite_errors=True, **options)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("name", STARTS)
+def test_flags_are_read_wherever_they_stand_with_the_limit_beside_them(name, line_end):
+    text, has_limit = STARTS[name]
+    config = tfsession.read(text.replace("\n", line_end).encode("utf-8-sig"))
+    assert (config.form, config.to_dict()) == ("serving-flags", {INTRA: 6, INTER: 3})
+    expected = [("exceeds-cpu-limit", INTRA)] if has_limit else []
+    assert [(each.rule, each.path) for each in tfsession.check(config)] == expected
+    assert tfsession.check(config, cpus=8) == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "values", "finding"),
+    [
+        (f"{BOTH}=4", {INTRA: 4, INTER: 4}, None),
+        (f"{BOTH}=4 {INTRA_FLAG}=0", {INTRA: 4, INTER: 4}, None),
+        (f"{INTRA_FLAG}=1 {INTRA_FLAG}=2", {INTRA: 2}, None),
+        (f"{INTRA_FLAG}=2 {INTER_FLAG}=-1", {INTRA: 2, INTER: -1}, None),
+        (f"{INTER_FLAG}=-1", {}, ("warning", "unless one")),
+        (f"{BOTH}=4 {INTRA_FLAG}=2", {INTRA: 2}, ("warning", f"ignores {BOTH}")),
+        (f"{BOTH}=4 {INTRA_FLAG}=2 {INTER_FLAG}=1", {INTRA: 2, INTER: 1}, ("error", "refuses")),
+        (f"{INTRA_FLAG} 2", {}, ("warning", "=VALUE")),
+        (f"{INTRA_FLAG}_threads=2", {}, ("warning", f"Did you mean {INTRA_FLAG}?")),
+        (f"{INTRA_FLAG}=2 --platform_config_file=p", {INTRA: 2}, ("warning", "ignores this flag")),
+    ],
+)
+def test_flags_are_combined_as_serving_does(flags, values, finding):
+    config = tfsession.read(f"tensorflow_model_server {flags}")
+    assert config.to_dict() == values
+    found = [each for each in tfsession.check(config) if each.severity != "note"]
+    assert [each.severity for each in found] == ([finding[0]] if finding else [])
+    assert not finding or finding[1] in str(found[0])
+
+
+def test_flags_in_one_item_of_a_list_are_not_split():
+    text = f"image: tensorflow/serving\nargs: ['--model_name=m {INTRA_FLAG}=2']\n"
+    config = tfsession.read(text)
+    assert config.to_dict() == {}
+    assert [(each.rule, each.line) for each in config.findings] == [("bad-serving-flag", 2)]
+
+
+def test_a_manifest_without_flags_is_the_empty_config_under_its_limit():
+    text = "image: tensorflow/serving\nresources: {limits: {cpu: 2}}\n"
+    found = tfsession.check(tfsession.read(text))
+    assert [each.fix for each in found] == [
+        f"Start TF Serving with {flag}=2." for flag in (INTRA_FLAG, INTER_FLAG)
+    ]
+    fitted = tfsession.compose(text, presets=["container"])
+    assert tfsession.render(fitted, "serving-flags") == f"{INTRA_FLAG}=2 {INTER_FLAG}=2\n".encode()
+
+
+def test_a_value_from_outside_is_open_until_it_is_set():
+    text = f"tensorflow_model_server {INTRA_FLAG}=$(nproc) {INTER_FLAG}=3"
+    with pytest.raises(InputError, match=f"{INTRA}: .*run time(?s:.*){INTER}=3"):
+        tfsession.read(text)
+    assert tfsession.compose(text, values=[f"{INTRA}=5"]).to_dict() == {INTRA: 5, INTER: 3}
+
+
+def test_two_servers_that_differ_are_both_shown():
+    text = "".join(f"tensorflow_model_server {INTRA_FLAG}={count} &\n" for count in (1, 2))
+    with pytest.raises(InputError, match=f"(?s)several.*line 1.*{INTRA}=1.*line 2.*{INTRA}=2"):
+        tfsession.read(text)
+
+
+def test_aliases_that_multiply_are_followed_once():
+    levels = [f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}, *l{n}]" for n in range(40)]
+    text = "\n".join([f"l0: &l0 {{image: tensorflow/serving, args: [{INTRA_FLAG}=2]}}", *levels])
+    assert tfsession.read(text).to_dict() == {INTRA: 2}
+
+
+def test_a_field_without_a_flag_is_refused_with_the_ways_to_give_it():
+    with pytest.raises(RefusedError, match=r"allow_growth.*serving-platform.*session_config_file"):
+        tfsession.render(tfsession.compose(presets=["gpu-growth"]), "serving-flags")
+
+
+def test_editing_a_platform_file_changes_nothing_but_its_session_config():
+    output = edited(PLATFORM % SESSION)
+    fields = f'{INTRA}: 2\n            device_filters: "/job:a>}}"'
+    session = f"          session_config {{\n            {fields}\n          }}\n"
+    assert output.data.decode() == PLATFORM % session
+    assert "part-of-input" not in {each.rule for each in output.findings}
+
+
+def test_a_platform_file_without_a_session_config_gains_one():
+    text = edited(PLATFORM % "").data.decode()
+    assert tfsession.read(text).to_dict() == {INTRA: 2}
+    assert [line for line in (PLATFORM % "").splitlines() if line not in text] == []
+
+
+def test_editing_our_own_platform_file_renews_its_header():
+    fresh = tfsession.render(tfsession.compose(values=[f"{INTRA}=2"]), "serving-platform")
+    older = tfsession.render(tfsession.compose(values=[f"{INTRA}=9"]), "serving-platform")
+    assert edited(older).data == fresh
+    assert b"remove_unused_fields_from_bundle_metagraph: true" in fresh
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ESCAPED % r"\302>\013\022\002\070\001\062\005serve",
+        'legacy_config { saved_model_tags: "a" session_config { allow_soft_placement: true } }',
+    ],
+)
+def test_what_cannot_be_kept_is_refused_as_a_loss(text):
+    with pytest.raises(RefusedError, match="holds more than session_config"):
+        edited(text)
+    assert tfsession.read(edited(text, force=True).data).to_dict()[INTRA] == 2
+
+
+def test_an_escaped_file_with_nothing_else_is_rewritten():
+    text = edited(ESCAPED % r"\302>\004\022\002\070\001").data
+    assert tfsession.read(text).to_dict() == {INTRA: 2, "allow_soft_placement": True}
+
+
+def test_two_platform_files_cannot_both_be_kept():
+    other = (PLATFORM % SESSION).replace("32", "64")
+    config = tfsession.compose(PLATFORM % SESSION, other, force=True)
+    with pytest.raises(RefusedError, match="holds more than session_config"):
+        tfsession.render(config, "serving-platform")
+
+
+@pytest.mark.parametrize(
+    ("text", "flag"),
+    [
+        ("num_batch_threads { value: 4 }\nmax_batch_size { value: 8 }", "batching_parameters_file"),
+        ("# batching\nallowed_batch_sizes: 8", "batching_parameters_file"),
+        ('model_config_list: { config { name: "m" } }', "model_config_file"),
+        ("prometheus_config { enable: true }", "monitoring_config_file"),
+    ],
+)
+def test_other_files_of_serving_are_named(text, flag):
+    with pytest.raises(InputError, match=f"--{flag}.*platform config"):
+        tfsession.read(text)
+
+
+def test_the_way_round_a_platform_file_spells_out_the_flags():
+    config = tfsession.compose(presets=["latency:4"])
+    (finding,) = composer.produce(config, "serving-platform").findings
+    assert f"{INTRA_FLAG}=4 {INTER_FLAG}=1" in finding.fix
+    assert "session_config_file" not in finding.fix

@@ -93,20 +93,20 @@ SHOWN_CHARS = 100_000
 SHOWN_RANGES = 120
 # A request up to this size takes a few milliseconds, less than it would lose by changing threads.
 INLINE_BYTES = 2 * KIB
-# A body past this that may hold a graph waits for the graphs' thread. A blank form is smaller.
+# A larger request skips the thread for light work. One that may hold a graph has its own.
 SMALL_GRAPH_BYTES = 64 * KIB
 # Reading all the inputs of one request, in the steps of budget.py. One input at its limits fits.
 REQUEST_STEPS = 120_000
-# Work of a few milliseconds stays on the event loop, and work of some 50 has threads of its own.
+# Work of a few milliseconds stays on the event loop, and work of some 50 has a thread of its own.
 INLINE_STEPS = 1_500
 LIGHT_STEPS = 15_000
 # An answer past this needs one of the UPLOADS turns until the client has read it.
 ANSWER_BYTES = 1 * MIB
 # A client that moves no byte for this long loses its turn, if another request is waiting for one.
 STALL_SECONDS = 5
-# Bodies past ENVELOPE_BYTES that one worker holds in memory at a time. Others wait their turn.
+# Large requests and answers that one worker holds in memory at a time. Others wait their turn.
 UPLOADS = 4
-# A stalled upload must not keep its turn for ever.
+# A slow upload or download must not keep its turn for ever.
 BODY_SECONDS = 120
 
 

@@ -1,27 +1,90 @@
 """The tables of fields, forms, formats, presets, hosts and rules as JSON data."""
 
-from typing import Any
+# Pydantic, which describes these rows for OpenAPI, refuses that of `typing` before Python 3.12.
+from typing_extensions import TypedDict
 
 from tfsession import composer, presets, readers, writers
+from tfsession.findings import Evidence, Severity
 from tfsession.hosts import HOSTS
 from tfsession.schema import catalogue
 from tfsession.schema.types import MessageType
 
-Row = dict[str, Any]
+
+class EnumValue(TypedDict):
+    name: str
+    number: int
+    help: str
 
 
-def fields(root: MessageType, query: str = "") -> list[Row]:
+class FieldEntry(TypedDict):
+    path: str
+    number: int
+    type: str
+    help: str
+    unit: str | None
+    default: str | None
+    values: list[EnumValue]
+    releases: list[str]
+    deprecated: bool
+    scala_name: str | None
+
+
+class Form(TypedDict):
+    name: str
+    summary: str
+    messages: list[str]
+
+
+class Format(Form):
+    variables: bool
+
+
+class PresetArgument(TypedDict):
+    name: str
+    summary: str
+    default: str | None
+    example: str
+
+
+class Preset(Form):
+    goal: str
+    arguments: list[PresetArgument]
+    example: str
+
+
+class HostLoss(TypedDict):
+    fields: str
+    why: str
+    instead: str
+
+
+class Host(TypedDict):
+    name: str
+    title: str
+    reach: str
+    losses: list[HostLoss]
+    evidence: str
+
+
+class Rule(TypedDict):
+    rule: str
+    severity: Severity
+    evidence: Evidence
+    summary: str
+
+
+def fields(root: MessageType, query: str = "") -> list[FieldEntry]:
     return [_field(entry) for entry in catalogue.search(root, query)]
 
 
-def forms() -> list[Row]:
+def forms() -> list[Form]:
     return [
         {"name": each.name, "summary": each.summary, "messages": list(each.messages)}
         for each in readers.FORMS.values()
     ]
 
 
-def formats() -> list[Row]:
+def formats() -> list[Format]:
     return [
         {
             "name": each.name,
@@ -33,7 +96,7 @@ def formats() -> list[Row]:
     ]
 
 
-def preset_rows() -> list[Row]:
+def preset_rows() -> list[Preset]:
     return [
         {
             "name": each.name,
@@ -55,7 +118,7 @@ def preset_example(preset: presets.Preset) -> str:
     return presets.spelled(preset.name, required)
 
 
-def hosts() -> list[Row]:
+def hosts() -> list[Host]:
     return [
         {
             "name": host.name,
@@ -71,14 +134,14 @@ def hosts() -> list[Row]:
     ]
 
 
-def rules() -> list[Row]:
+def rules() -> list[Rule]:
     return [
         {"rule": r.id, "severity": r.severity, "evidence": r.evidence, "summary": r.summary}
         for r in composer.RULES.values()
     ]
 
 
-def _field(entry: catalogue.Entry) -> Row:
+def _field(entry: catalogue.Entry) -> FieldEntry:
     field, numbers = entry.field, entry.field.enum.numbers if entry.field.enum else {}
     return {
         "path": entry.path,
@@ -91,7 +154,7 @@ def _field(entry: catalogue.Entry) -> Row:
             {"name": name, "number": numbers[name], "help": text}
             for name, text in entry.values.items()
         ],
-        "releases": entry.releases,
+        "releases": list(entry.releases),
         "deprecated": field.deprecated,
         "scala_name": entry.scala_name,
     }

@@ -1,12 +1,20 @@
 """The command line: the table of commands, and how their errors become exit statuses."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from tfsession.cli import configs, inspection, listings, processes, terminal, tracing
+from tfsession.cli import (
+    configs,
+    inspection,
+    listings,
+    processes,
+    streams,
+    terminal,
+    tracing,
+    tuning,
+)
 from tfsession.cli.command import Command, Status, parse
 from tfsession.findings import InputError, RefusedError, as_data, not_one_of
 from tfsession.gaps import OpenFieldsError
@@ -20,6 +28,7 @@ COMMANDS = {
         configs.DIFF,
         inspection.INSPECT,
         processes.VERIFY,
+        tuning.TUNE,
         tracing.TRACE,
         listings.FIELDS,
         listings.PRESETS,
@@ -42,6 +51,7 @@ exit status:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    streams.replace_closed()
     words = list(sys.argv[1:] if argv is None else argv)
     wants_json = False
     try:
@@ -63,11 +73,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         _report_bad_input(error, wants_json)
         return Status.BAD_INPUT
     except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has left, as `head` does.
+        streams.abandon_output()
         return Status.FINE
     except OSError as error:
+        streams.abandon_output()
         terminal.error(f"{error.strerror or error}.")
+        return Status.COULD_NOT_RUN
+    except MemoryError:
+        terminal.error("There is not enough memory for this input.")
         return Status.COULD_NOT_RUN
     except KeyboardInterrupt:
         return 130

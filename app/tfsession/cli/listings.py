@@ -1,16 +1,20 @@
-"""The look-up commands: fields, presets, formats, hosts and rules."""
+"""The look-up commands: fields, presets, formats, hosts and rules.
+
+Each imports `lookups` itself, which would add some milliseconds to the start of every command.
+"""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from tfsession import lookups
 from tfsession.cli import terminal
 from tfsession.cli.command import JSON, MESSAGE, TF, Command, Status, option
 from tfsession.findings import quoted
-from tfsession.lookups import Row
 from tfsession.messages import CONFIG, MESSAGES, find_message
 from tfsession.schema import releases
 from tfsession.schema.types import message_type
+
+Row = Mapping[str, Any]
 
 _EVIDENCE = {
     "observed": "observed in TensorFlow",
@@ -21,6 +25,8 @@ _ONLY_MESSAGE = option("--message", "NAME", "only those that fit this message")
 
 
 def fields(arguments: Namespace) -> Status:
+    from tfsession import lookups
+
     of = message_type(arguments.message or CONFIG.name, arguments.tf)
     terminal.report(releases.release_findings(arguments.tf))
     query = " ".join(word for _, word in arguments.operands)
@@ -31,22 +37,32 @@ def fields(arguments: Namespace) -> Status:
 
 
 def presets(arguments: Namespace) -> Status:
+    from tfsession import lookups
+
     return _list("presets", _fitting(lookups.preset_rows(), arguments), _preset, arguments)
 
 
 def formats(arguments: Namespace) -> Status:
+    from tfsession import lookups
+
     return _list("formats", _fitting(lookups.formats(), arguments), _format, arguments)
 
 
 def hosts(arguments: Namespace) -> Status:
+    from tfsession import lookups
+
     return _list("hosts", lookups.hosts(), _host, arguments)
 
 
 def rules(arguments: Namespace) -> Status:
+    from tfsession import lookups
+
     return _list("rules", lookups.rules(), _rule, arguments)
 
 
-def _list(name: str, rows: list[Row], show: Callable[[Row], None], arguments: Namespace) -> Status:
+def _list(
+    name: str, rows: Sequence[Row], show: Callable[[Row], None], arguments: Namespace
+) -> Status:
     if arguments.json:
         terminal.show_json({name: rows})
     else:
@@ -55,7 +71,7 @@ def _list(name: str, rows: list[Row], show: Callable[[Row], None], arguments: Na
     return Status.FINE
 
 
-def _fitting(rows: list[Row], arguments: Namespace) -> list[Row]:
+def _fitting(rows: Sequence[Row], arguments: Namespace) -> list[Row]:
     message = arguments.message and find_message(arguments.message).name
     return [row for row in rows if not message or message in row["messages"]]
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from tfsession import lookups
 from tfsession.findings import Finding
@@ -26,7 +27,7 @@ class Search(options.OfRelease):
 class Fields(BaseModel):
     message: str
     tf: str
-    fields: list[lookups.Row]
+    fields: list[lookups.FieldEntry]
     findings: list[Finding]
 
 
@@ -34,6 +35,30 @@ class Releases(BaseModel):
     releases: list[str]
     default: str
     messages: dict[str, list[str]] = Field(description="The releases that have each message.")
+
+
+class Forms(TypedDict):
+    forms: list[lookups.Form]
+
+
+class Formats(TypedDict):
+    formats: list[lookups.Format]
+
+
+class Presets(TypedDict):
+    presets: list[lookups.Preset]
+
+
+class Hosts(TypedDict):
+    hosts: list[lookups.Host]
+
+
+class Rules(TypedDict):
+    rules: list[lookups.Rule]
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
 
 
 @router.get(
@@ -78,32 +103,28 @@ def release_list() -> Releases:
 
 
 @router.get("/forms", operation_id="forms", summary="The input forms, in detection order")
-async def forms() -> dict[Literal["forms"], list[lookups.Row]]:
+async def forms() -> Forms:
     return {"forms": lookups.forms()}
 
 
 @router.get("/formats", operation_id="formats", summary="The output formats")
-async def formats() -> dict[Literal["formats"], list[lookups.Row]]:
+async def formats() -> Formats:
     return {"formats": lookups.formats()}
 
 
 @router.get("/presets", operation_id="presets", summary="The presets")
-async def presets() -> dict[Literal["presets"], list[lookups.Row]]:
+async def presets() -> Presets:
     return {"presets": lookups.preset_rows()}
 
 
 @router.get("/hosts", operation_id="hosts", summary="The hosts, and what reaches their sessions")
-async def hosts() -> dict[Literal["hosts"], list[lookups.Row]]:
+async def hosts() -> Hosts:
     return {"hosts": lookups.hosts()}
 
 
 @router.get("/rules", operation_id="rules", summary="The rules behind findings")
-async def rules() -> dict[Literal["rules"], list[lookups.Row]]:
+async def rules() -> Rules:
     return {"rules": lookups.rules()}
-
-
-class Health(BaseModel):
-    status: Literal["ok"]
 
 
 @health_router.head("/healthz", include_in_schema=False)

@@ -3,13 +3,18 @@ import select
 import socket
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
 import tfsession
+from tests.runtime import models
+from tests.support.hosts import LIBRARY_RELEASE, libtensorflow
 from tests.support.tools import JUDGES, tensorflow_python
-from tfsession import InputError
+from tfsession import InputError, graphs, situation
+from tfsession.graphs.protos import message_class
 from tfsession.runtime import UnavailableError, verify
+from tfsession.runtime.inputs import Inputs
 from tfsession.schema.releases import NEWEST
 
 POOL = 'session_inter_op_thread_pool {{ num_threads: {} global_name: "p" }} '
@@ -21,6 +26,7 @@ def leaves_nothing_behind(tmp_path_factory, monkeypatch):
     for release in JUDGES:
         tensorflow_python(release)
     folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TFSESSION_CACHE", str(Path(tensorflow_python()).parents[2]))
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
@@ -152,3 +158,61 @@ def test_what_cannot_be_tried_is_bad_input(message, options, path):
     with pytest.raises(InputError) as caught:
         verify(tfsession.compose(message=message), python=sys.executable, **options)
     assert caught.value.problems[0].path == path
+
+
+def in_library(text="", model=None, **options):
+    given = situation.parse(model=model and graphs.load(model))
+    config = tfsession.read(text, form="text")
+    return verify(config, lib=str(libtensorflow()), timeout=300, situation=given, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "words"),
+    [
+        ("", "ok", ""),
+        ('device_count { key: "CPU" value: 0 }', "error", "No CPU devices"),
+        (POOL.format(2) + POOL.format(3), "error", "cannot re-configure"),
+        ("intra_op_parallelism_threads: -1", "abort", "Check failed: num_threads >= 1"),
+    ],
+)
+def test_a_library_gives_its_verdict_without_pythons_tensorflow(text, outcome, words):
+    report = in_library(text)
+    assert (report.tf[:4], report.outcome) == (LIBRARY_RELEASE, outcome)
+    assert words in report.reason
+
+
+def test_a_library_is_found_in_its_folder_and_another_file_is_no_verdict(tmp_path):
+    config = tfsession.compose()
+    assert verify(config, lib=str(libtensorflow().parents[1]), timeout=300).outcome == "ok"
+    with pytest.raises(UnavailableError, match=r"does not hold TensorFlow's C API.*--lib"):
+        verify(config, lib="libm.so.6", timeout=300)
+
+
+@pytest.mark.parametrize("graph", [models.DENSE, models.IMAGE])
+def test_a_model_is_placed_even_if_it_cannot_be_run(graph, tmp_path):
+    model = models.saved(models.pinned(graph, "/device:GPU:0"), tmp_path)
+    assert "Cannot assign a device" in in_library("", model).reason
+    report = in_library("allow_soft_placement: true", model)
+    assert report.outcome == "ok"
+    assert ("--shape image=" in report.reason) == (graph == models.IMAGE)
+
+
+def test_a_model_is_run_on_the_inputs_given(tmp_path):
+    model = models.saved(models.NUMERALS, tmp_path)
+    assert "not run: it takes strings" in in_library("", model).reason
+    for data, outcome in (b"1225", "ok"), (b"12xy", "error"):
+        inputs = Inputs(files=(str(models.npy(tmp_path / "text.npy", "|S2", (2,), data)),))
+        assert in_library("", model, inputs=inputs).outcome == outcome
+
+
+def test_every_kind_of_model_file_is_run(tmp_path):
+    graph = message_class("GraphDef").FromString(models.saved(models.DENSE, tmp_path).read_bytes())
+    meta = message_class("MetaGraphDef")(graph_def=graph, meta_info_def={"tags": ["eval"]})
+    (tmp_path / "graph.pbtxt").write_text(models.DENSE)
+    (tmp_path / "graph.meta").write_bytes(meta.SerializeToString())
+    (tmp_path / "7").mkdir()
+    whole = message_class("SavedModel")(meta_graphs=[meta])
+    (tmp_path / "7/saved_model.pb").write_bytes(whole.SerializeToString())
+    for model in tmp_path / "graph.pbtxt", tmp_path / "graph.meta", tmp_path:
+        report = in_library("", model)
+        assert (report.outcome, report.reason) == ("ok", "")

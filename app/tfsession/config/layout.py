@@ -6,7 +6,8 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession import limits, paths, wire
+from tfsession import paths, wire
+from tfsession.config import bounds
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType
 
@@ -70,7 +71,7 @@ def spelled(data: bytes) -> str:
 
 
 def outline(of: MessageType, data: bytes) -> Outline:
-    last: deque[Piece] = deque(maxlen=limits.REPAIR_BYTES)
+    last: deque[Piece] = deque(maxlen=bounds.REPAIR_BYTES)
     try:
         last.extend(pieces(of, data))
     except LayoutError as fault:

@@ -3,8 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from tfsession import limits
-from tfsession.config import layout, notices
+from tfsession.config import bounds, layout, notices
 from tfsession.config.layout import Piece
 from tfsession.config.parsing import is_clean
 from tfsession.findings import Finding
@@ -21,7 +20,7 @@ def is_plausible(of: MessageType, data: bytes) -> bool:
 
     Many a short string of bytes is clean by chance, but then a bool is 16 or a field comes twice.
     """
-    if len(data) > limits.REPAIR_BYTES:
+    if len(data) > bounds.REPAIR_BYTES:
         return is_clean(of, data)
     return is_clean(of, data) and not is_odd(layout.outline(of, data).pieces, data)
 

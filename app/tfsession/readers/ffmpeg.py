@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, layout, noted, notices, type_of, with_reading
+from tfsession.config import Config, layout, noted, notices, type_of
 from tfsession.config.diagnosis import from_bytes
 from tfsession.config.oddities import is_plausible, set_twice
 from tfsession.config.parsing import is_clean
@@ -15,7 +15,6 @@ from tfsession.readers import paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source
 from tfsession.schema.types import MessageType
-from tfsession.situation import Situation
 
 # Such as `sess_config=0x3801`, `sess_config=\'0x3801\'` or `-sess_config 0x3801`.
 _OPTION = r"""\bsess_config\\*+["']?(?:=|[ \t]++(?=["']?0[xX]))\\*+["']?([^\s&:,;'"\\\[\]`)]*+)"""
@@ -74,11 +73,10 @@ def _fits_better_reversed(of: MessageType, data: bytes) -> bool:
 
 
 def _read(source: Source, step: int) -> Config:
-    config = notices.only_one(
+    return notices.only_one(
         ("sess_config", source.place(position), from_text(source, data[::step], position))
         for data, position in _values(source)
     )
-    return with_reading(config, situation=Situation(host="ffmpeg"))
 
 
 def _options(source: Source) -> list[re.Match[str]]:

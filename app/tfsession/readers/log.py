@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, notices
+from tfsession.config import Config, bounds, notices
 from tfsession.readers import paste, text
 from tfsession.readers.source import Source
 
@@ -38,7 +38,7 @@ def read_log(source: Source) -> Config:
     first = {value.strip(): (start, value) for start, value in reversed(entries)}
     return notices.only_one(
         ("'_session_config'", source.place(start), _config(source, start, value))
-        for start, value in sorted(first.values())[: limits.LOGGED_CONFIGS]
+        for start, value in sorted(first.values())[: bounds.LOGGED_CONFIGS]
     )
 
 

@@ -1,0 +1,203 @@
+"""The command that measures configs on a model, with its progress bar and its chart."""
+
+import os
+import sys
+import textwrap
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfsession import composer
+from tfsession.cli import configs, files, processes, situations, terminal
+from tfsession.cli.command import JSON, READING, WRITING, Command, Status, option
+from tfsession.cli.numbers import between, share
+from tfsession.findings import InputError, Problem, printable
+
+if TYPE_CHECKING:
+    from tfsession.runtime.tuning.report import Report, Row
+
+GOALS = ("latency", "throughput")
+_BAR_CELLS = 24
+_TEXT_COLUMNS = 100
+
+
+def tune(arguments: Namespace) -> Status:
+    began = time.monotonic()
+    from tfsession.runtime import UnavailableError, tuning
+
+    _sort_operands(arguments)
+    to = configs.output_format(arguments)
+    if arguments.output not in (None, "-"):
+        _check_folder(arguments.output)
+    recipe = configs.edited_recipe(arguments, situations.situation_of(arguments))
+    request = tuning.Request(
+        goal=arguments.goal,
+        callers=arguments.callers,
+        inputs=processes.model_inputs(arguments),
+        tolerance=arguments.tolerance,
+        seconds=arguments.seconds,
+        began=began,
+        python=processes.python(arguments),
+        lib=arguments.lib,
+        own_cpus=situations.own_cpus(),
+        to=to,
+        force=arguments.force,
+    )
+    try:
+        with processes.ending_gently(), _progress(began, arguments.seconds) as progress:
+            report = tuning.tune(recipe, request, progress)
+    except UnavailableError as error:
+        terminal.error(str(error))
+        return Status.COULD_NOT_RUN
+    except tuning.CannotTuneError as error:
+        terminal.error(str(error))
+        return Status.FAILED
+
+    output = composer.produce(report.pick.config, to, recipe.situation, force=arguments.force)
+    if arguments.json:
+        terminal.show_json(tuning.report.as_data(report))
+    else:
+        terminal.say("\n\n".join(_summary(report)) + "\n")
+    terminal.report(output.findings)
+    if not arguments.json or arguments.output not in (None, "-"):
+        files.write(output.data, arguments.output)
+    if report.was_interrupted:
+        sys.stdout.flush()
+        raise KeyboardInterrupt
+    return Status.FINE
+
+
+def _sort_operands(arguments: Namespace) -> None:
+    """Take the model, which is the first file, and any .npy files out of the operands."""
+    names = [value for flag, value in arguments.operands if flag != "--data"]
+    if not names:
+        fix = "Give a SavedModel's folder, or a frozen GraphDef."
+        raise InputError(Problem("", "This command takes a model, and got none.", fix))
+    arguments.model = names[0]
+    arrays = [name for name in names[1:] if name.lower().endswith(".npy")]
+    arguments.feed = [*arguments.feed, *arrays]
+    arguments.operands = [
+        (flag, value)
+        for flag, value in arguments.operands
+        if flag == "--data" or value not in (arguments.model, *arrays)
+    ]
+
+
+def _check_folder(name: str) -> None:
+    """Refuse an -o that cannot be written before the measuring, not after it."""
+    path = Path(name)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        fix = "Check the folder, or choose another file."
+        raise InputError(Problem(name, "cannot write it.", fix))
+
+
+@contextmanager
+def _progress(began: float, seconds: float) -> Iterator[Callable[[str | None], None]]:
+    """Show the time used and the current step, on a terminal only."""
+    from tqdm import tqdm
+
+    layout = "{bar:24} {n:.0f}/{total:.0f} s  {desc}"
+    with tqdm(total=seconds, bar_format=layout, leave=False, disable=None, miniters=0) as bar:
+
+        def show(step: str | None) -> None:
+            if step is not None:
+                bar.set_description_str(step, refresh=False)
+            bar.update(min(time.monotonic() - began, seconds) - bar.n)
+
+        yield show
+
+
+def _summary(report: "Report") -> Iterator[str]:
+    setup = report.setup
+    callers = "1 caller" if setup.callers == 1 else f"{setup.callers} callers"
+    shapes = ", ".join(f"{name} {shape}" for name, shape in setup.shapes.items())
+    yield (
+        f"TensorFlow {setup.tf}, {setup.cpus} CPUs, {setup.goal} with {callers}, "
+        f"{setup.seconds:.0f} s\nFed: {printable(shapes) or 'nothing'}"
+    )
+    yield _chart(report)
+    others = [_left_out(each) for each in report.candidates if each.status != "ok"]
+    if others:
+        yield "\n".join(others)
+    lines = [terminal.styled(_wrapped(report.verdict), "name", sys.stderr)]
+    lines += (_wrapped(f"cost: {each}") for each in report.costs)
+    lines += (_wrapped(f"note: {printable(each, 1000)}") for each in report.notes)
+    yield "\n".join(lines)
+
+
+def _chart(report: "Report") -> str:
+    """Draw a bar for each timed candidate: its median, or its rate if that is the goal."""
+    from tfsession.traces import duration
+
+    rows = [each for each in report.candidates if each.status == "ok"]
+    is_rate = report.setup.goal == "throughput"
+    sizes = [(each.runs_per_second if is_rate else each.median_micros) or 0 for each in rows]
+    cell = "█" if "utf" in (sys.stderr.encoding or "").lower() else "#"
+    width = max(len(each.name) for each in rows)
+    hint = "longer is better" if is_rate else "shorter is better"
+    head = f"  {'':{width}}  {hint:{_BAR_CELLS}} {'median':>8} {'p99':>8} {'runs/s':>8}  trials"
+    lines = [terminal.styled(head, "aside", sys.stderr)]
+    for row, size in zip(rows, sizes, strict=True):
+        bar = cell * max(1, round(_BAR_CELLS * size / max(sizes)))
+        median, p99 = duration(row.median_micros or 0), duration(row.p99_micros or 0)
+        rate = row.runs_per_second or 0
+        figures = f"{median:>8} {p99:>8} {rate:8,.{0 if rate >= 100 else 2}f}  {row.trials:6}"
+        mark = ">" if row is report.pick else " "
+        lines.append(f"{mark} {row.name:{width}}  {bar:{_BAR_CELLS}} {figures}")
+    return "\n".join(lines)
+
+
+def _left_out(row: "Row") -> str:
+    return _wrapped(f"{row.name}: {row.status}. {row.reason}".strip())
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, _TEXT_COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
+
+
+TUNE = Command(
+    "tune",
+    "MODEL [INPUT...]",
+    "measure configs on your model, and write the fastest",
+    "tfsession tune models/ranker/1 --lib /usr/local/lib/libtensorflow.so --batch 32 -o config.c",
+    tune,
+    (
+        option(
+            "--goal", "GOAL", "latency (the default) or throughput", choices=GOALS, default=GOALS[0]
+        ),
+        option(
+            "--seconds",
+            "N",
+            "the most time to take (default: 60)",
+            default=60,
+            type=between(1, 86400),
+        ),
+        option(
+            "--callers",
+            "N",
+            "threads that run the model at once (default: 1, or the CPUs for throughput)",
+            type=between(1, 1024),
+        ),
+        option(
+            "--tolerance",
+            "SHARE",
+            "how far outputs may change, as a share of their largest value (default: 0.001)",
+            default=0.001,
+            type=share,
+        ),
+        *processes.TENSORFLOW,
+        *processes.MODEL_INPUTS,
+        situations.SIGNATURE,
+        situations.TAGS,
+        *configs.EDITING,
+        option("--force", None, "go on despite errors in the inputs, or losses in the format"),
+        JSON,
+        *WRITING,
+        *READING,
+        situations.CONTEXT,
+        *situations.SURROUNDINGS,
+    ),
+)

@@ -1,0 +1,148 @@
+"""Time the picks of `tfsession tune` again in a C program, beside five configs chosen by hand.
+
+    .venv/bin/python benchmarks/tuning.py [CASE...]
+
+Needs Linux and gcc, and takes about six minutes. Exits with 1 if a pick misses its target.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import measure
+
+import tfsession
+from tfsession import graphs
+from tfsession.schema.releases import NEWEST
+from tfsession.traces import duration
+
+ROOT = Path(__file__).parents[1]
+SECONDS = 60
+# The pick may take this many times as long as the best of the five.
+TARGET = 1.25
+INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+BY_HAND = {
+    "default": tfsession.compose(),
+    "`latency:cores=2`": tfsession.compose(presets=["latency:cores=2"]),
+    "`single-thread`": tfsession.compose(presets=["single-thread"]),
+    "inter -1": tfsession.compose({INTER: -1}),
+    "intra 1, inter -1": tfsession.compose({INTRA: 1, INTER: -1}),
+}
+# The weights are random. Keras 2 exports from its own TensorFlow, so that one is used.
+EXPORTER = "2.15"
+EXPORT = """
+import sys
+import tensorflow as tf
+layers = tf.keras.layers
+if sys.argv[1] == "resnet":
+    model = tf.keras.applications.ResNet50(weights=None)
+else:
+    model = tf.keras.Sequential([
+        tf.keras.Input((8, 8, 3)), layers.Conv2D(8, 3, activation="relu"),
+        layers.GlobalAveragePooling2D(), layers.Dense(4, activation="softmax"),
+    ])
+module = tf.Module()
+module.weights = list(model.weights)
+run = tf.function(lambda x: model(x, training=False))
+signature = run.get_concrete_function(tf.TensorSpec(model.input_shape))
+tf.saved_model.save(module, sys.argv[2], signatures=signature)
+"""
+
+
+class Case(NamedTuple):
+    """The harness measures each config in `rounds` processes, for `seconds` in each."""
+
+    title: str
+    model: str
+    batch: int
+    rounds: int
+    seconds: float
+
+
+CASES = {
+    "small": Case("a small convolution, batch 1", "convolution", 1, 7, 0.3),
+    "large": Case("the same, batch 4,096", "convolution", 4096, 7, 0.3),
+    "resnet": Case("ResNet-50, batch 1", "resnet", 1, 3, 1),
+}
+
+
+def tensorflow_python(release: str) -> Path:
+    return Path(subprocess.check_output([ROOT / "scripts/tensorflow-env", release], text=True)[:-1])
+
+
+def export(name: str, folder: Path) -> Path:
+    model = folder / name
+    if not model.exists():
+        command = [tensorflow_python(EXPORTER), "-c", EXPORT, name, model]
+        subprocess.run(command, env=measure.ENV, capture_output=True, check=True)
+    return model
+
+
+def build_harness(python: Path, folder: Path) -> Path:
+    """Link the harness to the library in the wheel that `tune` will use."""
+    (library,) = python.parents[1].glob("lib/*/site-packages/tensorflow/libtensorflow_cc.so.2")
+    source, program = Path(__file__).with_name("tuning_harness.c"), folder / "harness"
+    libraries = [library, library.with_name("libtensorflow_framework.so.2")]
+    linking = [f"-Wl,-rpath,{library.parent}", "-Wl,--allow-shlib-undefined"]
+    subprocess.run(["gcc", "-O2", source, *libraries, *linking, "-o", program], check=True)
+    return program
+
+
+def tune(case: Case, model: Path, python: Path) -> Any:
+    options = [f"--python={python}", f"--batch={case.batch}", f"--seconds={SECONDS}", "--json"]
+    command = [sys.executable, "-m", "tfsession", "tune", model, *options]
+    return json.loads(subprocess.check_output(command, env=measure.ENV))
+
+
+def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> dict[str, float]:
+    """Find the median run of each config, given in hex, over fresh processes taken in turns."""
+    loaded = graphs.load(model)
+    (fed,), (fetched,) = loaded.inputs.values(), loaded.outputs.values()
+    assert fed.shape
+    sizes = [str(size) for size in (case.batch, *fed.shape[1:])]
+    times: dict[str, list[float]] = {config: [] for config in configs}
+    for _ in range(case.rounds):
+        for config, own in times.items():
+            command = [harness, model, fed.node, fetched.node, config, str(case.seconds), *sizes]
+            done = subprocess.run(command, env=measure.ENV, capture_output=True, check=True)
+            own.append(float(done.stdout))
+    return {config: statistics.median(own) for config, own in times.items()}
+
+
+def main(names: list[str]) -> int:
+    if not CASES.keys() >= set(names):
+        sys.exit(f"{__doc__}\nThe cases are {', '.join(CASES)}.")
+    by_hand = [bytes(config).hex() for config in BY_HAND.values()]
+    head = ["model", *BY_HAND, "pick", "its gain by `tune`", "its time", "to the best", "met"]
+    print("|", " | ".join(head), "|")
+    print("|" + "---|" * len(head))
+    missed = False
+    with tempfile.TemporaryDirectory() as name:
+        folder, python = Path(name), tensorflow_python(NEWEST)
+        harness = build_harness(python, folder)
+        for case in map(CASES.__getitem__, names or CASES):
+            model = export(case.model, folder)
+            report = tune(case, model, python)
+            pick = report["pick"]["hex"]
+            times = time_again(case, model, harness, [*by_hand, pick])
+            ratio = times[pick] / min(times[each] for each in by_hand)
+            missed |= ratio > TARGET
+            cells = [case.title, *(duration(times[each] * 1e6) for each in by_hand)]
+            cells += [report["pick"]["name"], _gain(report), duration(times[pick] * 1e6)]
+            cells += [f"{ratio:.2f}", "yes" if ratio <= TARGET else "NO"]
+            print("|", " | ".join(cells), "|", flush=True)
+    return int(missed)
+
+
+def _gain(report: Any) -> str:
+    if report["gain"] is None:
+        return "none"
+    return "{ratio:.2f} ({low:.2f} to {high:.2f})".format(**report["gain"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from tfsession.findings import InputError, Problem
 
 _JSON_STRING = r'"(?:[^"\\]|\\.)*+"'
+# Such as `["a]b"]`, `[GPU]` or `.allow_growth`.
 _SEGMENT = re.compile(rf"\[(?P<json>{_JSON_STRING})\]|\[(?P<key>[^\]]*+)\]|\.(?P<name>[^.\[\]]++)")
+# Such as `device_count[a=b]=`.
 _PATH_THEN_EQUALS = re.compile(rf"((?:\[{_JSON_STRING}\]|\[[^\]]*+\]|[^=\[])*+)=")
 _EXAMPLES = "gpu_options.allow_growth, device_count[GPU] or device_filters[0]"
 
@@ -24,13 +26,16 @@ def child(path: str, name: str) -> str:
 
 
 def item(path: str, key: str | int) -> str:
+    """Make the path of an item in a list or a map. A key that would not read back is quoted."""
     text = str(key)
-    plain = text and text.isprintable() and text == text.strip() and text[0] != '"'
-    return f"{path}[{text if plain and ']' not in text else json.dumps(text)}]"
+    is_visible = text and text.isprintable() and text == text.strip()
+    if not is_visible or text.startswith('"') or "]" in text:
+        text = json.dumps(text)
+    return f"{path}[{text}]"
 
 
 def within(path: str, outer: str) -> bool:
-    """Whether `path` is `outer` itself, or lies inside it. The path "" is the whole message."""
+    """Tell whether `path` is `outer`, or lies inside it. The path "" is the whole message."""
     return not outer or path == outer or path.startswith((f"{outer}.", f"{outer}["))
 
 
@@ -55,8 +60,9 @@ def parse(path: str) -> list[Segment]:
 
 
 def split_assignment(assignment: str) -> tuple[str, str]:
-    """`PATH=VALUE`, split at the first `=` outside brackets."""
-    if match := _PATH_THEN_EQUALS.match(assignment):
+    """Split `PATH=VALUE` at the first `=` outside brackets."""
+    match = _PATH_THEN_EQUALS.match(assignment)
+    if match:
         return match[1], assignment[match.end() :]
     if "=" in assignment:
         raise InputError(Problem(assignment, "a bracket is not closed.", "End the key with ]."))

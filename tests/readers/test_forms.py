@@ -8,6 +8,7 @@ import pytest
 import tfsession
 from tests.support.tools import ROOT
 from tfsession import readers
+from tfsession.config import reading
 from tfsession.schema.releases import NEWEST
 from tfsession.schema.types import type_in
 
@@ -176,3 +177,67 @@ def test_no_input_is_the_empty_config_in_every_form(form):
 def test_a_zero_byte_in_text_is_named_as_the_cause():
     with pytest.raises(tfsession.InputError, match="zero byte in line 2"):
         tfsession.read(b"// soft placement only\nuint8_t c[] = {0x38, 0x01};\0\n")
+
+
+@pytest.mark.parametrize("given", ["", b"", " \r\n", b"\xef\xbb\xbf"])
+def test_blank_input_gets_a_note_and_an_empty_object_does_not(given):
+    (finding,) = tfsession.read(given).findings
+    assert (finding.rule, finding.severity) == ("empty-input", "note")
+    assert tfsession.read("{}").findings == ()
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'c = tf.ConfigProto()\nif True:\n    c.device_filters.append("a_b")',
+        'ConfigProto c; c.add_device_filters("a_b");',
+        '{"device_filters": [ "a_b" ]}',
+        'device_filters:\n  - "a_b"',
+        'device_filters: "a_b"',
+    ],
+)
+def test_spaces_from_a_web_page_are_spaces_except_in_a_string(text, space):
+    copied = text.replace(" ", space).replace("a_b", f"a{space}b")
+    assert tfsession.read(copied).to_dict() == {"device_filters": [f"a{space}b"]}
+
+
+@pytest.mark.parametrize("gutter", ["{:>6}\t", "{} ", "{:>3} | ", "{}: "])
+def test_line_numbers_are_passed_over(gutter):
+    lines = ["c = tf.ConfigProto()", "if True:", "", "    c.allow_soft_placement = True"]
+    numbered = (gutter.format(number) + line for number, line in enumerate(lines, 8))
+    assert bytes(tfsession.read("\n".join(numbered))) == b"8\x01"
+
+
+def test_rows_of_numbers_that_count_up_are_not_line_numbers():
+    assert bytes(tfsession.read("16 4 40\n17 56 1")) == b"\x10\x04\x28\x11\x38\x01"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n"sessionInterOpThreadPool": [{"globalName": "{["},\n{\n"numThreads": -2}]}',
+        "session_inter_op_thread_pool:\n- num_threads: 1\n- global_name: a\n  num_threads: -2",
+        "session_inter_op_thread_pool [{},\n\n{\nnum_threads: -2 }]",
+        "session_inter_op_thread_pool[0]={}\n\n\nsession_inter_op_thread_pool[1].num_threads=-2",
+    ],
+)
+def test_each_field_keeps_its_line(text):
+    lines = reading(tfsession.read(text)).lines
+    assert lines["session_inter_op_thread_pool[1].num_threads"] == 4
+
+
+@pytest.mark.parametrize(
+    ("number", "value"),
+    [("1e18", 10**18), ("1.5e17", 15 * 10**16), ("9007199254740993.0", 2**53 + 1)],
+)
+def test_large_integer_in_json_may_be_written_as_a_float(number, value):
+    config = tfsession.read(f'{{"operation_timeout_in_ms": {number}}}')
+    assert config == tfsession.compose({"operation_timeout_in_ms": value}, force=True)
+
+
+def test_large_python_float_must_be_a_round_number():
+    config = tfsession.compose({"operation_timeout_in_ms": 1e18}, force=True)
+    assert config.to_dict() == {"operation_timeout_in_ms": str(10**18)}
+    with pytest.raises(tfsession.InputError, match="may have been rounded"):
+        tfsession.compose({"operation_timeout_in_ms": 2.0**53 + 1})

@@ -34,3 +34,22 @@ def test_command_gives_the_situation_but_a_quoted_value_does_not():
 )
 def test_other_inputs_have_no_header(given):
     assert header.find(given) is None
+
+
+def test_reading_for_another_release_gets_a_warning():
+    snippet = tfsession.render(tfsession.compose(presets=["gpu-growth"], tf="2.4"), "c")
+    assert tfsession.read(snippet, tf="2.4").findings == ()
+    (finding,) = tfsession.read(snippet, tf="2.15").findings
+    assert (finding.rule, finding.line) == ("other-release", 1)
+    assert "for TensorFlow 2.4" in finding.detail
+
+
+@pytest.mark.parametrize(
+    ("options", "rule"),
+    [("--context client", "unused-in-context"), ("--to cppflow", "lost-in-host")],
+)
+def test_check_follows_the_situation_in_the_command(options, rule):
+    text = "device_count { key: 'GPU' value: 0 }"
+    lines = f"# ConfigProto for TensorFlow 2.15\n#   tfsession compose {options}\n{text}"
+    assert tfsession.check(tfsession.read(text, tf="2.15")) == []
+    assert [each.rule for each in tfsession.check(tfsession.read(lines, tf="2.15"))] == [rule]

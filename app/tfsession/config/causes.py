@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession import wire
-from tfsession.config import bounds, layout, notices
+from tfsession import limits, wire
+from tfsession.config import layout, notices
 from tfsession.config.layout import LayoutError, Outline, spelled
 from tfsession.config.oddities import is_plausible
 from tfsession.config.parsing import after_length, is_clean
@@ -33,7 +33,7 @@ def of_refusal(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause
     assert outline.fault
     yield from _padding(data, outline.fault)
     yield from _text(data)
-    if len(data) <= bounds.REPAIR_BYTES:
+    if len(data) <= limits.REPAIR_BYTES:
         yield from _one_byte_slot(of, data)
         yield from _framing(of, data)
         yield from _reversed(of, data)
@@ -43,6 +43,9 @@ def of_refusal(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause
 
 def of_unknown_fields(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause]:
     """Find why bytes that TensorFlow accepts hold unknown fields, the likeliest cause first."""
+    # The fields of a later release need no other explanation.
+    if is_plausible(type_in(of.full_name, NEWEST) or of, data):
+        return
     yield from of_odd_values(of, data)
     yield from _one_byte_slot(of, data)
     yield from _other_message(of, data)
@@ -51,9 +54,8 @@ def of_unknown_fields(of: MessageType, data: bytes, outline: Outline) -> Iterato
 
 def of_odd_values(of: MessageType, data: bytes) -> Iterator[Cause]:
     """Find why bytes that TensorFlow accepts hold what no program would write."""
-    # FFmpeg reversed no other message. What is plausible in a later release was meant for it.
-    later = type_in(of.full_name, NEWEST)
-    if of.full_name == CONFIG.full_name and later and not is_plausible(later, data):
+    # FFmpeg reversed no other message.
+    if of.message is CONFIG:
         yield from _reversed(of, data)
 
 
@@ -85,9 +87,10 @@ def _framing(of: MessageType, data: bytes) -> Iterator[Cause]:
         detail = f"The bytes start with their own length, {len(rest)}."
         yield Cause("", 0, detail, "Leave that out, or pass only what follows it.")
     for ending in (b"\r\n", b"\n"):
-        if data.endswith(ending) and is_clean(of, data.removesuffix(ending)):
+        before = data.removesuffix(ending)
+        if before and before != data and is_clean(of, before):
             fix = "Remove it, and write the file in binary mode."
-            yield Cause("", len(data) - len(ending), "A line end follows the config.", fix)
+            yield Cause("", len(before), "A line end follows the config.", fix)
     if b"\r\n" in data and is_clean(of, data.replace(b"\r\n", b"\n")):
         detail = "Each 0x0a has become 0x0d 0x0a."
         yield Cause("", data.index(b"\r\n"), detail, "Write the file in binary mode.")
@@ -121,6 +124,8 @@ def _one_byte_slot(of: MessageType, data: bytes) -> Iterator[Cause]:
         path, offset, value = slots[0]
         detail = f"One byte holds at most 127, so {value} runs on into the byte after it."
         fix = f"Write {value} as the two bytes {spelled(wire.varint(value))}."
+        if offset == len(data) - 1:
+            fix = f"{fix} If {value} was not meant, the bytes are truncated: copy all of them."
         yield Cause(path, offset, detail, fix, notices.ONE_BYTE_SLOT)
 
 

@@ -29,7 +29,7 @@ _SHAPES = {
 def from_data(
     of: MessageType, data: object, *, values: int = limits.VALUES, locate: Locate | None = None
 ) -> Config:
-    """`locate` gives the line and column of a value, for data that came from text."""
+    """Check data and make its Config. For data from text, `locate` finds a line and a column."""
     _check_size(data, values)
     try:
         return from_small_data(of, data, None)
@@ -40,7 +40,7 @@ def from_data(
 
 
 def from_small_data(of: MessageType, data: object, form: str | None) -> Config:
-    """For data that is known to be within the limits. Bad data raises Pydantic's own error."""
+    """Make the Config of data that is known to be small. Bad data raises Pydantic's own error."""
     model = model_for(of).__pydantic_validator__.validate_python(data)
     message = of.stated()
     emptied: list[tuple[str, ...]] = []
@@ -49,7 +49,7 @@ def from_small_data(of: MessageType, data: object, form: str | None) -> Config:
 
 
 def _check_size(data: object, most: int) -> None:
-    """Count level by level, which also stops data that holds itself, or one part many times."""
+    """Hold data to the limits. Counting level by level also stops data that holds itself."""
     level, count = [data], 0
     for _ in range(limits.DEPTH + 1):
         inner: list[object] = []
@@ -71,10 +71,14 @@ def _fill(
     names: tuple[str, ...] | None,
     emptied: list[tuple[str, ...]],
 ) -> None:
-    """`names` leads to `message`. It is None inside a list or map, whose items never merge."""
+    """Copy a checked model into a message, and add the lists that it states as empty to `emptied`.
+
+    `names` leads to `message`. It is None inside a list or map, whose items never merge.
+    """
     scalars, values = of.single_scalars, model.__dict__
     for name in model.__pydantic_fields_set__:
-        if (value := values[name]) is None:
+        value = values[name]
+        if value is None:
             continue
         if name in scalars:
             setattr(message, name, value)
@@ -93,21 +97,27 @@ def _fill(
 
 
 def _fill_collection(target: Proto, field: Field, value: Any) -> None:
-    if field.type:
-        for key in value if field.key else range(len(value)):
-            _fill(field.type, target[key] if field.key else target.add(), value[key], None, [])
+    if field.key and field.type:
+        for key, each in value.items():
+            _fill(field.type, target[key], each, None, [])
     elif field.key:
         for key, each in value.items():
             target[key] = each
+    elif field.type:
+        for each in value:
+            _fill(field.type, target.add(), each, None, [])
+    elif field.enum:
+        target.extend(field.enum.numbers.get(each, each) for each in value)
     else:
-        target.extend([field.enum.numbers.get(v, v) for v in value] if field.enum else value)
+        target.extend(value)
 
 
 def _problem(root: MessageType, error: ErrorDetails, locate: Locate | None) -> Problem:
     problem = _describe(root, error)
-    if place := locate and locate(error["loc"]):
-        return replace(problem, line=place[0], column=place[1])
-    return problem
+    place = locate(error["loc"]) if locate else None
+    if place is None:
+        return problem
+    return replace(problem, line=place[0], column=place[1])
 
 
 def _describe(root: MessageType, error: ErrorDetails) -> Problem:
@@ -115,11 +125,12 @@ def _describe(root: MessageType, error: ErrorDetails) -> Problem:
         *parents, name = error["loc"]
         trail, parent = follow(root, parents)
         owner = (trail[-1].type if trail else None) or root
-        if field := owner.by_spelling.get(str(name)):
+        field = owner.by_spelling.get(str(name))
+        if field:
             detail = f"it is given twice, as {field.name} and as {field.json_name}."
             return Problem(paths.child(parent, field.name), detail, "Keep one of them.")
         return no_such_field(root, trail, parent, str(name))
-    trail, path = follow(root, list(error["loc"]))
+    trail, path = follow(root, error["loc"])
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, ScalarError):
         return Problem(path, cause.detail, cause.suggestion)
@@ -129,7 +140,7 @@ def _describe(root: MessageType, error: ErrorDetails) -> Problem:
 
 
 def as_data(layer: Any) -> dict[str, Any]:
-    """A model, or any mapping, as the plain data that `from_data` takes."""
+    """Turn a model, or any mapping, into the plain data that `from_data` takes."""
     if isinstance(layer, Generated):
         return layer.model_dump(exclude_unset=True, warnings=False)
     return dict(layer)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, bounds, causes, layout, notices, oddities, walk
+from tfsession.config import Config, causes, layout, notices, oddities, walk
 from tfsession.config.layout import spelled
 from tfsession.config.parsing import is_clean, parsed, survey
 from tfsession.findings import Finding, InputError, Problem, too_large
@@ -28,7 +28,7 @@ def from_bytes(of: MessageType, data: bytes, within: limits.Limits) -> Config:
     if has_unknown:
         unknown = islice(walk.each_unknown_field(of, message), limits.PROBLEMS)
         findings = [_unknown_field(each) for each in unknown]
-    if len(data) <= bounds.REPAIR_BYTES:
+    if len(data) <= limits.REPAIR_BYTES:
         findings = list(_with_causes(of, data, findings))
     return Config(of, message, original=data, findings=tuple(findings))
 

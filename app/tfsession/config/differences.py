@@ -28,48 +28,62 @@ def differences(left: Config, right: Config) -> list[Difference]:
         return []
     of = max(type_of(left), type_of(right), key=lambda each: releases.version(each.release))
     messages = (of.plain.FromString(bytes(each)) for each in (left, right))
+    found = list(_compare(of, "", *messages))
     # Bytes can differ where values do not: two kinds of NaN, or unknown fields in another order.
-    return list(_compare(of, "", *messages)) or [
-        Difference("", bytes(left).hex(), bytes(right).hex())
-    ]
+    return found or [Difference("", bytes(left).hex(), bytes(right).hex())]
 
 
-def _compare(of: MessageType, parent: str, *sides: Proto) -> Iterator[Difference]:
-    left, right = (_entries(of, parent, side) for side in sides)
-    for path, (field, _) in sorted((left | right).items(), key=lambda entry: entry[1][0].number):
-        ours, theirs = (side[path][1] if path in side else None for side in (left, right))
+def _compare(of: MessageType, parent: str, left: Proto, right: Proto) -> Iterator[Difference]:
+    ours, theirs = _entries(of, parent, left), _entries(of, parent, right)
+    for path, (field, _) in sorted((ours | theirs).items(), key=lambda entry: entry[1][0].number):
+        _, our = ours.get(path, (field, None))
+        _, their = theirs.get(path, (field, None))
         if field.type:
-            yield from _compare_messages(field.type, path, ours, theirs)
-        elif repr(values := _json(field, ours)) != repr(others := _json(field, theirs)):
-            yield Difference(path, values, others)
-    ours, theirs = (_unknown(of, parent, side) for side in sides)
+            yield from _compare_messages(field.type, path, our, their)
+            continue
+        difference = Difference(path, _json(field, our), _json(field, their))
+        # To `==`, 0.0 and -0.0 are one value.
+        if repr(difference.left) != repr(difference.right):
+            yield difference
+    yield from _compare_unknown(of, parent, left, right)
+
+
+def _compare_messages(of: MessageType, path: str, left: Proto, right: Proto) -> list[Difference]:
+    """Compare two submessages, of which one may be None. An empty one differs from none."""
+    if left is None:
+        return list(_compare(of, path, of.plain(), right)) or [Difference(path, None, {})]
+    if right is None:
+        return list(_compare(of, path, left, of.plain())) or [Difference(path, {}, None)]
+    return list(_compare(of, path, left, right))
+
+
+def _compare_unknown(
+    of: MessageType, parent: str, left: Proto, right: Proto
+) -> Iterator[Difference]:
+    ours, theirs = _unknown(of, parent, left), _unknown(of, parent, right)
     for path in ours | theirs:
         if ours.get(path) != theirs.get(path):
             yield Difference(path, ours.get(path), theirs.get(path))
 
 
-def _compare_messages(of: MessageType, path: str, left: Proto, right: Proto) -> list[Difference]:
-    found = list(_compare(of, path, *(of.plain() if s is None else s for s in (left, right))))
-    if not found and (left is None) != (right is None):
-        return [Difference(path, *(None if side is None else {} for side in (left, right)))]
-    return found
-
-
 def _entries(of: MessageType, parent: str, message: Proto) -> dict[str, tuple[Field, Any]]:
-    """A list of scalars is one entry. Other lists, and maps, have one for each item."""
+    """Map paths to fields and values. A list of scalars is one entry, and any other item too."""
     entries: dict[str, tuple[Field, Any]] = {}
     for field, value in walk.stated_fields(of, message):
         path = paths.child(parent, field.name)
-        whole = field.shape == "list" and not field.type
-        for where, each in [(path, value)] if whole else walk.items(field, value, path):
-            entries[where] = (field, each)
+        if field.shape == "list" and not field.type:
+            entries[path] = (field, value)
+        else:
+            entries |= {where: (field, each) for where, each in walk.items(field, value, path)}
     return entries
 
 
 def _json(field: Field, value: Any) -> Any:
-    if value is not None and field.shape == "list":
+    if value is None:
+        return None
+    if field.shape == "list":
         return [scalars.to_json(field, each) for each in value]
-    return None if value is None else scalars.to_json(field, value)
+    return scalars.to_json(field, value)
 
 
 def _unknown(of: MessageType, parent: str, message: Proto) -> dict[str, str]:

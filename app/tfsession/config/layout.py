@@ -6,8 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession import paths, wire
-from tfsession.config import bounds
+from tfsession import limits, paths, wire
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType
 
@@ -71,7 +70,8 @@ def spelled(data: bytes) -> str:
 
 
 def outline(of: MessageType, data: bytes) -> Outline:
-    last: deque[Piece] = deque(maxlen=bounds.REPAIR_BYTES)
+    """List the pieces of bytes that may be broken."""
+    last: deque[Piece] = deque(maxlen=limits.REPAIR_BYTES)
     try:
         last.extend(pieces(of, data))
     except LayoutError as fault:
@@ -123,12 +123,15 @@ def _field(field: Field, data: bytes, span: wire.Span, path: str, depth: int) ->
 def _entry(
     field: Field, key: Field, data: bytes, span: wire.Span, path: str
 ) -> tuple[str, wire.Span | None]:
+    """Find the path of a map's entry, and its value if it states one."""
     try:
         parts = {(s.number, s.wire_type): s for s in wire.spans(data, span.payload, span.end)}
     except wire.WireError as error:
         raise LayoutError(path, error.detail, error.offset, error.kind) from None
     found = parts.get((1, wire_type(key)))
-    name = _scalar(key, data, found.payload, found.end, path) if found else _default(key)
+    name = _default(key)
+    if found:
+        name = _scalar(key, data, found.payload, found.end, path)
     return paths.item(path, str(name)), parts.get((2, wire_type(field)))
 
 
@@ -160,6 +163,7 @@ def _scalar(field: Field, data: bytes, start: int, end: int, path: str) -> scala
     if field.kind == "bool":
         return bool(value)
     low, high = scalars.RANGES["int32" if field.enum else field.kind]
+    # protobuf keeps the low bits of a number that is too wide.
     return (value - low) % (high - low + 1) + low
 
 
@@ -170,9 +174,3 @@ def _default(field: Field) -> scalars.Scalar:
 def _text(field: Field, value: scalars.Scalar) -> str:
     text = scalars.to_text(field, value)
     return json.dumps(text) if isinstance(value, str | bytes) else text
-
-
-def check_size(of: MessageType, data: bytes, most: int, weights: bool = False) -> None:
-    from tfsession.config.parsing import survey
-
-    survey(of, data, most, weights)

@@ -3,7 +3,8 @@
 import struct
 from collections.abc import Iterator
 
-from tfsession.config import bounds, layout, notices
+from tfsession import limits
+from tfsession.config import layout, notices
 from tfsession.config.layout import Piece
 from tfsession.config.parsing import is_clean
 from tfsession.findings import Finding
@@ -20,7 +21,7 @@ def is_plausible(of: MessageType, data: bytes) -> bool:
 
     Many a short string of bytes is clean by chance, but then a bool is 16 or a field comes twice.
     """
-    if len(data) > bounds.REPAIR_BYTES:
+    if len(data) > limits.REPAIR_BYTES:
         return is_clean(of, data)
     return is_clean(of, data) and not is_odd(layout.outline(of, data).pieces, data)
 

@@ -90,13 +90,15 @@ def each_unknown_field(of: MessageType, message: Proto, parent: str = "") -> Ite
 
 def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> Iterator[Unknown]:
     """Yield the unknown fields of the message itself, which protobuf writes after all others."""
-    if count := len(UnknownFieldSet(message)):
+    count = len(UnknownFieldSet(message))
+    if count:
         data = message.SerializeToString()
         for span in list(wire.spans(data))[-count:]:
             yield Unknown(parent, of, span.number, data[span.start : span.end])
 
 
 def has_unknown_fields(message: Proto) -> bool:
+    """Tell whether there is an unknown field at any depth. This copies the message."""
     known = type(message)()
     known.CopyFrom(message)
     known.DiscardUnknownFields()

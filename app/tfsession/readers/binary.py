@@ -14,6 +14,7 @@ from tfsession.readers.source import HEAD, Source
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]|\x1b(?!\[)|(?<!\n)\x0c")
 # ASCII in UTF-16 without a byte-order mark, such as `a\0b\0c\0d\0`.
 _BARE_UTF16 = rb"\x00?(?:[\t\n\r -~]\x00){4,}+[\t\n\r -~]?"
+_SHORT = 16
 
 
 def from_bytes(source: Source, data: bytes) -> Config:
@@ -95,7 +96,7 @@ def looks_like_text(data: bytes) -> bool:
     head = data[:HEAD]
     if not _CONTROL.search(head):
         # Bytes above 127 are an old encoding in a long input, and a broken number in a short one.
-        return head.isascii() or len(head) > 16 or head.startswith(codecs.BOM_UTF8)
+        return head.isascii() or len(head) > _SHORT or head.startswith(codecs.BOM_UTF8)
     has_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return has_mark or bool(re.fullmatch(_BARE_UTF16, head[:64]))
 

@@ -1,21 +1,43 @@
 """The output of xxd, hexdump, od, gdb and their kin: an offset, the bytes, perhaps their text."""
 
 import re
+from typing import Literal, NamedTuple
 
 from tfsession import budget
 from tfsession.readers.source import Source
 
+# Such as `00000010: 3801` or gdb's `0x7ffe1000 <config>: 0x38`.
 _ROW = r"(?m)^[ \t]*+(?P<offset>\S++)(?: <[^>\n]*+>:)?(?P<rest>.*+)"
 # No config starts with a zero byte, so leading zeros are an offset.
 _FIRST_ROW = r"\s*+(?:(?:0x)?0{4,16}:?[ \t]++[0-9a-fA-F]{2}|0x[0-9a-f]{6,16}(?: <.*>)?:\s++0x)"
-_LAYOUTS = (
-    # Whether the groups are little-endian words, their base, and the columns that hold them.
-    ("bytes", 16, r"(?:\s++0x[0-9a-f]{2}\b)++"),
-    ("bytes", 16, r"[ \t]++[0-9a-f]{2}\b(?:(?: {1,2}|-| - )[0-9a-f]{2}(?![^ -])){0,15}+"),
-    ("xxd", 16, r"[ \t]++(?:[0-9a-f]{2})++(?: (?:[0-9a-f]{2})++)*+(?!\S)"),
-    ("words", 16, r"(?:[ \t]++[0-9a-f]{4}\b)++(?=\s*+$)"),
-    ("words", 8, r"(?:[ \t]++[01][0-7]{5}\b)++(?=\s*+$)"),
-    ("bytes", 8, r"(?:[ \t]++[0-3][0-7]{2}\b)++(?=\s*+$)"),
+
+
+class _Style(NamedTuple):
+    """How a tool prints bytes in groups: one each, a run in order, or a little-endian word."""
+
+    group: Literal["byte", "run", "word"]
+    base: int
+    columns: str
+
+    def bytes_of(self, digits: str) -> bytes:
+        if self.group == "run":
+            return bytes.fromhex(digits)
+        return int(digits, self.base).to_bytes(2 if self.group == "word" else 1, "little")
+
+
+_STYLES = (
+    # gdb: `0x38 0x01`
+    _Style("byte", 16, r"(?:\s++0x[0-9a-f]{2}\b)++"),
+    # hexdump -C and OpenSSL: `38 01`, with two spaces or a dash in the middle
+    _Style("byte", 16, r"[ \t]++[0-9a-f]{2}\b(?:(?: {1,2}|-| - )[0-9a-f]{2}(?![^ -])){0,15}+"),
+    # xxd: `3801`, after an offset with a colon
+    _Style("run", 16, r"[ \t]++(?:[0-9a-f]{2})++(?: (?:[0-9a-f]{2})++)*+(?!\S)"),
+    # hexdump: `0138`
+    _Style("word", 16, r"(?:[ \t]++[0-9a-f]{4}\b)++(?=\s*+$)"),
+    # od: `000470`
+    _Style("word", 8, r"(?:[ \t]++[01][0-7]{5}\b)++(?=\s*+$)"),
+    # od -b: `070 001`
+    _Style("byte", 8, r"(?:[ \t]++[0-3][0-7]{2}\b)++(?=\s*+$)"),
 )
 
 
@@ -24,36 +46,40 @@ def is_dump(body: str) -> bool:
 
 
 def to_bytes(source: Source) -> bytes:
-    """The offsets vouch for the bytes: a row that does not start where the last ended is lost."""
+    """Read the bytes of a dump. Each row must start where the one before it ended."""
     rows = list(re.finditer(_ROW, source.body.lower()))
-    has_colon = rows[0]["offset"].endswith(":")
-    fitting = (
-        (kind, base, pattern)
-        for kind, base, pattern in _LAYOUTS
-        if re.match(pattern, rows[0]["rest"]) and (kind != "xxd" or has_colon)
-    )
-    kind, base, pattern = next(fitting, _LAYOUTS[0])
-    data, first = bytearray(), _offsets(rows[0]["offset"])
+    style, origin = _style_of(rows[0]), _offsets(rows[0]["offset"])
+    data = bytearray()
     for row in rows:
         budget.spend(8)
-        offsets = [each - first[0] for each in _offsets(row["offset"]) if first]
-        columns = re.match(pattern, row["rest"])
-        is_last = row is rows[-1] and not row["rest"].strip()
-        if is_last and kind == "words" and len(data) not in offsets and len(data) - 1 in offsets:
+        offsets = [each - origin[0] for each in _offsets(row["offset"]) if origin]
+        columns = re.match(style.columns, row["rest"])
+        is_length = row is rows[-1] and not row["rest"].strip()
+        # An odd number of bytes is filled up to a word, and only the length at the end tells.
+        is_filled = len(data) not in offsets and len(data) - 1 in offsets
+        if is_length and style.group == "word" and is_filled:
             data.pop()
-        if len(data) not in offsets or not (columns or is_last):
+        if len(data) not in offsets or not (columns or is_length):
             detail = f"This row of the dump does not follow from the {len(data)} bytes before it."
             fix = "Copy every row, or print plain hex with `xxd -p`."
             raise source.error(row.start("offset"), detail, fix)
-        for group in re.findall(r"\w+", columns[0] if columns else ""):
-            size = 2 if kind == "words" else len(group) // 2 if kind == "xxd" else 1
-            data += int(group, base).to_bytes(size, "little" if kind == "words" else "big")
+        if columns:
+            data += b"".join(map(style.bytes_of, re.findall(r"\w+", columns[0])))
     return bytes(data)
 
 
+def _style_of(row: re.Match[str]) -> _Style:
+    has_colon = row["offset"].endswith(":")
+    for style in _STYLES:
+        if re.match(style.columns, row["rest"]) and (style.group != "run" or has_colon):
+            return style
+    return _STYLES[0]
+
+
 def _offsets(text: str) -> list[int]:
-    """What an offset may mean: od counts in octal, and the others in hex."""
+    """List what an offset may mean: od counts in octal, and the others in hex."""
     if not re.fullmatch(r"(?:0x)?[0-9a-f]{1,16}:?", text):
         return []
-    digits = text.rstrip(":")
-    return [int(digits, 16), *([int(digits, 8)] if re.fullmatch("[0-7]{7}", text) else [])]
+    if re.fullmatch("[0-7]{7}", text):
+        return [int(text, 16), int(text, 8)]
+    return [int(text.rstrip(":"), 16)]

@@ -1,130 +1,150 @@
-"""Bytes written as hex, as base64, or as bare numbers and escapes with no code around them."""
+"""Bytes written as hex, as base64 or as bare numbers, with no code around them.
+
+The same characters may fit several notations. Then the one that gives a clean message wins.
+"""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from tfsession import budget
 from tfsession.config import Config, notices
 from tfsession.config.parsing import is_clean, parsed
 from tfsession.findings import InputError, quoted
 from tfsession.messages import CONFIG
-from tfsession.readers import dumps, ffmpeg, paste
+from tfsession.readers import dumps, ffmpeg, notations, paste
 from tfsession.readers.binary import from_text
+from tfsession.readers.notations import from_base64, from_hex, from_numbers
 from tfsession.readers.source import Source, field_names
-from tfsession.schema.scalars import from_base64
 
+# Such as `hex: ` or `export CONFIG=`.
 _LABEL = r"\s*+(?:export )?([A-Za-z][\w .()-]{0,60}+)[:=][ \t]*+(?=[^\s=])"
-_HEX = r"(?i)(?:[\s,:|-]++|(?:0x)?[0-9a-f]++)++|(?:(?:\\x|%)[0-9a-f]{2}|\n\s*+)++"
-_NUMBERS = r"(?i)[\s,]*+(?:(?:0x[0-9a-f]{1,2}|-?[0-9]{1,3})(?:[\s,;]++|\Z))++"
-_BASE64 = r"(?:[A-Za-z0-9+/_-]++[ \t]*+(?:\n\s*+|(?==)|\Z))++(?:=|%3[dD]){0,2}"
+# Such as `16, 200` or `16 4 40`.
+_DECIMALS = r"[\s,-]*+(?:\d{1,3}+(?:[\s,-]++|\Z)){2,}+"
+_QUOTES = ('""', "''")
+_BRACKETS = ("[]", "{}", "()", "<>")
+# Any word is base64 to look at. Up to this length, it must also end in `=` or parse.
+_WORD_CHARS = 12
+
+
+class _Data(NamedTuple):
+    """The encoded bytes, without their quotes and without a label such as `hex:`."""
+
+    text: str
+    position: int
+    is_labelled: bool
 
 
 def is_hex(source: Source) -> bool:
     if dumps.is_dump(source.body):
         return True
-    text, _, labelled = _data(source)
-    if not re.fullmatch(_HEX, text) or not re.search("[0-9a-fA-F]", text):
+    text, _, is_labelled = _data(source)
+    if not re.fullmatch(notations.HEX, text) or not re.search("[0-9a-fA-F]", text):
         return False
-    if _clean(source, _hex, text):
+    if _is_clean_as(source, from_hex, text):
         return True
-    if labelled or _clean(source, _numbers, text) or _clean(source, _base64, text):
+    if is_labelled or any(_is_clean_as(source, each, text) for each in (from_numbers, from_base64)):
         return False
-    # Neither reading is clean, so the shape decides which one is diagnosed.
+    # No reading is clean, so the shape decides which one is diagnosed.
     sizes = set(map(len, re.findall(r"\w+", text)))
-    return sizes <= {2} or not re.fullmatch(r"[\s,-]*+(?:\d{1,3}+(?:[\s,-]++|\Z)){2,}+", text)
+    return sizes <= {2} or not re.fullmatch(_DECIMALS, text)
 
 
 def read_hex(source: Source) -> Config:
+    text, position, _ = _data(source)
     if dumps.is_dump(source.body):
-        return from_text(source, dumps.to_bytes(source), _data(source)[1])
-    text, start, _ = _data(source)
+        return from_text(source, dumps.to_bytes(source), position)
     try:
-        data = _hex(text)
+        data = from_hex(text)
     except ValueError:
-        raise _not_hex(source, text, start) from None
-    config = from_text(source, data, start)
+        raise _not_hex(source, text, position) from None
+    config = from_text(source, data, position)
     if source.type.message is CONFIG and ffmpeg.is_bare_value(source):
         return ffmpeg.noted_order(config)
+    is_other_in_decimal = _is_clean_as(source, from_numbers, text) and from_numbers(text) != data
     # A number with a leading zero is not decimal.
-    if _clean(source, _numbers, text) and _numbers(text) != data and not re.search(r"\b0", text):
+    if is_other_in_decimal and not re.search(r"\b0", text):
         detail = "The numbers were read as hex, but in decimal they are a config too."
         return notices.in_doubt(config, detail, "If so, put them in [ ].")
     return config
 
 
 def is_base64(source: Source) -> bool:
-    text, _, labelled = _data(source)
-    if not re.fullmatch(_BASE64, text) or _clean(source, _numbers, text):
+    text, _, is_labelled = _data(source)
+    if not re.fullmatch(notations.BASE64, text) or _is_clean_as(source, from_numbers, text):
         return False
-    if labelled or is_numbers(source):
-        return _clean(source, _base64, text)
+    if is_labelled or is_numbers(source):
+        return _is_clean_as(source, from_base64, text)
+    if text.endswith("=") or len(text) > _WORD_CHARS:
+        return True
     try:
-        return text.endswith("=") or len(text) > 12 or bool(parsed(source.type, _base64(text)))
+        return parsed(source.type, from_base64(text)) is not None
     except ValueError:
         return False
 
 
 def read_base64(source: Source) -> Config:
-    text, start, _ = _data(source)
+    text, position, _ = _data(source)
     try:
-        data = _base64(text)
+        data = from_base64(text)
     except ValueError:
-        raise source.error(start, "This is not whole base64.", "Copy all of it.") from None
-    return from_text(source, data, start)
+        raise source.error(position, "This is not whole base64.", "Copy all of it.") from None
+    return from_text(source, data, position)
 
 
 def is_numbers(source: Source) -> bool:
-    """Numbers in a row, as `od`, Go's Println and many loops print them."""
-    text, _, labelled = _data(source, "[]{}()<>")
-    if labelled:
-        return _clean(source, _numbers, text) or ("[" in source.body and _clean(source, _hex, text))
-    return bool(re.fullmatch(_NUMBERS, text)) or _clean(source, _hex, text)
+    """Tell whether the input is numbers in a row, as Go's Println and many loops print bytes."""
+    text, _, is_labelled = _data(source, _BRACKETS)
+    if not is_labelled:
+        return bool(re.fullmatch(notations.NUMBERS, text)) or _is_clean_as(source, from_hex, text)
+    if _is_clean_as(source, from_numbers, text):
+        return True
+    return "[" in source.body and _is_clean_as(source, from_hex, text)
 
 
 def read_numbers(source: Source) -> Config:
-    text, start, _ = _data(source, "[]{}()<>")
-    is_padded = re.search(r"\b0\d", text) and not _clean(source, _numbers, text)
-    if (is_padded or not re.fullmatch(_NUMBERS, text)) and _clean(source, _hex, text):
-        return from_text(source, _hex(text), start)
+    text, position, _ = _data(source, _BRACKETS)
+    is_padded = re.search(r"\b0\d", text) and not _is_clean_as(source, from_numbers, text)
+    may_be_hex = is_padded or not re.fullmatch(notations.NUMBERS, text)
+    if may_be_hex and _is_clean_as(source, from_hex, text):
+        return from_text(source, from_hex(text), position)
     try:
-        data = _numbers(text)
+        data = from_numbers(text)
     except ValueError:
-        fix = "Each must be from -128 to 255. In a config, a number above 127 takes two bytes."
-        words = (each for each in re.finditer(r"[^\s,;]++", text) if not _is_byte(each[0]))
-        word, offset = next(((each[0], each.start()) for each in words), (text, 0))
-        raise source.error(start + offset, f"{quoted(word)} is not a byte.", fix) from None
-    return from_text(source, data, start)
+        raise _not_numbers(source, text, position) from None
+    return from_text(source, data, position)
 
 
 def decodings(text: str) -> list[bytes]:
-    """What a string in code stands for, if it is hex or base64."""
+    """List the bytes that a string in code stands for, if it is hex or base64."""
     found = []
-    for decode in (_hex, _base64):
-        try:
+    for decode in (from_hex, from_base64):
+        with suppress(ValueError):
             found.append(decode(text))
-        except ValueError:
-            continue
     return found
 
 
-def _data(source: Source, brackets: str = "") -> tuple[str, int, bool]:
-    """The data without its quotes, its position, and whether a label such as `hex:` led it."""
+def _data(source: Source, brackets: tuple[str, ...] = ()) -> _Data:
+    """Find the encoded bytes in an input. Besides quotes, these brackets may enclose them."""
     body = source.once(_without_comments)
-    label = re.match(_LABEL, body)
-    if label and (
-        label[1].strip() in field_names(source.type) or label[1].strip() in source.type.fields
-    ):
-        return "", 0, True
-    labelled = bool(label and not re.fullmatch("[0-9a-fA-F]{2}", label[1]))
-    text = body[label.end() if label and labelled else 0 :].lstrip()
-    start, text = len(body) - len(text), text.rstrip()
+    label, start = re.match(_LABEL, body), 0
+    if label:
+        name = label[1].strip()
+        # After a field's name comes that field's value, and no message.
+        if name in field_names(source.type) or name in source.type.fields:
+            return _Data("", 0, is_labelled=True)
+        # In `ab:01`, the colon stands between bytes.
+        if not re.fullmatch("[0-9a-fA-F]{2}", label[1]):
+            start = label.end()
+    text = body[start:].lstrip()
+    position, text = len(body) - len(text), text.rstrip()
+    # This is how Python prints the result of b64encode.
     if not brackets and re.fullmatch(r"b'[\w+/=-]{4,}+'", text):
-        return text[2:-1], start + 2, True
-    pairs = ['""', "''", *(brackets[i : i + 2] for i in range(0, len(brackets), 2))]
-    if len(text) > 1 and text[0] + text[-1] in pairs:
-        return text[1:-1].strip(), start + 1, labelled
-    return text, start, labelled
+        return _Data(text[2:-1], position + 2, is_labelled=True)
+    if len(text) > 1 and text[0] + text[-1] in (*_QUOTES, *brackets):
+        text, position = text[1:-1].strip(), position + 1
+    return _Data(text, position, is_labelled=start > 0)
 
 
 def _without_comments(source: Source) -> str:
@@ -133,50 +153,29 @@ def _without_comments(source: Source) -> str:
     return paste.blanked(r"(?<!\S)(?:#|//) .*+", source.body)
 
 
-def _clean(source: Source, decode: Callable[[str], bytes], text: str) -> bool:
+def _is_clean_as(source: Source, decode: Callable[[str], bytes], text: str) -> bool:
     try:
         data = decode(text)
     except ValueError:
         return False
+    # Only numbers that are set apart are decoded one by one, each in about a quarter of a step.
+    if len(text) > 2 * len(data):
+        budget.spend(len(data) // 4)
     return bool(data) and is_clean(source.type, data)
 
 
-def _not_hex(source: Source, text: str, start: int) -> InputError:
+def _not_hex(source: Source, text: str, position: int) -> InputError:
     stray = re.search(r"(?i)[^0-9a-f\s,:|%-]", paste.blanked(r"(?i)\b0x|\\x", text))
     if stray:
-        fix = "Use the digits 0 to 9 and a to f."
-        return source.error(start + stray.start(), f"{quoted(stray[0])} is not a hex digit.", fix)
+        detail, fix = f"{quoted(stray[0])} is not a hex digit.", "Use the digits 0 to 9 and a to f."
+        return source.error(position + stray.start(), detail, fix)
     fix = "Write two digits for each byte. Look for a lost leading zero, or an end that is cut off."
-    return source.error(start, "The hex has an odd number of digits.", fix)
+    return source.error(position, "The hex has an odd number of digits.", fix)
 
 
-def _hex(text: str) -> bytes:
-    with suppress(ValueError):
-        return bytes.fromhex(text)
-    if not re.fullmatch(_HEX, text):
-        raise ValueError(text)
-    groups = re.sub(r"(?i)\b0x|\\x|[,:|%-]", " ", text).split()
-    budget.spend(len(groups) // 4)
-    # Bytes that are set apart may lack their leading zeros.
-    is_bytewise = len(groups) > 1 and max(map(len, groups)) == 2
-    return bytes.fromhex("".join(each.zfill(2) if is_bytewise else each for each in groups))
-
-
-def _numbers(text: str) -> bytes:
-    if not re.fullmatch(_NUMBERS, text):
-        raise ValueError(text)
-    words = re.findall(r"[\w-]+", text.lower())
-    budget.spend(len(words) // 4)
-    numbers = (int(each, 16 if "x" in each else 10) for each in words)
-    return bytes(each + 256 if -128 <= each < 0 else each for each in numbers)
-
-
-def _is_byte(word: str) -> bool:
-    return bool(re.fullmatch(_NUMBERS, word)) and ("x" in word.lower() or -128 <= int(word) < 256)
-
-
-def _base64(text: str) -> bytes:
-    # Looking for single characters is far quicker than a pattern on a graph's base64.
-    if any(each in text for each in " \t\n%"):
-        text = "".join(text.split()).replace("%3d", "").replace("%3D", "")
-    return from_base64(text.rstrip("=") if len(text) % 4 else text)
+def _not_numbers(source: Source, text: str, position: int) -> InputError:
+    fix = "Each must be from -128 to 255. In a config, a number above 127 takes two bytes."
+    for word in re.finditer(r"[^\s,;]++", text):
+        if not notations.is_byte(word[0]):
+            return source.error(position + word.start(), f"{quoted(word[0])} is not a byte.", fix)
+    return source.error(position, f"{quoted(text)} is not a byte.", fix)

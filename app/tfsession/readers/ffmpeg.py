@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, layout, noted, notices, type_of
+from tfsession.config import Config, layout, noted, notices, type_of, with_reading
 from tfsession.config.diagnosis import from_bytes
 from tfsession.config.oddities import is_plausible, set_twice
 from tfsession.config.parsing import is_clean
@@ -15,10 +15,12 @@ from tfsession.readers import paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source
 from tfsession.schema.types import MessageType
+from tfsession.situation import Situation
 
 # Such as `sess_config=0x3801`, `sess_config=\'0x3801\'` or `-sess_config 0x3801`.
 _OPTION = r"""\bsess_config\\*+["']?(?:=|[ \t]++(?=["']?0[xX]))\\*+["']?([^\s&:,;'"\\\[\]`)]*+)"""
-_BARE = r"""\s*+["']?((?:0[xX])?[0-9a-fA-F]*+)["']?\s*+"""
+# Such as `0x3801` or `"3801"`.
+_BARE = r"""\s*+["']?((?:0[xX])?(?P<digits>[0-9a-fA-F]*+))["']?\s*+"""
 
 
 def is_ffmpeg(source: Source) -> bool:
@@ -41,7 +43,7 @@ def is_bare_value(source: Source) -> bool:
 
 
 def read_ffmpeg(source: Source) -> Config:
-    return noted_order(_read(source, 1))
+    return noted_order(_read(source, is_reversed=False))
 
 
 def noted_order(config: Config) -> Config:
@@ -60,7 +62,9 @@ def noted_order(config: Config) -> Config:
 def read_reversed(source: Source) -> Config:
     detail = "The bytes were read in reverse order, last byte first, as old FFmpeg builds do."
     fix = "For a current FFmpeg, write the config again in the format ffmpeg."
-    return noted(_read(source, -1), notices.REVERSED_BYTES.at("", detail, fix, "note"))
+    return noted(
+        _read(source, is_reversed=True), notices.REVERSED_BYTES.at("", detail, fix, "note")
+    )
 
 
 def _fits_better_reversed(of: MessageType, data: bytes) -> bool:
@@ -72,11 +76,13 @@ def _fits_better_reversed(of: MessageType, data: bytes) -> bool:
     return is_plausible(of, data[::-1]) and any(set_twice(layout.outline(of, data).pieces))
 
 
-def _read(source: Source, step: int) -> Config:
-    return notices.only_one(
+def _read(source: Source, *, is_reversed: bool) -> Config:
+    step = -1 if is_reversed else 1
+    config = notices.only_one(
         ("sess_config", source.place(position), from_text(source, data[::step], position))
         for data, position in _values(source)
     )
+    return with_reading(config, situation=Situation(host="ffmpeg"))
 
 
 def _options(source: Source) -> list[re.Match[str]]:
@@ -85,17 +91,27 @@ def _options(source: Source) -> list[re.Match[str]]:
 
 
 def _values(source: Source) -> Iterator[tuple[bytes, int]]:
-    options, bare = source.once(_options), re.fullmatch(_BARE, source.body)
-    if not options and not bare:
-        raise source.error(0, "The input has no sess_config.", "Give sess_config=0x and its hex.")
-    for match in options or filter(None, [bare]):
-        value, position = match[1], match.start(1)
-        digits = re.fullmatch(f"(?:0[xX]){'' if options else '?'}([0-9a-fA-F]*+)", value)
-        if digits is None or re.match(r"\\\n[0-9a-f]++\b", source.code[match.end() :]):
-            detail = f"{quoted(value)} is not 0x followed by hex digits."
-            raise source.error(position, detail, "Give the value itself, with 0x, on one line.")
-        if len(digits[1]) % 2:
-            detail = f"sess_config has an odd number of hex digits, {len(digits[1])}."
-            fix = "Write two digits for each byte, and look for a lost leading zero."
-            raise source.error(position, detail, fix)
-        yield bytes.fromhex(digits[1]), position
+    """Yield the bytes of each sess_config with their position, or else those of a bare value."""
+    options = source.once(_options)
+    for option in options:
+        digits = re.fullmatch("0[xX]([0-9a-fA-F]*+)", option[1])
+        runs_on = re.compile(r"\\\n[0-9a-f]++\b").match(source.code, option.end())
+        if digits is None or runs_on:
+            detail = f"{quoted(option[1])} is not 0x followed by hex digits."
+            fix = "Give the value itself, with 0x, on one line."
+            raise source.error(option.start(1), detail, fix)
+        yield _bytes(source, digits[1], option.start(1)), option.start(1)
+    if not options:
+        bare = re.fullmatch(_BARE, source.body)
+        if bare is None:
+            fix = "Give sess_config=0x and its hex."
+            raise source.error(0, "The input has no sess_config.", fix)
+        yield _bytes(source, bare["digits"], bare.start(1)), bare.start(1)
+
+
+def _bytes(source: Source, digits: str, position: int) -> bytes:
+    if len(digits) % 2:
+        detail = f"sess_config has an odd number of hex digits, {len(digits)}."
+        fix = "Write two digits for each byte, and look for a lost leading zero."
+        raise source.error(position, detail, fix)
+    return bytes.fromhex(digits)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from tfsession import limits, situation
 from tfsession.config import Config, noted, notices, reading, with_reading
 from tfsession.findings import InputError
+from tfsession.hosts import HOSTS
 from tfsession.messages import MESSAGES
 from tfsession.readers import characters
 from tfsession.readers.source import Source
@@ -70,11 +71,13 @@ def in_text(text: str) -> Header | None:
         return None
     title = titles[0]
     options = dict(pairwise(_command_words(text[title.end() :])))
+    # A format that is named after a host implies it, so the command leaves --host out.
+    implied = options.get("--to") if options.get("--to") in HOSTS else None
     return Header(
         message=title[1],
         tf=title[2],
         line=text.count("\n", 0, title.start()) + 1,
-        host=options.get("--host"),
+        host=options.get("--host", implied),
         context=options.get("--context"),
         cpus=options.get("--cpus"),
     )

@@ -12,6 +12,7 @@ from tfsession.findings import too_deep
 from tfsession.readers import nested
 from tfsession.readers.places import Places
 from tfsession.readers.source import Source, plain_data
+from tfsession.schema.scalars import SAFE_INTEGER
 from tfsession.schema.types import MessageType
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -26,6 +27,7 @@ _MARK = re.compile(r'["{}\[\],]')
 _ENTRY = r'\s*+"\w++"\s*+:'
 # Where JSON stops, the start of Python: `True`, `'a'`, `dict(` or `args.n`.
 _PYTHON = r"True|False|None|['#(*,]|\w+[.(]"
+_OUT_OF_RANGE = Decimal("1e999")
 
 
 class _RepeatedKeyError(Exception):
@@ -66,11 +68,14 @@ def read_json(source: Source) -> Config:
     text = source.body
     # Entries that were cut from a larger object get their braces back.
     is_cut = text[:1] != "{" and bool(re.match(_ENTRY, text))
+    whole, shift = text, 0
+    if is_cut:
+        whole, shift = "{" + text.rstrip().removesuffix(",") + "}", 1
     try:
-        data = _DECODER.decode(f"{{{text.rstrip().removesuffix(',')}}}" if is_cut else text)
+        data = _DECODER.decode(whole)
     except json.JSONDecodeError as error:
         cause, fix = _cause(error)
-        raise source.error(error.pos - is_cut, f"This is not valid JSON: {cause}.", fix) from None
+        raise source.error(error.pos - shift, f"This is not valid JSON: {cause}.", fix) from None
     except _RepeatedKeyError as error:
         key = error.args[0]
         second = source.body.find(f'"{key}"', source.body.find(f'"{key}"') + 1)
@@ -101,13 +106,17 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _float(text: str) -> float | Decimal:
-    """Parse a float. An overflow must reach the range check as a number, not as infinity."""
+    """Parse a float. A large one keeps its digits, since it may be meant for a 64-bit integer."""
     number = float(text)
-    return Decimal("1e999") if math.isinf(number) else number
+    # An overflow must reach the range check as a number, not as infinity.
+    if math.isinf(number):
+        return _OUT_OF_RANGE
+    return Decimal(text) if abs(number) > SAFE_INTEGER else number
 
 
 def _integer(text: str) -> int | Decimal:
-    return int(text) if len(text) < 400 else Decimal("1e999")
+    """Parse an integer. Python refuses very long ones, which are out of range anyway."""
+    return int(text) if len(text) < 400 else _OUT_OF_RANGE
 
 
 def _places(text: str, is_cut: bool) -> Places:

@@ -4,12 +4,16 @@ import re
 from itertools import islice
 
 from tfsession import limits
-from tfsession.config import Config, bounds, notices
+from tfsession.config import Config, notices
 from tfsession.readers import paste, text
 from tfsession.readers.source import Source
 
+# `'_session_config': `, whose quotes a collector may have escaped.
 _KEY = r"(?:(?<=[{\s])|\A)\\?'_session_config\\?':[ ]?"
+# A string to pass over, the dict's next key such as `, '_master':`, or a brace.
 _PART = r""""(?:[^"\\\n]++|\\.)*+"?|(?P<next>, \\?'\w++\\?':)|(?P<open>\{)|(?P<close>\})"""
+# A time, a host and a process, as in syslog, take less than half of this.
+_LONGEST_PREFIX = 200
 
 
 def is_log(source: Source) -> bool:
@@ -35,10 +39,11 @@ def read_log(source: Source) -> Config:
     if not entries:
         detail = "'_session_config' is None, so this Estimator was given no config."
         raise source.error(keys[0].end(), detail, "Pass session_config to its RunConfig.")
+    # Each distinct text is read once, where it first stands.
     first = {value.strip(): (start, value) for start, value in reversed(entries)}
     return notices.only_one(
         ("'_session_config'", source.place(start), _config(source, start, value))
-        for start, value in sorted(first.values())[: bounds.LOGGED_CONFIGS]
+        for start, value in sorted(first.values())[: limits.LOGGED_CONFIGS]
     )
 
 
@@ -47,10 +52,13 @@ def _config(source: Source, start: int, value: str) -> Config:
 
 
 def _value(source: Source, start: int, stop: int) -> str:
-    """The text of the config, up to the dict's next key or its end."""
+    """Cut out the text of the config, up to the dict's next key or its end."""
     depth = 0
     for part in re.compile(_PART).finditer(source.code, start, stop):
-        depth += (part.lastgroup == "open") - (part.lastgroup == "close")
+        if part.lastgroup == "open":
+            depth += 1
+        elif part.lastgroup == "close":
+            depth -= 1
         if part.lastgroup == "next" or depth < 0:
             return _without_prefixes(source.code[start : part.start()])
     detail = "The log is cut off inside '_session_config'."
@@ -58,11 +66,15 @@ def _value(source: Source, start: int, stop: int) -> str:
 
 
 def _without_prefixes(value: str) -> str:
-    """The config ends with a line break, so its last line holds only a collector's prefix."""
+    """Blank what a log collector has added to each line of the config."""
     if "\n" not in value:
-        return paste.blanked(r"\\n|#012", value) if value.endswith(("\\n", "#012")) else value
+        is_escaped = value.endswith(("\\n", "#012"))
+        return paste.blanked(r"\\n|#012", value) if is_escaped else value
+    # The config ends with a line break, so its last line holds only the collector's prefix.
     prefix = value.rpartition("\n")[2].strip()
-    if not prefix or len(prefix) > 200 or re.fullmatch(r"[\s}]++|[a-z_]++: \S++", prefix):
+    is_config = re.fullmatch(r"[\s}]*+|[a-z_]++: \S++", prefix)
+    if is_config or len(prefix) > _LONGEST_PREFIX:
         return value
+    # Its numbers, such as the time, differ from line to line.
     shape = re.sub(r"\d+", r"\\d++", r"[ \t]++".join(map(re.escape, prefix.split())))
     return paste.blanked(rf"(?<=\n)[ \t]*+{shape}", value)

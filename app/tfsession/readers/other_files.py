@@ -3,7 +3,7 @@
 An input is looked at here only once it has failed, or has left a doubt.
 """
 
-from tfsession.config import Config
+from tfsession.config import Config, stated, type_of
 from tfsession.findings import InputError, TooLargeError, too_large
 from tfsession.messages import CONFIG
 from tfsession.readers.source import Source
@@ -17,12 +17,8 @@ def explained(source: Source, error: InputError) -> InputError:
 
 
 def refuse(source: Source, config: Config) -> None:
-    """Raise an error if bytes that parsed as a config are another kind of file.
-
-    A model gives a ConfigProto unknown fields. The other messages start with a string, which
-    may take a whole node without complaint.
-    """
-    if config.original and (config.findings or source.type.message is not CONFIG):
+    """Raise an error if bytes that parsed as a config are another kind of file."""
+    if config.original and _leaves_doubt(config):
         wrong = _wrong_kind(config.original, source.type, source.name)
         if wrong:
             raise wrong
@@ -32,6 +28,14 @@ def too_large_input(name: str, head: bytes, of: MessageType, most: int) -> TooLa
     """Make the error for a file that is past the limit `most`, of which `head` was read."""
     wrong = _wrong_kind(head, of, name)
     return TooLargeError(*wrong.problems) if wrong else too_large(name, most)
+
+
+def _leaves_doubt(config: Config) -> bool:
+    # The other messages start with a string, which takes a whole node without complaint.
+    if config.findings or type_of(config).message is not CONFIG:
+        return True
+    # So does the name of a device, with a trace.
+    return not all(name.isprintable() for name in stated(config).device_count)
 
 
 def _wrong_kind(given: bytes | str, of: MessageType, name: str) -> InputError | None:

@@ -1,28 +1,28 @@
-"""What surrounds a paste: fences, prompts and prose. Blanking them keeps every line and column."""
+"""What surrounds a paste: fences, prompts, line numbers and prose.
+
+All of it is blanked and not removed, so that every line and column stays.
+"""
 
 import re
 
-_FENCE = r"(?m)^[ \t>]*+(?:`{3,}+|~{3,}+)[ \t]*+[\w+#.-]*+[ \t]*+$"
-_PROMPT = r"[ \t]*+(?:>>>|\.\.\.+:?|In ?\[[\d ]*+\]:|\(Pdb\)|scala>|jshell>)(?: |$)"
+from tfsession.readers import prose
+
+# Such as "```python" or "> ~~~".
+_FENCE = r"^[ \t>]*+(?:`{3,}+|~{3,}+)[ \t]*+[\w+#.-]*+[ \t]*+$"
+# Such as `>>>` or `In [1]:`. Only where one of these shows is `...` a prompt too.
+_FIRST_PROMPT = r">>>|In ?\[[\d ]*+\]:|\(Pdb\)|scala>|jshell>"
+_PROMPT = rf"[ \t]*+(?:{_FIRST_PROMPT}|\.\.\.+:?)(?: |$)"
+# Such as `Out[1]:`.
 _RESULT = r"(?m)^[ \t]*+Out ?\[\d*+\]:"
+# Such as `$ `, `me@box:~/src$ `, `PS C:\> ` or `(gdb) `.
 _SHELL = r"[ \t]*+(?:[\w.-]++@[\w.:~/-]++ ?[$#%]|\$|PS [^>\n]*+>|\(gdb\)) "
 _COLOURS = r"\x1b\[[\d;]*+m"
-# Sentences and titles have no brackets, and no colon or = with a value after it.
-_PROSE = r"[ \t]*+(?:\*\*)?[^\W\d_](?:[^={}\[\]<>\\;:]|:(?=//|\d))*+:?\**+\s*+|\s*+[-=*_]{4,}+\s*+"
-
-# `threads 4` has no marks either, but it is a setting that has lost its colon.
-# `Example 1` is a title.
-_SETTING = r"""(?x) [A-Za-z][a-zA-Z\d.]*+_\S++ [ ] \S++
-    | (?:\S++[ ]){1,4} (?:(?i:true|false|yes|no|on|off) | ["']\S*+) \.?
-    | (?!.*\b(?i:tf|tensorflow|version)[ ]\d)
-      (?=.*(?i:thread|core|memory|fraction|[gc]pu|timeout|int(?:ra|er)|device|limit|count|level))
-      (?:\S++[ ]){1,4} -?\d[\d.,]*+%? \.?"""
 # As editors, `cat -n` and tracebacks print it: `  12 `, `12 | ` or `---> 12 `.
-_LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?(?P<number>[1-9][0-9]{0,5})(?: \| ?|[.:]? |\t|(?![^\n]))"
-_NUMBERED_LINE = _LINE_NUMBER.replace("?P<number>", "") + ".*+"
-_NUMBERED_LINES = rf"(?m)^{_NUMBERED_LINE}(?:\n{_NUMBERED_LINE})++"
+_LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?([1-9][0-9]{0,5})(?: \| ?|[.:]? |\t|(?![^\n]))"
+_NUMBERED_LINES = rf"(?m)^{_LINE_NUMBER}.*+(?:\n{_LINE_NUMBER}.*+)++"
 # Such as `cat > config.yaml <<'EOF'`.
 _HEREDOC = r"""(?m)^[ \t]*+(?:\$ )?cat [^<\n]*+<<-? ?['"]?(\w++).*+"""
+_ONE_WORD = re.compile(r"(?m)^[ \t]*+(\w++)[ \t]*+$")
 
 
 def blank(text: str) -> str:
@@ -34,86 +34,85 @@ def blanked(pattern: str, text: str) -> str:
 
 
 def code(text: str) -> str:
-    """The text without its Markdown and its prompts."""
-    text = _unfenced(text)
-    return blanked(f"(?m)^{_PROMPT}", text) if _has_prompts(text) else text
+    """Blank a text's Markdown and its prompts."""
+    text = _unmarked(text)
+    if _has_prompts(text):
+        return blanked(f"(?m)^{_PROMPT}", text)
+    return text
 
 
 def body(text: str) -> str:
-    """The data alone: also without the commands that printed it, and the prose around it."""
-    text = _unwrapped(_unfenced(text))
-    command = f"{_PROMPT}|{_SHELL}" if _has_prompts(text) else _SHELL
+    """Blank all but the data: also the commands that printed it, and the prose around it."""
+    text = _heredoc_content(_unmarked(text))
     if "\n" not in text:
         return text
+    command = f"{_PROMPT}|{_SHELL}" if _has_prompts(text) else _SHELL
     text = blanked(f"(?m)^(?:{command}).*+", text)
     lines = text.split("\n")
-    first, last = 0, len(lines)
-    while first < last and (not lines[first].strip() or _is_prose(lines[first])):
-        first += 1
-    for index in range(last - 1, first, -1):
-        if not lines[index].strip():
-            last = index
-        elif not _is_prose(lines[index]):
-            break
-    if first == len(lines):
+    kept = prose.data_lines(lines)
+    if not kept:
         return text
-    return "\n".join(line if first <= i < last else blank(line) for i, line in enumerate(lines))
+    return "\n".join(line if index in kept else blank(line) for index, line in enumerate(lines))
 
 
 def _has_prompts(text: str) -> bool:
-    return bool(re.search(r"(?m)^[ \t]*+(?:>>>|In ?\[[\d ]*+\]:|\(Pdb\)|scala>|jshell>)", text))
+    return bool(re.search(rf"(?m)^[ \t]*+(?:{_FIRST_PROMPT})", text))
 
 
-def _is_prose(line: str) -> bool:
-    if not re.fullmatch(_PROSE, line):
-        return False
-    words, line = line.split(), line.strip(" \t*")
-    if len(words) == 1:
-        return bool(re.fullmatch(r"[A-Z][a-z]+:|[-=_]*", line))
-    if line[-1:] != ":" and re.fullmatch(_SETTING, " ".join(words)):
-        return False
-    is_sentence = line[0].isupper() or line[-1] in ".:?!" or "_" not in line
-    return is_sentence and bool(re.search(r"(?i)\b[a-f]*+[^\W\d_a-f][^\W\d_]++\b", line))
+def _only(text: str, start: int, end: int) -> str:
+    return blank(text[:start]) + text[start:end] + blank(text[end:])
 
 
-def _unwrapped(text: str) -> str:
-    """The file that a shell script writes with `cat <<EOF`, if it writes only one."""
-    start = re.search(_HEREDOC, text) if text.count("<<") == 1 else None
-    end = start and re.compile(r"(?m)^[ \t]*+(\w++)[ \t]*+$").search(text, start.end())
-    if not start or not end or end[1] != start[1]:
+def _heredoc_content(text: str) -> str:
+    """Keep the file that a shell script writes with `cat <<EOF`, if it writes only one."""
+    if text.count("<<") != 1:
         return text
-    inside = text[start.end() : end.start()]
-    return blank(text[: start.end()]) + inside + blank(text[end.start() :])
+    start = re.search(_HEREDOC, text)
+    if start is None:
+        return text
+    end = _ONE_WORD.search(text, start.end())
+    if end is None or end[1] != start[1]:
+        return text
+    return _only(text, start.end(), end.start())
+
+
+def _unmarked(text: str) -> str:
+    """Blank what a terminal, an editor, a notebook or Markdown has added."""
+    if "\x1b" in text:
+        text = blanked(_COLOURS, text)
+    is_quotation = re.match(r"\s*+> ", text) and not re.search(r"(?m)^[ \t]*+[^>\s]", text)
+    if is_quotation:
+        text = blanked(r"(?m)^[ \t]*+>", text)
+    text = re.sub(_NUMBERED_LINES, _without_numbers, text)
+    if "Out" in text:
+        text = blanked(_RESULT, text)
+    if "`" in text or "~~~" in text:
+        text = _unfenced(text)
+    return text
 
 
 def _without_numbers(lines: re.Match[str]) -> str:
     """Remove the numbers before lines of code, if they count up. The code stays aligned."""
-    rows = list(re.finditer(f"({_LINE_NUMBER})(.*+)", lines[0]))
-    numbers = [int(row["number"]) for row in rows]
+    rows = re.findall(f"({_LINE_NUMBER})(.*+)", lines[0])
+    numbers = [int(number) for _, number, _ in rows]
     counts_up = numbers == list(range(numbers[0], numbers[0] + len(rows)))
+    # Rows of bytes may count up by chance, but have no name before a bracket, a colon or an =.
     if not counts_up or not re.search(r"[A-Za-z_\]] ?[=({:]", lines[0]):
         return lines[0]
-    margin = " " * min(len(row[1]) for row in rows if row[3])
-    return "\n".join((margin + row[3]).ljust(len(row[0]))[: len(row[0])] for row in rows)
+    margin = min(len(gutter) for gutter, _, rest in rows if rest)
+    return "\n".join(
+        rest.rjust(min(margin, len(gutter)) + len(rest)).ljust(len(gutter) + len(rest))
+        for gutter, _, rest in rows
+    )
 
 
 def _unfenced(text: str) -> str:
-    if "\x1b" in text:
-        text = blanked(_COLOURS, text)
-    text = re.sub(_NUMBERED_LINES, _without_numbers, text)
-    if re.match(r"\s*+> ", text) and not re.search(r"(?m)^[ \t]*+[^>\s]", text):
-        text = blanked(r"(?m)^[ \t]*+>", text)
-    if "Out" in text:
-        text = blanked(_RESULT, text)
-    if "`" not in text and "~~~" not in text:
-        return text
-    if inline := re.fullmatch(r"\s*+(`++)([^`\n]++)\1\s*+", text):
-        return blank(text[: inline.start(2)]) + inline[2] + blank(text[inline.end(2) :])
-    parts = re.split(f"({_FENCE.removeprefix('(?m)')})", text, flags=re.MULTILINE)
-    # With a fence missing, or statements outside the fences, what is outside may count too.
-    outside = "".join(parts[::4])
-    keep = len(parts) % 4 != 1 or len(parts) == 1 or re.search(r"\w\.\w++ ?=|\);", outside)
-    return "".join(
-        part if index % 4 == 2 or (keep and index % 4 == 0) else blank(part)
-        for index, part in enumerate(parts)
-    )
+    inline = re.fullmatch(r"\s*+(`++)([^`\n]++)\1\s*+", text)
+    if inline:
+        return _only(text, *inline.span(2))
+    # The parts come in fours: outside, a fence, inside, and a fence.
+    parts = re.split(f"({_FENCE})", text, flags=re.MULTILINE)
+    is_fenced = len(parts) > 1 and len(parts) % 4 == 1
+    has_statements_outside = re.search(r"\w\.\w++ ?=|\);", "".join(parts[::4]))
+    kept = (2,) if is_fenced and not has_statements_outside else (0, 2)
+    return "".join(part if index % 4 in kept else blank(part) for index, part in enumerate(parts))

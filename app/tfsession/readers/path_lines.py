@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from tfsession import budget, limits
@@ -42,15 +43,15 @@ class _Setting(NamedTuple):
 
 def is_paths(source: Source) -> bool:
     """Tell whether the input is nothing but settings of fields, none of which is plainly code."""
-    first = re.match(rf"""{LEAD}(?:--set[ =]['"]?)?(\w++)[^\n=:(]*+=""", source.body)
-    if first is None or not _is_field(source, first[1]):
+    first = re.match(rf"""{LEAD}(?:--set[ =]['"]?)?({_PATH})[ \t]*+=""", source.body)
+    if first is None or not _is_field(source, _first_name(first[1])):
         return False
     settings, rest = source.once(_settings)
     if rest is not None or any(map(_is_code, settings)):
         return False
     # In code, constants stand beside the fields: `N = 4`. A path that is misspelt has no spaces.
-    names = {re.split(r"[.\[]", each.path)[0] for each in settings if each.is_spaced}
-    return all(_is_field(source, name) for name in names)
+    names = dict.fromkeys(_first_name(each.path) for each in settings if each.is_spaced)
+    return all(_is_field(source, name) for name in islice(names, limits.PROBLEMS))
 
 
 def read_paths(source: Source) -> Config:
@@ -69,8 +70,12 @@ def read_paths(source: Source) -> Config:
     return noted(with_reading(config, lines=lines), *_set_twice(source, placed))
 
 
+def _first_name(path: str) -> str:
+    return re.split(r"[.\[]", path, maxsplit=1)[0]
+
+
 def _is_field(source: Source, name: str) -> bool:
-    budget.spend(100)
+    """Tell whether a name is a field, though perhaps misspelt or at the wrong level."""
     return name in source.type.by_spelling or nested.is_field_like(source.type, name)
 
 

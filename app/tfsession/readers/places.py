@@ -4,7 +4,8 @@ from functools import partial
 from heapq import nsmallest
 from typing import TypeVar
 
-from tfsession.config import Config, bounds, with_reading
+from tfsession import limits
+from tfsession.config import Config, with_reading
 from tfsession.config.trails import Trail, follow
 from tfsession.readers.source import Source
 
@@ -17,7 +18,7 @@ def to_config(source: Source, data: object, places: Places) -> Config:
     """Check plain data as a config, and note the line of each field, the outer ones first."""
     config = source.config(data, partial(locate, source, places))
     lines: dict[str, int] = {}
-    for trail in nsmallest(bounds.LOCATED_PATHS, filter(None, places), key=len):
+    for trail in nsmallest(limits.LOCATED_PATHS, filter(None, places), key=len):
         _, path = follow(source.type, trail)
         lines.setdefault(path, source.place(places[trail])[0])
     return with_reading(config, lines=lines)

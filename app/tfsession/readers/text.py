@@ -16,13 +16,15 @@ from tfsession.schema.types import Field, MessageType
 
 __all__ = ["Entry", "is_text", "parse", "read_text", "saving_findings", "to_config"]
 
+# Such as `name:`, `name {` or `name [{`, but not `name::`.
+_START = rf"{LEAD}\w++\s*+(?::(?!:)|(?:\[\s*+)?[{{<])"
 _REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"
 
 
 def is_text(source: Source) -> bool:
     if re.fullmatch(LEAD, source.code):
         return True
-    return bool(re.match(rf"{LEAD}\w++\s*+(?::(?!:)|[{{<])", source.body))
+    return bool(re.match(_START, source.body))
 
 
 def read_text(source: Source) -> Config:
@@ -31,8 +33,10 @@ def read_text(source: Source) -> Config:
         name, inner = entries[0].name, entries[0].value
         assert isinstance(inner, list)
         return nested.noted_part(to_config(source, inner), name)
-    config = noted(to_config(source, entries), *saving_findings(source, "note"))
-    if not entries and "#" in source.body:
+    config = to_config(source, entries)
+    if entries:
+        return noted(config, *saving_findings(source, "note"))
+    if "#" in source.body:
         detail = "The input holds only comments, so the config is empty."
         fix = "Remove the # before what should count."
         return noted(config, notices.UNUSED_CONFIG.at("", detail, fix))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from tfsession import budget, limits
@@ -16,10 +17,13 @@ from tfsession.schema.scalars import Word
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
 # Such as `key: ` or `"a key": `.
 _KEY = r"""(?:[\w./-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+:(?:\s|\Z)"""
-# A key with nothing after it but a block, a list item, an anchor or a document marker.
+# What only YAML has: a key alone on its line or before `|` or `&`, a list's `- `, or `---`.
 _BLOCK = r"""(?m)^[ \t]*+(?:[\w"'./-]++:[ \t]*+(?:[&|>!].*+|\#.*+)?$(?!\s*+[{\["'<])|-[ \n]|---)"""
 # A document marker, or a mapping in braces: `{key: `.
 _MARKED = rf"{_START}(?:---|\{{{_START}(?:{_KEY}|\}}))"
+# A comment with bytes that were not UTF-8.
+_UNDECODED_COMMENT = r"""(?<!\S)#[^#\n"'\udc80-\udcff]*+[\udc80-\udcff].*+"""
+_CHARS_IN_VALUE = 256
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -68,7 +72,9 @@ class _Builder:
     """Builds data from the parser's events, so that the limits hold before anything is expanded."""
 
     def __init__(self, source: Source, events: Iterator[Any]) -> None:
-        self.source, self.events, self.count = source, events, 0
+        self.source, self.events = source, events
+        self.count = 0
+        # The value of each anchor, and how many values it counts for.
         self.anchors: dict[str, tuple[object, int]] = {}
         self.places: Places = {}
 
@@ -89,18 +95,15 @@ class _Builder:
             raise too_deep()
         kind, before, position = _kind(event), self.count, event.start_mark.index
         if kind == "Alias":
-            if event.anchor not in self.anchors:
-                detail = f"*{event.anchor} names no anchor that ends before it."
-                raise self.source.error(position, detail, "Write the value out.")
-            self.spend(self.anchors[event.anchor][1])
-            return self.anchors[event.anchor][0]
+            return self.alias(event)
         if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(?!python)\w+", event.tag):
             detail = f"The tag {event.tag} is not followed."
             raise self.source.error(position, detail, "Write a plain value.")
-        # A long string counts for more, or its aliases would multiply it.
-        self.spend(1 + (len(event.value) // 256 if kind == "Scalar" else 0))
+        self.spend(1)
         value: object
         if kind == "Scalar":
+            # A long string counts for more, or its aliases would multiply it.
+            self.spend(len(event.value) // _CHARS_IN_VALUE)
             is_plain = not event.style and not event.tag
             value = _plain(event.value) if is_plain else event.value
         elif kind == "SequenceStart":
@@ -111,9 +114,16 @@ class _Builder:
             self.anchors[event.anchor] = value, self.count - before
         return value
 
+    def alias(self, event: Any) -> object:
+        if event.anchor not in self.anchors:
+            detail = f"*{event.anchor} names no anchor that ends before it."
+            raise self.source.error(event.start_mark.index, detail, "Write the value out.")
+        value, count = self.anchors[event.anchor]
+        self.spend(count)
+        return value
+
     def until_end(self) -> Iterator[Any]:
-        while not _kind(event := next(self.events)).endswith("End"):
-            yield event
+        return takewhile(lambda event: not _kind(event).endswith("End"), self.events)
 
     def mapping(self, trail: Trail) -> dict[str, object]:
         data: dict[str, object] = {}
@@ -130,7 +140,8 @@ class _Builder:
             bases: list[Any] = value if isinstance(value, list) else [value]
             if key == "<<" and not event.style and all(isinstance(b, dict) for b in bases):
                 for base in bases:
-                    merged.update({k: v for k, v in base.items() if k not in merged})
+                    # Of several mappings that are merged in, the first wins.
+                    merged |= {name: each for name, each in base.items() if name not in merged}
             else:
                 data[key] = value
         return merged | data
@@ -139,7 +150,7 @@ class _Builder:
 def _prepared(body: str) -> str:
     """Blank what libyaml would stop at: comments in an old encoding, and tabs for indentation."""
     if not body.isascii():
-        body = paste.blanked(r"(?m)(?<!\S)#[^\n\"'\udc80-\udcff]*+[\udc80-\udcff].*+", body)
+        body = paste.blanked(_UNDECODED_COMMENT, body)
     # Tabs beside spaces are left to be refused, since their width is not known.
     if "\t" not in body or re.search(r"(?m)^ ++\S", body):
         return body

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from tfsession import paths
+from tfsession import limits, paths
 from tfsession.dialects import scala
 from tfsession.schema.help import Help, field_help, value_help
-from tfsession.schema.hints import releases_with
-from tfsession.schema.types import Field, MessageType
+from tfsession.schema.types import Field, MessageType, releases_with
 
 _SCALA_NAMES = {parameter.path: parameter.name for parameter in scala.PARAMETERS}
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """Inside a list, `path` goes through its first item, so it can be used as it is."""
+    """A field of `root`. Inside a list, `path` goes through the first item, and can be set."""
 
     root: MessageType
     path: str
@@ -58,8 +57,8 @@ def catalogue(root: MessageType) -> tuple[Entry, ...]:
 
 
 def search(root: MessageType, query: str) -> list[Entry]:
-    """The fields that match every word: a name anywhere, or the start of a word of the help."""
-    words = query.lower().split()[:20]
+    """Find the fields that match every word: anywhere in a name, or at a word's start in help."""
+    words = query.lower().split()[: limits.SEARCH_WORDS]
     if not words:
         return list(catalogue(root))
     starts = [re.compile(rf"(?<![a-z]){re.escape(word[:100])}") for word in words]
@@ -75,23 +74,30 @@ def search(root: MessageType, query: str) -> list[Entry]:
 
 
 def _rank(entry: Entry, words: list[str]) -> tuple[bool, bool, int, int]:
-    """A rare twin of `gpu_options` comes last. The fields that Scala has are the usual ones."""
+    """Make the key that sorts a search's results, the best first."""
     field = entry.field
     own = f"{field.name} {field.json_name} {entry.scala_name or ''} {entry.help.words}".lower()
-    score = sum(2 * (word in own) for word in words)
-    score += 2 * bool(entry.scala_name) - ("experimental" in entry.path)
+    score = sum(2 for word in words if word in own)
+    # TensorFlow Scala has a parameter for the fields that people usually set.
+    if entry.scala_name:
+        score += 2
+    if "experimental" in entry.path:
+        score -= 1
+    # This repeats every field of gpu_options, and few need it.
     twin = "pluggable_device_options" in entry.path
     mentions = sum(entry.words.count(word) for word in words)
     return twin, field.name not in words, -score, -mentions
 
 
 def is_opaque(field: Field) -> bool:
-    """A graph comes from a file, and an attribute value nests without end. Neither is listed."""
+    """Tell whether a field's own fields go unlisted: a graph's, or an attribute value's."""
     return field.type is not None and field.type.name in ("GraphDef", "AttrValue")
 
 
 def type_name(field: Field) -> str:
-    name = field.type.name if field.type else field.enum.name if field.enum else field.kind
+    """Name a field's type for users: `int32`, `list of string`, `GPUOptions`."""
+    named = field.type or field.enum
+    name = named.name if named else field.kind
     if field.key:
         return f"map of {field.key.kind} to {name}"
     return f"list of {name}" if field.shape == "list" else name

@@ -18,12 +18,13 @@ _DIGITS = "^-?[0-9]+$"
 
 
 def describe(of: MessageType, schema: dict[str, Any]) -> None:
-    """Pydantic cannot see through the scalar checks, and the help loads only when asked for."""
+    """Fill in each field's type and help, since Pydantic cannot see through the scalar checks."""
     schema["title"] = of.name
     for name, field in of.fields.items():
         generated = schema["properties"][name]
         entry = generated["anyOf"][0] if field.type else _collection(field, _scalar(field))
-        if description := str(field_help(field)) + _values(field):
+        description = str(field_help(field)) + _values(field)
+        if description:
             entry["description"] = description
         if field.deprecated:
             entry["deprecated"] = True
@@ -50,7 +51,8 @@ def _scalar(field: Field) -> dict[str, Any]:
 
 
 def _values(field: Field) -> str:
+    """List the help of an enum's values, in Markdown."""
     enum = field.enum
     helps = {name: value_help(enum, name) for name in enum.numbers} if enum else {}
     lines = "".join(f"\n- `{name}`: {text}" for name, text in helps.items() if text)
-    return lines and "\n" + lines
+    return f"\n{lines}" if lines else ""

@@ -34,6 +34,7 @@ class Generated(BaseModel):
 
 
 def model_for(root: MessageType) -> type[Generated]:
+    """Return the model of a message. The first call builds it, with the models of its parts."""
     if root not in _ready:
         with _BUILDING:
             # Pydantic resolves a forward reference in the module of the model that makes it.
@@ -49,7 +50,7 @@ def model_for(root: MessageType) -> type[Generated]:
 
 
 def class_name(of: MessageType) -> str:
-    """Qualified, since three messages are named `Experimental`."""
+    """Name a model after its type and the one around it, since three are `Experimental`."""
     return of.name.replace(".", "")
 
 
@@ -81,11 +82,9 @@ def _annotation(field: Field) -> Any:
     value = ForwardRef(class_name(field.type)) if field.type else _scalar(field)
     if field.key:
         mapping = dict.__class_getitem__((_scalar(field.key), value))
-        return (
-            mapping
-            if field.key.kind == "string"
-            else Annotated[mapping, WrapValidator(_distinct_keys)]
-        )
+        if field.key.kind == "string":
+            return mapping
+        return Annotated[mapping, WrapValidator(_distinct_keys)]
     return list.__class_getitem__(value) if field.shape == "list" else value
 
 
@@ -99,8 +98,9 @@ def _scalar(field: Field) -> Any:
 
 
 def _distinct_keys(given: Any, validate: Callable[[Any], Any]) -> Any:
-    """`1` and `01` are two keys in JSON, and one in the map."""
-    if len(checked := validate(given)) < len(given):
+    """Refuse keys such as `1` and `01`, which are two in JSON and one in the map."""
+    checked = validate(given)
+    if len(checked) < len(given):
         raise scalars.ScalarError("a key is given twice, in two spellings.", "Keep one of them.")
     return checked
 

@@ -20,6 +20,7 @@ ABSENT = Rule(
 # As the release of a check, it stands for each of them.
 ALL = "all"
 
+# Such as `2.15`, `v2.15.1`, `2.15.x` or `2.16.0-rc0`.
 _RELEASE = re.compile(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.(?:[0-9]+|x|\*))?(?:[-.]?[a-z][\w.]*)?")
 
 
@@ -37,7 +38,7 @@ def means_all(tf: object) -> bool:
 
 
 def find_release(tf: str | None) -> str:
-    """The known release that stands for `tf`."""
+    """Find the known release that stands for `tf`."""
     if tf is None:
         return NEWEST
     named = tf if tf in RELEASES else _named(tf)
@@ -49,14 +50,18 @@ def find_release(tf: str | None) -> str:
 
 
 def release_findings(tf: str | None) -> tuple[Finding, ...]:
-    if tf is None or tf in RELEASES or (named := _named(tf)) in RELEASES:
+    """Warn if `tf` names a release for which another has to stand in."""
+    if tf is None or tf in RELEASES:
+        return ()
+    named = _named(tf)
+    if named in RELEASES:
         return ()
     detail = f"TensorFlow {named} is newer than tfsession knows, so {NEWEST} stands in for it."
     return (NEWER_RELEASE.at("", detail, "Update tfsession to use any newer fields."),)
 
 
 def describe_releases(releases: Iterable[str]) -> str:
-    """Runs of releases in words: `1.15 to 2.7`, `2.9 and later`."""
+    """Put runs of releases into words: `1.15 to 2.7`, `2.9 and later`."""
     chosen, parts = set(releases), []
     for included, group in groupby(RELEASES, chosen.__contains__):
         first, *rest = group
@@ -68,10 +73,12 @@ def describe_releases(releases: Iterable[str]) -> str:
 
 
 def _named(tf: object) -> str:
+    """Reduce a version to its major and minor number."""
     if not isinstance(tf, str):
         detail = f"{quoted(tf)} is not a string, and as a number 2.10 would be 2.1."
         raise InputError(Problem("tf", detail, f'Quote the release, as in "{NEWEST}".'))
-    if match := _RELEASE.fullmatch(tf.strip().lower()):
+    match = _RELEASE.fullmatch(tf.strip().lower())
+    if match:
         return f"{int(match[1])}.{int(match[2])}"
     if means_all(tf):
         detail = "only check and scan take every release at once."

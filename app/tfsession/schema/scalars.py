@@ -25,6 +25,7 @@ RANGES = {
 # JavaScript, and so most JSON readers, round integers above this.
 SAFE_INTEGER = 2**53 - 1
 
+# Such as `-12`, `.5` or `1e3`.
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?")
 _NOT_FINITE = re.compile(r"[+-]?(?:inf|infinity|nan)", re.IGNORECASE)
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -43,7 +44,7 @@ class ScalarError(ValueError):
 
 @cache
 def checker(field: Field) -> Callable[[object], Scalar]:
-    """A function that returns the value as `field` stores it, or raises ScalarError."""
+    """Make the function that returns a value as `field` stores it, or raises ScalarError."""
     if field.enum:
         return partial(_enum, field)
     if field.kind in RANGES:
@@ -52,20 +53,24 @@ def checker(field: Field) -> Callable[[object], Scalar]:
 
 
 def to_json(field: Field, value: Scalar) -> bool | int | float | str:
-    """A stored value as JSON carries it without loss."""
+    """Turn a stored value into one that JSON carries without loss."""
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, float):
-        if not math.isfinite(value):
-            return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        if math.isnan(value):
+            return "NaN"
+        if math.isinf(value):
+            return "Infinity" if value > 0 else "-Infinity"
         return _shortest_float32(value) if field.kind == "float" else value
     if isinstance(value, int) and field.enum:
         return field.enum.names.get(value, value)
-    return str(value) if isinstance(value, int) and abs(value) > SAFE_INTEGER else value
+    if isinstance(value, int) and abs(value) > SAFE_INTEGER:
+        return str(value)
+    return value
 
 
 def to_text(field: Field, value: Scalar) -> str:
-    """A stored value as the VALUE of `PATH=VALUE`."""
+    """Spell a stored value as the VALUE of `PATH=VALUE`."""
     plain = to_json(field, value)
     return str(plain).lower() if isinstance(plain, bool) else str(plain)
 
@@ -75,7 +80,8 @@ def _boolean(value: object) -> bool:
         return value
     if isinstance(value, str):
         words = _BOOLEANS | _WORDS if isinstance(value, Word) else _BOOLEANS
-        if (word := value.strip().lower()) in words:
+        word = value.strip().lower()
+        if word in words:
             return words[word]
     raise ScalarError(f"{quoted(value)} is not a boolean.", "Write true or false.")
 
@@ -89,8 +95,9 @@ def _integer(low: int, high: int, value: object) -> int:
         raise ScalarError(f"{quoted(value)} is not an integer.", fix)
     if not low <= number <= high:
         raise ScalarError(f"{quoted(value)} is out of range.", f"Use {low} to {high}.")
-    # A float such as 1e18 is exact. One whose shortest digits are another number was rounded.
-    if isinstance(value, float) and number != Decimal(repr(float(value))):
+    # A large float is taken only if it is exactly a round number, such as 1e18.
+    is_large_float = isinstance(value, float) and abs(value) > SAFE_INTEGER
+    if is_large_float and number != Decimal(f"{value:.15g}"):
         raise ScalarError(f"{quoted(value)} may have been rounded.", "Write all of its digits.")
     return int(number)
 
@@ -100,10 +107,12 @@ def _double(value: object) -> float:
         return value
     if isinstance(value, str) and _NOT_FINITE.fullmatch(value.strip()):
         return float(value)
-    if (number := _decimal(value)) is None:
+    number = _decimal(value)
+    if number is None:
         fix = "Write digits with a decimal point, such as 0.5, without a unit or a % sign."
         raise ScalarError(f"{quoted(value)} is not a number.", fix)
-    if math.isinf(result := float(number)) and number.is_finite():
+    result = float(number)
+    if math.isinf(result) and number.is_finite():
         raise ScalarError(f"{quoted(value)} is out of range.", "Stay within ±1.79e308.")
     return result
 
@@ -149,13 +158,15 @@ def _enum(field: Field, value: object) -> int | str:
     assert field.enum
     if type(value) is str and value in field.enum.numbers:
         return value
-    if isinstance(value, str) and (name := value.strip().upper()) in field.enum.numbers:
+    name = value.strip().upper() if isinstance(value, str) else ""
+    if name in field.enum.numbers:
         return name
     if _decimal(value) is not None:
         number = _integer(*RANGES["int32"], value)
         return field.enum.names.get(number, number)
     choices = f"The choices are {', '.join(field.enum.numbers)}."
-    if isinstance(value, str) and (having := _releases_with_value(field, name)):
+    having = _releases_with_value(field, name) if name else ""
+    if having:
         detail = f"TensorFlow {field.owner.release} has no {name}; it is in {having}."
         raise ScalarError(detail, choices)
     close = nearest(value, field.enum.numbers) if isinstance(value, str) else None
@@ -188,10 +199,13 @@ def _float32(value: float) -> float:
 
 
 def _shortest_float32(value: float) -> float:
-    rounded = (float(f"{value:.{digits}g}") for digits in range(6, 10))
-    return next(
-        (each for each in rounded if abs(each) < 3.40282356e38 and _float32(each) == value), value
-    )
+    """Find the fewest digits that give the same 32-bit float: 0.1, not 0.10000000149."""
+    for digits in range(6, 10):
+        rounded = float(f"{value:.{digits}g}")
+        # Rounding may lift the largest float out of range.
+        if abs(rounded) < 3.40282356e38 and _float32(rounded) == value:
+            return rounded
+    return value
 
 
 _CHECKERS: dict[str, Callable[[object], Scalar]] = {

@@ -5,7 +5,7 @@ Private pools let tfsession share a process with TensorFlow, and with its own ot
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from threading import RLock
@@ -130,14 +130,15 @@ class MessageType:
 
 
 def message_type(message: str, tf: str | None = None) -> MessageType:
-    """One of the supported messages, as users name it and its release."""
+    """Find one of the supported messages, as users name it and its release."""
     return _supported(find_message(message), releases.find_release(tf))
 
 
 @cache
 def _supported(message: Message, release: str) -> MessageType:
     full_name = message.full_name
-    if found := type_in(full_name, release):
+    found = type_in(full_name, release)
+    if found:
         return found
     having = releases.describe_releases(r for r in releases.RELEASES if type_in(full_name, r))
     detail = f"TensorFlow {release} has no {message.name}."
@@ -154,8 +155,23 @@ def type_in(full_name: str, release: str) -> MessageType | None:
 
 
 def across_releases(root: MessageType) -> Iterator[MessageType]:
-    """The same message in every release that has it, oldest first."""
+    """Yield the same message in every release that has it, oldest first."""
     return filter(None, (type_in(root.full_name, release) for release in releases.RELEASES))
+
+
+def field_at(root: MessageType, names: Sequence[str]) -> Field | None:
+    """Find the field at the end of a row of field names."""
+    field: Field | None = None
+    owner: MessageType | None = root
+    for name in names:
+        field = owner.by_spelling.get(name) if owner else None
+        owner = field.type if field else None
+    return field
+
+
+def releases_with(root: MessageType, names: Sequence[str]) -> list[str]:
+    """List the releases that have the field at the end of a row of field names."""
+    return [each.release for each in across_releases(root) if field_at(each, names)]
 
 
 _types: dict[tuple[str, str], MessageType] = {}
@@ -204,15 +220,12 @@ def _field(owner: MessageType, descriptor: Any) -> Field:
     if descriptor.message_type and descriptor.message_type.GetOptions().map_entry:
         entry = descriptor.message_type.fields_by_name
         value, key = entry["value"], _field(owner, entry["key"])
-    # protobuf 7 dropped `label`, and 4 lacks `is_repeated`.
-    modern = hasattr(descriptor, "is_repeated")
-    repeated = descriptor.is_repeated if modern else descriptor.label == descriptor.LABEL_REPEATED
     return Field(
         owner=owner,
         name=descriptor.name,
         json_name=descriptor.json_name,
         number=descriptor.number,
-        shape="map" if key else "list" if repeated else "single",
+        shape="map" if key else _shape(descriptor),
         kind=_KINDS[value.type],
         key=key,
         enum=value.enum_type and _enum(value.enum_type),
@@ -220,6 +233,15 @@ def _field(owner: MessageType, descriptor: Any) -> Field:
         oneof=descriptor.containing_oneof and descriptor.containing_oneof.name,
         deprecated=descriptor.GetOptions().deprecated,
     )
+
+
+def _shape(descriptor: Any) -> Literal["single", "list"]:
+    # protobuf 7 dropped `label`, and 4 lacks `is_repeated`.
+    if hasattr(descriptor, "is_repeated"):
+        is_repeated = descriptor.is_repeated
+    else:
+        is_repeated = descriptor.label == descriptor.LABEL_REPEATED
+    return "list" if is_repeated else "single"
 
 
 @cache

@@ -9,9 +9,8 @@ from tfsession.findings import printable
 from tfsession.writers.job import Job, Output
 
 _BYTES_IN_ROW = 12
-# A tensor's contents, or a long string, would bury the fields around it.
-_ROWS_FOR_PIECE = 16
 
+# The offsets, the bytes, and what they mean.
 _Row = tuple[str, str, str]
 
 
@@ -20,7 +19,8 @@ def write_explain(job: Job) -> Output:
     data = bytes(config) if config.original is None else config.original
     pieces = list(islice(layout.pieces(type_of(config), data), limits.VALUES))
     rows = [row for piece in pieces for row in _rows(piece, data)]
-    if pieces and (end := pieces[-1].end) < len(data):
+    if pieces and pieces[-1].end < len(data):
+        end = pieces[-1].end
         rows.append((_range(end, len(data)), "...", f"{_size(len(data) - end)} more"))
     lines = [f"{config.message} for TensorFlow {config.tf}, {_size(len(data))}"]
     if rows:
@@ -31,16 +31,22 @@ def write_explain(job: Job) -> Output:
 
 
 def _rows(piece: layout.Piece, data: bytes) -> Iterator[_Row]:
-    meaning = f": a message of {_size(piece.size)}" if piece.value is None else f" = {piece.value}"
-    if piece.field is None:
-        meaning = ": unknown field"
-    label = _range(piece.start, piece.end), "  " * piece.depth + printable(piece.path + meaning)
+    offsets = _range(piece.start, piece.end)
+    meaning = "  " * piece.depth + printable(_meaning(piece))
     for number, start in enumerate(range(piece.start, piece.end, _BYTES_IN_ROW)):
-        if number == _ROWS_FOR_PIECE:
+        if number == limits.EXPLAINED_ROWS:
             yield "", "...", ""
             return
-        yield label[0], data[start : min(start + _BYTES_IN_ROW, piece.end)].hex(" "), label[1]
-        label = "", ""
+        yield offsets, data[start : min(start + _BYTES_IN_ROW, piece.end)].hex(" "), meaning
+        offsets = meaning = ""
+
+
+def _meaning(piece: layout.Piece) -> str:
+    if piece.field is None:
+        return f"{piece.path}: unknown field"
+    if piece.value is None:
+        return f"{piece.path}: a message of {_size(piece.size)}"
+    return f"{piece.path} = {piece.value}"
 
 
 def _range(start: int, end: int) -> str:

@@ -2,6 +2,7 @@
 
 from tfsession import wire
 from tfsession.config import Config, layout, stated, type_of, walk
+from tfsession.config.parsing import is_clean
 from tfsession.findings import Finding, Rule
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 
@@ -14,13 +15,15 @@ EITHER_ORDER = Rule(
 
 
 def write_ffmpeg(job: Job) -> Output:
-    """This order is tried first, so only unknown fields can put it in doubt."""
-    doubted = walk.has_unknown_fields(stated(job.config))
-    data, findings = _one_way(job.config) if doubted else (bytes(job.config), ())
+    """Write the first byte first. Readers try this order first, unless it has unknown fields."""
+    if not walk.has_unknown_fields(stated(job.config)):
+        return Output(_option(bytes(job.config)))
+    data, findings = _one_way(job.config)
     return Output(_option(data), findings)
 
 
 def write_ffmpeg_reversed(job: Job) -> Output:
+    """Write the last byte first, as FFmpeg 4.4 takes it."""
     data, findings = _one_way(job.config)
     detail = "with an unknown field, nothing shows in which order the bytes are to be read."
     fix = "Choose the release that has the field, or force it and read it as ffmpeg-reversed."
@@ -35,12 +38,12 @@ def _option(data: bytes) -> bytes:
 
 
 def _one_way(config: Config) -> tuple[bytes, tuple[Finding, ...]]:
-    """Bytes that are no other config when read backwards.
+    """Serialize a config to bytes that are no other config when read backwards.
 
     A field at its default changes nothing, and ends in 0x00, with which no message can begin.
     """
     data = bytes(config)
-    if data == data[::-1] or not _parses_cleanly(config, data[::-1]):
+    if data == data[::-1] or not is_clean(type_of(config), data[::-1]):
         return data, ()
     fields = type_of(config).fields.values()
     numbers = (f for f in fields if f.shape == "single" and layout.wire_type(f) == wire.VARINT)
@@ -51,10 +54,3 @@ def _one_way(config: Config) -> tuple[bytes, tuple[Finding, ...]]:
     detail = f"Read backwards, these bytes are another valid config, so {spare.name}=0 is added."
     fix = "That is its default. An FFmpeg of the other order now fails instead of misreading."
     return data + wire.tag(spare.number, wire.VARINT) + b"\0", (EITHER_ORDER.at("", detail, fix),)
-
-
-def _parses_cleanly(config: Config, data: bytes) -> bool:
-    try:
-        return all(piece.field for piece in layout.pieces(type_of(config), data))
-    except (layout.LayoutError, RecursionError):
-        return False

@@ -4,8 +4,8 @@ import binascii
 import json
 from typing import Any
 
-from tfsession import wire
-from tfsession.config import stated, type_of
+from tfsession import limits, wire
+from tfsession.config import stated
 from tfsession.writers.job import Job, Output
 from tfsession.writers.losses import unknown_losses
 
@@ -43,9 +43,9 @@ def write_yaml(job: Job) -> Output:
     import yaml
 
     # libyaml writes a graph's weights fifty times faster. It folds long strings a little
-    # differently, so the other messages keep to the writer that every install has.
+    # differently, so all that is smaller keeps to the writer that every install has.
     dumper: Any = yaml.SafeDumper
-    if type_of(job.config).holds_graph:
+    if len(bytes(job.config)) > limits.TEXT_BYTES:
         dumper = getattr(yaml, "CSafeDumper", dumper)
     # Without its `---`, some YAML is text format too, where backslashes mean something else.
     text = yaml.dump(job.config.to_dict(), Dumper=dumper, sort_keys=False, explicit_start=True)

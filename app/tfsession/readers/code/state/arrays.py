@@ -4,7 +4,7 @@ import ast
 import re
 
 from tfsession import limits, wire
-from tfsession.config import Config, bounds, diagnosis, noted, notices, stated, walk
+from tfsession.config import Config, diagnosis, noted, notices, stated, walk
 from tfsession.findings import InputError, Problem, TooLargeError, quoted
 from tfsession.readers import binary
 from tfsession.readers.code.state.machine import Machine
@@ -66,7 +66,7 @@ def resize(m: Machine, array: Array, size: Value, node: Node, filler: Value = 0)
     elif size < len(array.items):
         detail = f"The array is declared with {size} items, but has {len(array.items)}."
         m.fault(array, node, detail, "Leave the size out, or correct it.")
-    elif size > bounds.REPAIR_BYTES + len(array.items):
+    elif size > limits.REPAIR_BYTES + len(array.items):
         array.items.append(Unknown(node, why="pads the array with zeros"))
     else:
         m.spend(size // 8)

@@ -70,15 +70,22 @@ CASES = {
 }
 
 
+def run(*command: str | Path) -> str:
+    """Return the output of a command that must succeed."""
+    done = subprocess.run(command, env=measure.ENV, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return done.stdout.strip()
+
+
 def tensorflow_python(release: str) -> Path:
-    return Path(subprocess.check_output([ROOT / "scripts/tensorflow-env", release], text=True)[:-1])
+    return Path(run(ROOT / "scripts/tensorflow-env", release))
 
 
 def export(name: str, folder: Path) -> Path:
     model = folder / name
     if not model.exists():
-        command = [tensorflow_python(EXPORTER), "-c", EXPORT, name, model]
-        subprocess.run(command, env=measure.ENV, capture_output=True, check=True)
+        run(tensorflow_python(EXPORTER), "-c", EXPORT, name, model)
     return model
 
 
@@ -88,14 +95,13 @@ def build_harness(python: Path, folder: Path) -> Path:
     source, program = Path(__file__).with_name("tuning_harness.c"), folder / "harness"
     libraries = [library, library.with_name("libtensorflow_framework.so.2")]
     linking = [f"-Wl,-rpath,{library.parent}", "-Wl,--allow-shlib-undefined"]
-    subprocess.run(["gcc", "-O2", source, *libraries, *linking, "-o", program], check=True)
+    run("gcc", "-O2", source, *libraries, *linking, "-o", program)
     return program
 
 
 def tune(case: Case, model: Path, python: Path) -> Any:
     options = [f"--python={python}", f"--batch={case.batch}", f"--seconds={SECONDS}", "--json"]
-    command = [sys.executable, "-m", "tfsession", "tune", model, *options]
-    return json.loads(subprocess.check_output(command, env=measure.ENV))
+    return json.loads(run(sys.executable, "-m", "tfsession", "tune", model, *options))
 
 
 def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> dict[str, float]:
@@ -107,9 +113,8 @@ def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> di
     times: dict[str, list[float]] = {config: [] for config in configs}
     for _ in range(case.rounds):
         for config, own in times.items():
-            command = [harness, model, fed.node, fetched.node, config, str(case.seconds), *sizes]
-            done = subprocess.run(command, env=measure.ENV, capture_output=True, check=True)
-            own.append(float(done.stdout))
+            said = run(harness, model, fed.node, fetched.node, config, str(case.seconds), *sizes)
+            own.append(float(said))
     return {config: statistics.median(own) for config, own in times.items()}
 
 

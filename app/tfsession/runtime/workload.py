@@ -99,8 +99,9 @@ def _loadable(model: graphs.Model, folder: Path) -> dict[str, Any]:
     if model.is_text:
         from google.protobuf import text_format
 
-        lines = data.decode(json.detect_encoding(data)).splitlines()
-        text_format.ParseLines(lines, message, allow_unknown_field=True)
+        text_format.Parse(
+            data.decode(json.detect_encoding(data)), message, allow_unknown_field=True
+        )
     else:
         message.ParseFromString(data)
     graph = message if model.kind == kinds.GRAPH.name else message.graph_def

@@ -164,7 +164,7 @@ def _devices(spans: Iterable[Span]) -> tuple[Device, ...]:
 
 def _repeating(devices: list[str]) -> set[str]:
     """Find the tracers' rows whose records are in another row as well."""
-    repeating = set()
+    repeating: set[str] = set()
     if any(_ALL_STREAMS in name for name in devices):
         repeating.update(name for name in devices if _ONE_STREAM.search(name))
     on_host = {name for name in devices if name.startswith(_HOST_TRACER)}
@@ -210,7 +210,7 @@ def _op_types(ops: Iterable[Op]) -> tuple[OpType, ...]:
 
 
 def _levels(allocations: Iterable[Allocation], origin: int) -> dict[str, list[tuple[int, int]]]:
-    changes = defaultdict(list)
+    changes: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for each in allocations:
         changes[each.allocator] += each.changes
     levels = {}

@@ -16,9 +16,9 @@ def on_eight_cores(monkeypatch):
     [
         (None, 8, {}, (8, (), 8, False), ""),
         # In a container, the default is as bad as it really is.
-        (None, 1.5, {}, (2, (), 8, False), ""),
+        (None, 2.5, {}, (2, (), 8, False), ""),
         (2, 2, {}, (2, (), 8, False), ""),
-        (1.5, 8, {}, (2, (8, 9), 2, True), "kept to 2 of 8 cores"),
+        (2.5, 8, {}, (2, (8, 9), 2, True), "kept to 2 of 8 cores"),
         (32, 8, {}, (8, (), 8, True), "Only 8 CPUs"),
         (2, 8, {"TF_NUM_INTRAOP_THREADS": "1"}, (2, (8, 9), 0, False), "kept to"),
     ],

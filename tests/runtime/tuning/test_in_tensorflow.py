@@ -32,15 +32,14 @@ from tfsession.runtime.tuning.space import CALLER, DEFAULT, NO_GRAPPLER, XLA, Se
 
 PATIENCE = 300
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
-# Grappler takes a product with zeros for zeros. Computed, it is -inf * 0.
+# Grappler adds the two constants first. Without it, x is lost in rounding.
 FOLDED = (
     placeholder("x", 2)
-    + constant("size", "INT32", [1], "int_val: 2")
-    + constant("zeros", "FLOAT", [2], "float_val: 0")
-    + floats("sized", "Reshape", "x", "size")
-    + floats("floor", "Floor", "sized")
-    + floats("log", "Log", "floor")
-    + floats("y", "Mul", "log", "zeros")
+    + constant("up", "FLOAT", [], "float_val: 1e10")
+    + constant("down", "FLOAT", [], "float_val: -1e10")
+    + floats("high", "Add", "x", "up")
+    + floats("back", "Add", "high", "down")
+    + floats("y", "Tanh", "back")
 )
 RANDOM = constant("count", "INT32", [1], "int_val: 8") + node(
     "noise", "RandomUniform", "count", T="type: DT_INT32", dtype="type: DT_FLOAT"
@@ -97,7 +96,7 @@ def test_strings_go_in_and_come_out(release, tmp_path):
     inputs = Inputs(files=(str(models.npy(tmp_path / "text.npy", "|S200", (2,), data)),))
     with bench_for(ECHO, tmp_path, TensorFlow(python=tensorflow_python(release)), inputs) as bench:
         assert isinstance(bench.trial(DEFAULT, PATIENCE), Timing)
-        (output,) = bench._expected
+        (output,) = bench.expected
     assert all(each * 2 in output.data for each in words)
 
 
@@ -119,12 +118,12 @@ def test_a_hang_is_stopped(tmp_path):
 
 
 def test_changed_outputs_rule_a_candidate_out_unless_they_change_by_themselves(tmp_path):
-    with bench_for(FOLDED + RANDOM, tmp_path) as bench:
+    with bench_for(FOLDED + RANDOM, tmp_path, inputs=Inputs(fetches=("y", "noise"))) as bench:
         assert isinstance(bench.trial(DEFAULT, PATIENCE), Timing)
         assert isinstance(bench.trial(Setting(1, CALLER), PATIENCE), Timing)
         assert bench.unsteady == {"noise:0"}
         wrong = bench.trial(Setting(graph=NO_GRAPPLER), PATIENCE)
-        assert wrong == ("wrong", "It changes the output y:0.")
+        assert wrong == ("wrong", "It changes the output y:0 by 1, past the tolerance of 0.001.")
 
 
 def test_the_trials_get_the_cores_and_the_variables(tmp_path):

@@ -88,9 +88,8 @@ class Session:
             node, _, index = name.partition(":")
             output.operation = self.api.GraphOperationByName(self.graph, node.encode())
             output.index = int(index or 0)
-            if not output.operation or output.index >= self.api.OperationNumOutputs(
-                output.operation
-            ):
+            count = self.api.OperationNumOutputs(output.operation) if output.operation else 0
+            if output.index >= count:
                 raise StatusError(f"The graph has no tensor {name}.")
         return found
 
@@ -108,7 +107,7 @@ class Call:
     ) -> None:
         api = self.api = session.api
         self.status = api.NewStatus()
-        self.results = (ctypes.c_void_p * len(fetches))()
+        self.results: Any = (ctypes.c_void_p * len(fetches))()
         values = (ctypes.c_void_p * len(feeds))(*(tensors.allocate(api, t) for t in feeds.values()))
         self.arguments = (
             ctypes.c_void_p(session.handle),

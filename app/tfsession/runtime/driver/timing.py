@@ -75,12 +75,19 @@ def _trial(api: Api, work: dict[str, Any], job: dict[str, Any]) -> None:
     for _ in range(job["first_runs"]):
         calls[0].run()
     start_up = perf_counter() - started
+    early_outputs = calls[0].outputs()
     _time_all(calls, _WARM_UP_SHARE * job["seconds"], least_runs=0)
     started = perf_counter()
     times = _time_all(calls, job["seconds"], least_runs=_LEAST_RUNS)
     elapsed = perf_counter() - started
-    outputs = [tuple(each) for each in calls[0].outputs()]
-    Path("result").write_bytes(pickle.dumps((times, elapsed, start_up, outputs)))
+    result = {
+        "times": times,
+        "elapsed": elapsed,
+        "start_up": start_up,
+        "early_outputs": [tuple(each) for each in early_outputs],
+        "outputs": [tuple(each) for each in calls[0].outputs()],
+    }
+    Path("result").write_bytes(pickle.dumps(result))
     note(outcome="ok", reason="")
 
 

@@ -85,16 +85,16 @@ def tune(
             trials = bench.DriverBench(
                 child=child,
                 configs=Configs(
-                    base, request.to, situation, chosen.count if chosen.is_stated else None
+                    base, request.to, situation, chosen.threads if chosen.is_stated else None
                 ),
                 fetches=work.fetches,
                 is_for_throughput=is_for_throughput,
-                callers=request.callers or (max(chosen.count, 2) if is_for_throughput else 1),
+                callers=request.callers or (max(chosen.threads, 2) if is_for_throughput else 1),
                 seconds=min(max(request.seconds * _TRIAL_SHARE, _SHORTEST_TRIAL), _LONGEST_TRIAL),
                 tolerance=request.tolerance,
                 on_tick=lambda: progress(None),
             )
-            space = trials.configs.space(chosen.count, chosen.default_threads)
+            space = trials.configs.space(chosen.threads, chosen.default_threads)
             try:
                 result = search.search(trials, space, end, Random(), progress)
             except search.DefaultFailedError as error:
@@ -108,7 +108,7 @@ def tune(
         tf=version,
         goal=request.goal,
         callers=trials.callers,
-        cpus=chosen.count,
+        cpus=chosen.threads,
         shapes={name: list(tensor.shape) for name, tensor in work.feeds.items()},
         tolerance=request.tolerance,
         seconds=round(time.monotonic() - request.began, 1),

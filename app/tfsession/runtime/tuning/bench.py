@@ -63,8 +63,8 @@ class DriverBench:
     devices: list[str] = field(default_factory=list)
     # Whether any trial has come as far as running the model.
     has_run: bool = False
-    _expected: list[Tensor] | None = None
-    _default_trials: int = 0
+    # The outputs of the very first run, which is the default's.
+    expected: list[Tensor] | None = None
     # To compare large outputs is slow, and a setting mostly gives the same ones again.
     _last_passed: dict[Setting, int] = field(default_factory=dict)
 
@@ -85,14 +85,17 @@ class DriverBench:
         failure = self._run(setting, timeout)
         if failure is not None:
             return failure
-        times, elapsed, start_up, plain = pickle.loads((self.child.folder / "result").read_bytes())
-        failure = self._check(setting, [Tensor(*each) for each in plain], started + timeout)
+        result = pickle.loads((self.child.folder / "result").read_bytes())
+        times, elapsed = result["times"], result["elapsed"]
+        actual = [Tensor(*each) for each in result["outputs"]]
+        if self.expected is None:
+            self.expected = [Tensor(*each) for each in result["early_outputs"]]
+            self.seconds = max(self.seconds, _SHARE_OF_LOADING * (self.now() - started - elapsed))
+        failure = self._compare(setting, self.expected, actual)
         if failure is not None:
             return failure
-        if setting == DEFAULT and self._default_trials == 1:
-            self.seconds = max(self.seconds, _SHARE_OF_LOADING * (self.now() - started - elapsed))
         cost = elapsed / len(times) if self.is_for_throughput else statistics.median(times)
-        return Timing(cost, percentile_99(times), times, len(times) / elapsed, start_up)
+        return Timing(cost, percentile_99(times), times, len(times) / elapsed, result["start_up"])
 
     def _run(self, setting: Setting, timeout: float) -> Failure | None:
         job = {
@@ -111,33 +114,22 @@ class DriverBench:
         outcome, reason = self.child.outcome(notes["status"], timeout)
         return None if outcome == "ok" else Failure(outcome, reason)
 
-    def _check(self, setting: Setting, actual: list[Tensor], end: float) -> Failure | None:
-        """Compare outputs with those of the default's first trial."""
-        if self._expected is None:
-            self._expected = actual
-        if setting == DEFAULT:
-            self._default_trials += 1
+    def _compare(
+        self, setting: Setting, expected: list[Tensor], actual: list[Tensor]
+    ) -> Failure | None:
         fingerprint = hash(pickle.dumps(actual))
         if self._last_passed.get(setting) == fingerprint:
             return None
-        changes = {
-            name: outputs.difference(before, after)
-            for name, before, after in zip(self.fetches, self._expected, actual, strict=True)
-            if name not in self.unsteady
-        }
-        beyond = {name for name, change in changes.items() if change > self.tolerance}
-        if setting == DEFAULT:
-            self.unsteady |= beyond
-        elif beyond and self._default_trials == 1:
-            # Before a setting is blamed, see whether the default agrees with itself.
-            again = self.trial(DEFAULT, max(end - self.now(), 0))
-            if isinstance(again, Failure):
-                return again
-        changes = {name: each for name, each in changes.items() if name not in self.unsteady}
-        for name, change in changes.items():
-            if change > self.tolerance:
+        for name, before, after in zip(self.fetches, expected, actual, strict=True):
+            if name in self.unsteady:
+                continue
+            change = outputs.difference(before, after)
+            if change <= self.tolerance:
+                self.changes[setting] = max(self.changes.get(setting, 0), change)
+            elif setting == DEFAULT:
+                self.unsteady.add(name)
+            else:
                 return Failure("wrong", _changed(name, change, self.tolerance))
-        self.changes[setting] = max(self.changes.get(setting, 0), *changes.values(), 0)
         self._last_passed[setting] = fingerprint
         return None
 

@@ -13,13 +13,13 @@ _SPEED_VARIABLES = (*_POOL_VARIABLES, "TF_XLA_FLAGS", "TF_ENABLE_ONEDNN_OPTS")
 
 
 class Cores(NamedTuple):
-    """`count` is the most threads to try in a pool. The trials keep to `pinned`, if it has any.
+    """`threads` is the most to try in a pool. The trials keep to `pinned`, if it has any.
 
     `default_threads` is the size of the default's pools, or 0 if a variable decides it. With
     `is_stated`, the default must say that size itself.
     """
 
-    count: int
+    threads: int
     pinned: tuple[int, ...]
     default_threads: int
     is_stated: bool
@@ -29,9 +29,10 @@ class Cores(NamedTuple):
 def choose(limit: float | None, own: float, env: Mapping[str, str]) -> Cores:
     """`limit` is the user's --cpus, and `own` what this process may use, by cores and by quota."""
     visible = _visible()
-    count = math.ceil(min(limit or own, own))
+    # Rounded down, as the preset `container` does: one more thread would be throttled.
+    count = max(math.floor(min(limit or own, own)), 1)
     notes = []
-    if limit is not None and math.ceil(limit) > count:
+    if limit is not None and limit > own:
         notes.append(f"Only {own:g} CPUs are at hand, so the pick may not suit {limit:g}.")
 
     pinned: tuple[int, ...] = ()

@@ -1,15 +1,22 @@
-"""Small models with one fault each, in each place where a model can have it."""
+"""Small models with one fault each, in each place where a model can have it.
+
+tests/data/faults.json lists the releases that refuse each. To record it again:
+
+    .venv/bin/python -m tests.graphs.faulty
+"""
+
+import json
+import tempfile
+from pathlib import Path
 
 from google.protobuf import text_format
 
+from tests.graphs.support import FLOAT, attr, opened_by
+from tests.support.tools import ROOT
 from tfsession.graphs import protos
+from tfsession.schema.releases import RELEASES, describe_releases
 
-
-def attr(name, value):
-    return f'attr {{ key: "{name}" value {{ {value} }} }}'
-
-
-FLOAT = attr("T", "type: DT_FLOAT")
+RECORD = ROOT / "tests/data/faults.json"
 ONE_FLOAT = "list { type: DT_FLOAT }"
 PASSES_A_FLOAT = f"{attr('Tin', ONE_FLOAT)} {attr('Tout', ONE_FLOAT)}"
 WINDOW = " ".join(attr(name, "list { i: [1, 1, 1, 1] }") for name in ("ksize", "strides"))
@@ -26,6 +33,8 @@ FAULTS = {
     "newer-type": ("Cast", attr("SrcT", "type: DT_FLOAT") + attr("DstT", "type: DT_FLOAT8_E5M2")),
     "removed-op": ("BatchMatrixInverse", FLOAT),
     "extra-input": ("Neg", f'input: "x" {FLOAT}'),
+    "wrong-edge": ("Neg", attr("T", "type: DT_INT32")),
+    "no-reference": ("Assign", f'input: "x" {FLOAT}'),
     "other-job": ("Neg", f'device: "/job:ps/task:0" {FLOAT}'),
     "no-kernel": ("NcclReduce", FLOAT + attr("reduction", SUM) + attr("num_devices", "i: 1")),
 }
@@ -110,3 +119,14 @@ def write_all(folder):
             paths.append(folder / f"{name}.pb")
             paths[-1].write_bytes(model.meta_graphs[0].graph_def.SerializeToString())
     return paths
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        written = write_all(Path(scratch))
+        answers = {release: opened_by(release, written) for release in RELEASES}
+    refusing = {
+        path.name: describe_releases(each for each in RELEASES if answers[each][path] != "ok")
+        for path in written
+    }
+    RECORD.write_text(json.dumps(refusing, indent=0) + "\n")

@@ -5,13 +5,13 @@ import json
 import zipfile
 
 import pytest
-from google.protobuf import text_format
 
 import tfsession
+from tests.graphs.support import serialized
 from tests.support.random_configs import random_config
 from tests.support.tools import ROOT
 from tfsession import wire
-from tfsession.graphs import kinds, protos
+from tfsession.graphs import kinds
 from tfsession.messages import MESSAGES
 
 NODES = " ".join(f'node {{ name: "n{index}" op: "NoOp" }}' for index in range(500))
@@ -28,10 +28,6 @@ TEXTS = [
     (kinds.TRACE, f"function_graphs {{ partition_graphs {{ {NODES} }} }}"),
     (kinds.TRACE, 'cost_graph { node { name: "n" device: "/job:localhost/device:CPU:0" } }'),
 ]
-
-
-def serialized(name, text):
-    return text_format.Parse(text, protos.message_class(name)()).SerializeToString()
 
 
 def zipped(member):

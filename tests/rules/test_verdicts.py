@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import tfsession
+from tests.graphs.support import FLOAT, constant, node, placeholder, serialized
 from tests.rules.replaying import VERDICTS, replay
 from tests.support.tools import EVERYTHING
 from tfsession.config import edits, type_of
@@ -10,6 +11,16 @@ from tfsession.schema.releases import NEWEST
 
 CONTEXTS = {None: "local", "grpc": "client", "server": "server"}
 DECIDABLE = [case for case in VERDICTS if "depends_on" not in case]
+# How long a step takes, and what the optimizers make of it, are not in the graph.
+NEEDS_A_RUN = ("auto-parallel-min-nodes", "jit-single-threaded")
+DECIDED_WITH_THE_GRAPH = [
+    case
+    for case in VERDICTS
+    if case.get("depends_on", "graph") == "graph"
+    and case.get("graph") != "slow"
+    and case["id"] not in NEEDS_A_RUN
+    and ("depends_on" in case or case["message"] in ("RunOptions", "CallableOptions"))
+]
 # Cases that get another severity than their verdict asks for, on one verdict or in one release.
 EXCEPTIONS = {
     # Python's Session and the C API disagree on these. A failure in either is an error.
@@ -26,10 +37,15 @@ EXCEPTIONS = {
     ("custom-map-fusion", "abort"): "note",
     # In 1.15 alone, a client's deadline overflows on this value and not on the next.
     ("timeout-9223372036854775806-slow-grpc", "1.15"): "warning",
+    # It failed on a machine without a GPU, and would work on one with a GPU.
+    ("gpu-op-without-soft-placement", "error"): "warning",
+    # Old releases have these ops, but cannot use them as debug ops.
+    ("run-watch-identity", "error"): "warning",
+    ("run-watch-identity-v2", "2.2"): "warning",
 }
 
 
-def checked(case):
+def checked(case, model=None):
     """The release, verdict, config and findings, for each release that has the case's fields."""
     for release, verdict in case["observed"].items():
         if verdict != "absent":
@@ -37,14 +53,40 @@ def checked(case):
             session = None
             if "session" in case:
                 session = tfsession.read(case["session"], form="text", tf=release)
-            found = tfsession.check(config, session=session, context=CONTEXTS[case.get("target")])
+            context = CONTEXTS[case.get("target")]
+            found = tfsession.check(config, session=session, context=context, model=model)
             yield release, verdict, config, found
 
 
 @pytest.mark.parametrize("case", DECIDABLE, ids=lambda case: case["id"])
 def test_findings_predict_what_tensorflow_did(case):
+    expect_verdicts(case)
+
+
+@pytest.mark.parametrize("case", DECIDED_WITH_THE_GRAPH, ids=lambda case: case["id"])
+def test_with_the_model_they_predict_what_the_graph_decides(case):
+    expect_verdicts(case, trial_graph(case.get("graph")))
+
+
+def trial_graph(kind):
+    """The nodes that cases name in the graph of replay/trial.py, connected as they are there."""
+    device = 'device: "/device:GPU:0"' if kind == "gpu" else ""
+    return serialized(
+        "GraphDef",
+        placeholder("a")
+        + placeholder("b")
+        + node("x", "Add", "a", "b", fields=FLOAT + device)
+        + constant("Const")
+        + node("w", "Mul", "Const", "Const")
+        + node("m", "MatMul", "x", "w")
+        + node("y", "Relu", "m")
+        + node("noop", "NoOp", fields=""),
+    )
+
+
+def expect_verdicts(case, model=None):
     allowed = {"ok": (None, "warning", "note"), "ignored": ("warning", "note")}
-    for release, verdict, _, found in checked(case):
+    for release, verdict, _, found in checked(case, model):
         exception = EXCEPTIONS.get((case["id"], verdict)) or EXCEPTIONS.get((case["id"], release))
         expected = (exception,) if exception else allowed.get(verdict, ("error",))
         assert (found[0].severity if found else None) in expected, (release, verdict, found)
@@ -53,7 +95,10 @@ def test_findings_predict_what_tensorflow_did(case):
 def test_a_failure_is_reported_at_a_field_that_causes_it():
     for case in DECIDABLE:
         for _, verdict, config, found in checked(case):
-            steps = (edits.resolve(type_of(config), each.path) for each in found if each.path)
+            own = (
+                each.path for each in found if each.path.partition(".")[0] not in ("", "session")
+            )
+            steps = (edits.resolve(type_of(config), path) for path in own)
             fields = [".".join(step.field.name for step in path) for path in steps]
             if verdict != "ok" and case.get("paths"):
                 related = (
@@ -68,7 +113,9 @@ def test_a_failure_is_reported_at_a_field_that_causes_it():
 def test_ids_are_unique_and_exceptions_are_not_stale():
     ids = [case["id"] for case in VERDICTS]
     assert len(set(ids)) == len(ids)
-    assert {name for name, _ in EXCEPTIONS} <= {case["id"] for case in DECIDABLE}
+    assert {name for name, _ in EXCEPTIONS} <= {
+        case["id"] for case in DECIDABLE + DECIDED_WITH_THE_GRAPH
+    }
 
 
 def test_the_newest_tensorflow_still_does_what_the_verdicts_say(tmp_path):

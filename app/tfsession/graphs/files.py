@@ -87,6 +87,12 @@ def _model_file(path: Path) -> Path:
 def _no_saved_model(folder: Path) -> InputError:
     """Make the error for a folder without a SavedModel, naming what it holds instead."""
     detail = "The folder holds no saved_model.pb, and no numbered version with one."
+    if (folder / "saved_model.cpb").exists():
+        detail = (
+            "The SavedModel is split into chunks (saved_model.cpb), which tfsession cannot read."
+        )
+        fix = "Export it without experimental_image_format, with its weights as variables."
+        return InputError(Problem(str(folder), detail, fix))
     for pattern in ("*/saved_model.pb", "*/*/saved_model.pb", "*.meta", "*.pb", "*.pbtxt"):
         if found := sorted(folder.glob(pattern)):
             return InputError(Problem(str(folder), detail, f"Did you mean {found[-1]}?"))

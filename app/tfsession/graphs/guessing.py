@@ -15,7 +15,9 @@ _TRAINING_OP = re.compile(
     r"|(?:Resource)?Scatter(?:Nd)?(?:Add|Sub|Mul|Div|Min|Max|Update)"
 )
 # gradients/dense/MatMul_grad/MatMul, training/Adam/gradients_1/Shape
-_GRADIENT = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_[0-9]+)?/")
+_TRAINING_SCOPE = re.compile(
+    r"(?:^|/)(?:gradients|gradient_tape|assert_broadcastable)(?:_[0-9]+)?/"
+)
 # A node with more outputs than this splits something up, and only its first ones are shown.
 _MOST_OUTPUTS = 16
 
@@ -45,7 +47,7 @@ def guess_signature(graph: Proto, saver: Proto) -> Signature:
 
 
 def _is_forward(node: Proto) -> bool:
-    is_training = _TRAINING_OP.match(node.op) or _GRADIENT.search(node.name)
+    is_training = _TRAINING_OP.match(node.op) or _TRAINING_SCOPE.search(node.name)
     return not is_training and node.op != "NoOp"
 
 
@@ -67,11 +69,11 @@ def _input(node: Proto) -> Tensor:
 
 def _outputs(node: Proto) -> Iterator[tuple[str, Tensor]]:
     """Yield a node's outputs with their keys: NODE for the first, then NODE:1 and so on."""
-    definition = next(iter(ops.definitions(node.op)), None)
-    count = definition and nodes.output_count(node, definition)
+    definition = ops.newest_definition(node.op)
+    types = definition and nodes.output_types(node, definition)
     shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
-    for index in range(1 if count is None else min(count, _MOST_OUTPUTS)):
+    # An op that is not known has an output of some type, presumably.
+    for index, dtype in enumerate([0] if types is None else types[:_MOST_OUTPUTS]):
         name = f"{node.name}:{index}"
-        dtype = nodes.output_type(node, definition, index) if definition else 0
         shape = shape_of(shapes[index]) if index < len(shapes) else None
-        yield name.removesuffix(":0"), tensor(name, dtype, shape)
+        yield name.removesuffix(":0"), tensor(name, dtype % nodes.REF, shape)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from tfsession import limits
 from tfsession.findings import Finding, Rule, Severity
-from tfsession.graphs import libraries, notices, opening, wording
+from tfsession.graphs import edges, libraries, notices, opening, wording
 from tfsession.graphs.model import Model
 from tfsession.graphs.nodes import Kind
 from tfsession.graphs.opening import Effect, Obstacle
@@ -94,6 +94,8 @@ def _fix(group: list[Obstacle], opens_in: list[str]) -> str:
         return wording.custom_op_fix(first.fault.op)
     if first.fault.kind is Kind.OTHER_TASK:
         return "Export it again with clear_devices=True."
+    if first.fault.kind in edges.KINDS:
+        return "The graph was cut or frozen badly. Make it again, from the model in inference mode."
     ways = []
     if better := [each for each in opens_in if each not in first.releases]:
         ways.append(f"use {describe_releases(better).replace(' and later', ' or later')}")

@@ -1,6 +1,5 @@
 """What tfsession knows of a model."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,8 @@ from typing import NamedTuple
 
 from tfsession.findings import Finding, InputError, Problem
 from tfsession.schema.types import Proto
+
+CONTROL = -1
 
 
 class Tensor(NamedTuple):
@@ -25,13 +26,12 @@ class Tensor(NamedTuple):
 
     @property
     def node(self) -> str:
-        return self.tensor.partition(":")[0]
+        return node_name(self.tensor)
 
     @property
     def output(self) -> int:
         """Which of the node's outputs this is."""
-        digits = self.tensor.partition(":")[2]
-        return int(digits) if re.fullmatch("[0-9]{1,9}", digits) else 0
+        return split_name(self.tensor)[1]
 
 
 class Signature(NamedTuple):
@@ -100,9 +100,24 @@ class Model:
         return f"<{self.kind} from {self.path or 'bytes'}>"
 
 
+def split_name(name: str) -> tuple[str, int]:
+    """Split `node:1` or `node` into the node and the output, which is CONTROL for `^node`.
+
+    Like TensorFlow, this takes anything else as the name of a node.
+    """
+    node, _, digits = name.rpartition(":")
+    if node and digits.isascii() and digits.isdigit():
+        # Python refuses very long numbers, and past 64 bits any large one will do.
+        return node, int(digits.lstrip("0")[:21] or "0")
+    return (name[1:], CONTROL) if name.startswith("^") else (name, 0)
+
+
 def node_name(name: str) -> str:
-    """Take the node out of an input: `node`, `node:1` or `^node`."""
-    return name.removeprefix("^").partition(":")[0]
+    return split_name(name)[0]
+
+
+def node_count(graph: Proto) -> int:
+    return len(graph.node) + sum(len(each.node_def) for each in graph.library.function)
 
 
 def every_node(graph: Proto) -> Iterator[tuple[str, Proto]]:

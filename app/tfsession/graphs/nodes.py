@@ -1,7 +1,8 @@
 """One NodeDef, held against one release's definition of its op."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfsession.graphs import ops, protos
@@ -9,9 +10,11 @@ from tfsession.schema.types import Proto, type_in
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 # DT_FLOAT_REF is DT_FLOAT plus this.
-_REF = 100
+REF = 100
 # Every release has the types up to DT_UINT64.
 _LAST_COMMON_TYPE = 23
+# An attribute can claim billions. The tensors of an argument with more than this are not checked.
+_MOST_TENSORS = 1000
 
 
 class Kind(Enum):
@@ -31,6 +34,10 @@ class Kind(Enum):
     NO_KERNEL = auto()
     OTHER_TASK = auto()
     GRAPH_VERSION = auto()
+    NAME_TAKEN = auto()
+    NO_SUCH_NODE = auto()
+    NO_SUCH_OUTPUT = auto()
+    EDGE_TYPE = auto()
 
 
 class Fault(NamedTuple):
@@ -55,25 +62,33 @@ def faults(node: Proto, definition: Proto | None, producer: int) -> Iterator[Fau
         if name in known:
             yield from _value_faults(node, known[name])
         elif not name.startswith("_"):
-            yield from _unknown_attribute(node, name, definition)
+            yield _unknown_attribute(node, name, definition)
     arguments = [*definition.input_arg, *definition.output_arg]
     for name, attribute in known.items():
         if name not in node.attr and not attribute.HasField("default_value"):
-            shapes_node = any(name in attributes_of(each) for each in arguments)
+            shapes_node = any(name in _attributes_of(each) for each in arguments)
             yield Fault(Kind.MISSING_TYPE if shapes_node else Kind.MISSING_ATTRIBUTE, node.op, name)
-    expected = _count(node, definition, definition.input_arg)
-    if expected not in (None, data_inputs(node)):
-        yield Fault(Kind.INPUT_COUNT, node.op, value=str(expected))
+    expected = input_types(node, definition)
+    if expected is not None and len(expected) != data_inputs(node):
+        yield Fault(Kind.INPUT_COUNT, node.op, value=str(len(expected)))
 
 
-def unknown_types(node: Proto, definition: Proto, release: str) -> Iterator[Fault]:
-    """Yield a fault for each data type of the node that is newer than the release."""
+def newer_types(node: Proto, definition: Proto) -> Iterator[tuple[int, Fault]]:
+    """Yield the node's DataTypes that some release lacks, each with the fault that it is there."""
     for attribute in definition.attr:
         if attribute.name in node.attr:
-            for number in _types(node.attr[attribute.name]):
-                if number % _REF > _LAST_COMMON_TYPE and not _has_type(release, number):
+            for number in set(_types(node.attr[attribute.name])):
+                if number % REF > _LAST_COMMON_TYPE:
                     name = protos.dtype_name(number)
-                    yield Fault(Kind.UNKNOWN_TYPE, node.op, attribute.name, name)
+                    yield number, Fault(Kind.UNKNOWN_TYPE, node.op, attribute.name, name)
+
+
+def has_type(release: str, number: int) -> bool:
+    attribute = type_in("tensorflow.AttrValue", release)
+    assert attribute
+    types = attribute.fields["type"].enum
+    assert types
+    return number in types.names
 
 
 def kernel_faults(node: Proto, definition: Proto, kernels: Iterable[Proto]) -> Iterator[Fault]:
@@ -86,46 +101,63 @@ def kernel_faults(node: Proto, definition: Proto, kernels: Iterable[Proto]) -> I
         if all(_meets(node, definition, each) for each in kernel.constraint):
             return
         constrained |= {each.name for each in kernel.constraint}
-    types = (number for name in constrained for number in _types(value(node, definition, name)))
+    types = (number for name in constrained for number in _types(_value(node, definition, name)))
     yield Fault(
         Kind.NO_KERNEL, node.op, value=", ".join(sorted(set(map(protos.dtype_name, types))))
     )
 
 
-def output_count(node: Proto, definition: Proto) -> int | None:
-    """Count the node's outputs. None means that it lacks an attribute that tells."""
-    return _count(node, definition, definition.output_arg)
+def input_types(node: Proto, definition: Proto) -> list[int] | None:
+    """List the DataType of each input. None means that the node lacks an attribute that tells."""
+    return _expanded(node, definition, definition.input_arg)
 
 
-def output_type(node: Proto, definition: Proto, index: int) -> int:
-    """Return the DataType of one of the node's outputs, or 0 if the node does not tell."""
-    for argument in definition.output_arg:
-        count, types = (
-            _count(node, definition, [argument]),
-            _argument_types(node, definition, argument),
-        )
-        if count is None or not types:
-            break
-        if 0 <= index < count:
-            return types[min(index, len(types) - 1)] % _REF
-        index -= count
-    return 0
+def output_types(node: Proto, definition: Proto) -> list[int] | None:
+    """Do as `input_types` for the outputs."""
+    return _expanded(node, definition, definition.output_arg)
+
+
+def sort_of(node: Proto) -> Hashable:
+    """Return a value that is equal for nodes that every release judges alike."""
+    op, attributes = node.op, node.attr
+    names = frozenset(attributes)
+    values = [
+        attributes[name].SerializeToString() for name in judged_attributes(op) if name in names
+    ]
+    return op, node.device, data_inputs(node), names, *values
+
+
+@lru_cache(maxsize=4096)
+def judged_attributes(op: str) -> list[str]:
+    """List the attributes of an op whose value can be a fault. A constant's is not among them."""
+    definitions, found = ops.definitions(op), set()
+    for definition in definitions:
+        for attribute in definition.attr:
+            limited = attribute.has_minimum or attribute.HasField("allowed_values")
+            everywhere = all(attribute.name in (a.name for a in each.attr) for each in definitions)
+            if limited or not everywhere or "type" in attribute.type:
+                found.add(attribute.name)
+    return sorted(found)
 
 
 def data_inputs(node: Proto) -> int:
     return sum(not name.startswith("^") for name in node.input)
 
 
-def attributes_of(argument: Proto) -> tuple[str, ...]:
+def _attributes_of(argument: Proto) -> tuple[str, ...]:
     """Name the attributes that give an input or an output its type and its length."""
     return argument.type_attr, argument.type_list_attr, argument.number_attr
 
 
-def value(node: Proto, definition: Proto, name: str) -> Proto:
+def _value(node: Proto, definition: Proto, name: str) -> Proto:
     """Return an attribute's AttrValue, or its default. It is empty if there is neither."""
     # Indexing a map with a key that it lacks would add the key.
     if name in node.attr:
         return node.attr[name]
+    return _default(definition, name)
+
+
+def _default(definition: Proto, name: str) -> Proto:
     defaults = (each.default_value for each in definition.attr if each.name == name)
     return next(defaults, protos.message_class("AttrValue")())
 
@@ -143,21 +175,20 @@ def _value_faults(node: Proto, attribute: Proto) -> Iterator[Fault]:
         yield Fault(Kind.BAD_VALUE, node.op, attribute.name, str(given.i))
 
 
-def _unknown_attribute(node: Proto, name: str, definition: Proto) -> Iterator[Fault]:
+def _unknown_attribute(node: Proto, name: str, definition: Proto) -> Fault:
     """Judge an attribute that `definition` lacks by the newest definition that has it."""
-    given, is_default = node.attr[name], False
-    for other in ops.definitions(node.op):
-        attribute = next((each for each in other.attr if each.name == name), None)
-        if attribute is None:
-            continue
-        is_default = given.SerializeToString() == attribute.default_value.SerializeToString()
-        for theirs, own in zip(other.input_arg, definition.input_arg, strict=False):
-            expected = _argument_types(node, definition, own)
-            if theirs.type_attr == name and expected and _types(given) not in ([], expected):
-                yield Fault(Kind.INPUT_TYPE, node.op, name, protos.dtype_name(given.type))
-                return
-        break
-    yield Fault(Kind.UNKNOWN_ATTRIBUTE, node.op, name, is_default=is_default)
+    given = node.attr[name]
+    having = (each for each in ops.definitions(node.op) if name in (a.name for a in each.attr))
+    other = next(having, None)
+    if other is None:
+        return Fault(Kind.UNKNOWN_ATTRIBUTE, node.op, name)
+    for theirs, own in zip(other.input_arg, definition.input_arg, strict=False):
+        expected = _argument_types(node, definition, own)
+        if theirs.type_attr == name and expected and _types(given) not in ([], expected):
+            return Fault(Kind.INPUT_TYPE, node.op, name, protos.dtype_name(given.type))
+    # The node's message may come from another pool than the definition, so == would say no.
+    is_default = given.SerializeToString() == _default(other, name).SerializeToString()
+    return Fault(Kind.UNKNOWN_ATTRIBUTE, node.op, name, is_default=is_default)
 
 
 def _types(given: Proto) -> list[int]:
@@ -167,35 +198,34 @@ def _types(given: Proto) -> list[int]:
 def _argument_types(node: Proto, definition: Proto, argument: Proto) -> list[int]:
     if argument.type:
         return [argument.type]
-    return _types(value(node, definition, argument.type_attr or argument.type_list_attr))
+    return _types(_value(node, definition, argument.type_attr or argument.type_list_attr))
 
 
-def _count(node: Proto, definition: Proto, arguments: Iterable[Proto]) -> int | None:
-    total = 0
+def _count(node: Proto, definition: Proto, argument: Proto) -> int | None:
+    """Count the tensors of one argument, which may be a list."""
+    name = argument.number_attr or argument.type_list_attr
+    if not name:
+        return 1
+    length = _value(node, definition, name)
+    if length.HasField("i"):
+        return int(length.i)
+    return len(length.list.type) if length.HasField("list") else None
+
+
+def _expanded(node: Proto, definition: Proto, arguments: Iterable[Proto]) -> list[int] | None:
+    found: list[int] = []
     for argument in arguments:
-        name = argument.number_attr or argument.type_list_attr
-        if not name:
-            total += 1
-            continue
-        length = value(node, definition, name)
-        if length.HasField("i"):
-            total += length.i
-        elif length.HasField("list"):
-            total += len(length.list.type)
-        else:
+        count = _count(node, definition, argument)
+        types = _argument_types(node, definition, argument)
+        if argument.is_ref:
+            types = [number % REF + REF for number in types]
+        if count is None or count > _MOST_TENSORS or (count and not types):
             return None
-    return total
+        found += types * count if argument.number_attr else types
+    return found
 
 
 def _meets(node: Proto, definition: Proto, constraint: Proto) -> bool:
     allowed = constraint.allowed_values.list.type
-    types = _types(value(node, definition, constraint.name))
+    types = _types(_value(node, definition, constraint.name))
     return not allowed or all(number in allowed for number in types)
-
-
-def _has_type(release: str, number: int) -> bool:
-    attribute = type_in("tensorflow.AttrValue", release)
-    assert attribute
-    types = attribute.fields["type"].enum
-    assert types
-    return number in types.names

@@ -1,19 +1,21 @@
 """Which releases open a graph, and what stands in the way of the others."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
-from tfsession.graphs import nodes, ops, stages
-from tfsession.graphs.model import Model, every_node
+from tfsession import budget, limits
+from tfsession.graphs import edges, nodes, ops, stages
+from tfsession.graphs.model import Model, every_node, node_count
 from tfsession.graphs.nodes import Fault, Kind
 from tfsession.graphs.stages import Stage
 from tfsession.schema.releases import RELEASES, version
 from tfsession.schema.types import Proto
 
 UNKNOWN_ATTRIBUTES_IGNORED_SINCE = (2, 5)
+_STEPS_FOR_A_NODE = 5
 
 # The stages at which TensorFlow notices each kind of fault. tests/graphs/faulty.py has the cases.
 _NOTICED = {
@@ -21,7 +23,6 @@ _NOTICED = {
     Kind.INPUT_TYPE: Stage.WIRED,
     Kind.MISSING_TYPE: Stage.WIRED,
     Kind.INPUT_COUNT: Stage.WIRED,
-    Kind.GRAPH_VERSION: Stage.WIRED,
     Kind.BAD_LAYOUT: Stage.SHAPED | Stage.VALIDATED,
     Kind.REMOVED_OP: Stage.VALIDATED,
     Kind.UNKNOWN_ATTRIBUTE: Stage.VALIDATED,
@@ -71,6 +72,7 @@ def obstacles_in(
     graph: Proto, stage_of: dict[str, Stage], releases: Sequence[str]
 ) -> list[Obstacle]:
     """Do as `obstacles` for a GraphDef, given the stages of its parts."""
+    budget.foresee(_STEPS_FOR_A_NODE * node_count(graph))
     found: dict[tuple[Fault, Effect, bool], Obstacle] = {}
 
     def add(fault: Fault, effect: Effect, node: str, function: str, release: str) -> None:
@@ -82,7 +84,11 @@ def obstacles_in(
         own, versions = ops.graph_version(release), graph.versions
         if versions.min_consumer > own or own in versions.bad_consumers:
             add(Fault(Kind.GRAPH_VERSION, ""), Effect.REFUSED, "", "", release)
+    for name, fault in islice(edges.faults(graph), limits.PROBLEMS):
+        for release in releases:
+            add(fault, Effect.REFUSED, name, "", release)
     for function, node in _distinct_nodes(graph, stage_of):
+        budget.spend(len(releases))
         stage = stage_of[function]
         for release, fault in _faults(node, stage, graph.versions.producer, releases):
             if effect := _effect(fault, stage, release):
@@ -114,14 +120,13 @@ def _faults(
         shared = list(nodes.faults(node, definition, producer))
         if Stage.PLACED in stage and _OTHER_TASK.search(node.device):
             shared.append(Fault(Kind.OTHER_TASK, "", value=node.device))
+        newer = [] if definition is None else list(nodes.newer_types(node, definition))
         for release in having:
-            own = shared
-            if definition is not None:
-                own = own + list(nodes.unknown_types(node, definition, release))
-                # A node that is refused anyway has no kernel either, which is not worth saying.
-                is_refused = any(_effect(each, stage, release) is Effect.REFUSED for each in own)
-                if Stage.PLACED in stage and not is_refused:
-                    own += nodes.kernel_faults(node, definition, ops.kernels(node.op, release))
+            own = shared + [fault for type_, fault in newer if not nodes.has_type(release, type_)]
+            # A node that is refused anyway has no kernel either, which is not worth saying.
+            is_refused = any(_effect(each, stage, release) is Effect.REFUSED for each in own)
+            if Stage.PLACED in stage and definition is not None and not is_refused:
+                own += nodes.kernel_faults(node, definition, ops.kernels(node.op, release))
             yield from ((release, fault) for fault in own)
 
 
@@ -131,30 +136,7 @@ def _distinct_nodes(graph: Proto, stage_of: dict[str, Stage]) -> Iterator[tuple[
     seen = set()
     for function, node in every_node(graph):
         if function in stage_of and node.op not in functions:
-            key = stage_of[function], sort_of(node)
+            key = stage_of[function], nodes.sort_of(node)
             if key not in seen:
                 seen.add(key)
                 yield function, node
-
-
-def sort_of(node: Proto) -> Hashable:
-    """Return a value that is equal for nodes that every release judges alike."""
-    op, attributes = node.op, node.attr
-    names = frozenset(attributes)
-    values = [
-        attributes[name].SerializeToString() for name in judged_attributes(op) if name in names
-    ]
-    return op, node.device, nodes.data_inputs(node), names, *values
-
-
-@lru_cache(maxsize=4096)
-def judged_attributes(op: str) -> list[str]:
-    """List the attributes of an op whose value can be a fault. A constant's is not among them."""
-    definitions, found = ops.definitions(op), set()
-    for definition in definitions:
-        for attribute in definition.attr:
-            limited = attribute.has_minimum or attribute.HasField("allowed_values")
-            everywhere = all(attribute.name in (a.name for a in each.attr) for each in definitions)
-            if limited or not everywhere or "type" in attribute.type:
-                found.add(attribute.name)
-    return sorted(found)

@@ -23,6 +23,10 @@ def definition(op: str, release: str) -> Proto | None:
     return next(variants(op, [release]))[0]
 
 
+def newest_definition(op: str) -> Proto | None:
+    return next(iter(definitions(op)), None)
+
+
 def definitions(op: str) -> list[Proto]:
     """List the distinct OpDefs of all releases, the newest first."""
     recorded = _tables()["ops"].get(op, {})

@@ -1,6 +1,6 @@
 """A model cut down to what tfsession reads of it, for the page to send along with each edit."""
 
-from tfsession.graphs import guessing, kinds, opening, ops, parsing, protos, reading
+from tfsession.graphs import guessing, kinds, nodes, ops, parsing, reading
 from tfsession.limits import LOCAL_GRAPH, Limits
 from tfsession.schema.types import Proto
 
@@ -15,12 +15,11 @@ def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> byt
     """
     kind = reading.model_kind(data, name)
     message = parsing.parse(data, kind, name, limits)
-    if kind == kinds.GRAPH:
-        _cut_graph(message, protos.message_class("SaverDef")())
-    else:
-        for meta in reading.meta_graphs(kind, message):
-            _cut_meta_graph(meta)
+    for meta in reading.meta_graphs(kind, message, name, limits):
+        _cut_meta_graph(meta)
     message.DiscardUnknownFields()
+    if kind == kinds.GRAPH:
+        message = message.graph_def
     return bytes(message.SerializeToString(deterministic=True))
 
 
@@ -47,7 +46,7 @@ def _cut_graph(graph: Proto, saver: Proto) -> None:
             names = sorted(ops.function_attributes(node.op) & set(node.attr))
             callees = [node.attr[name].SerializeToString() for name in names]
             node.input[:] = ["" for name in node.input if not name.startswith("^")]
-            distinct.setdefault((opening.sort_of(node), *callees), node)
+            distinct.setdefault((nodes.sort_of(node), *callees), node)
         outputs = [{"type": each.type} for each in function.signature.output_arg]
         signature = {"name": function.signature.name, "output_arg": outputs}
         function.CopyFrom(type(function)(signature=signature, node_def=distinct.values()))
@@ -56,7 +55,7 @@ def _cut_graph(graph: Proto, saver: Proto) -> None:
 def _cut_node(node: Proto, also: tuple[str, ...] = ()) -> None:
     node.ClearField("experimental_debug_info")
     node.ClearField("experimental_type")
-    kept = {*opening.judged_attributes(node.op), *ops.function_attributes(node.op), *_READ, *also}
+    kept = {*nodes.judged_attributes(node.op), *ops.function_attributes(node.op), *_READ, *also}
     for name in set(node.attr) - kept:
         if name.startswith("_"):
             del node.attr[name]

@@ -6,36 +6,43 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from tfsession import wire
+from tfsession import budget, wire
 from tfsession.findings import InputError, Problem, TooLargeError
 from tfsession.graphs import kinds, protos
 from tfsession.limits import DEPTH, Limits, size_name
 from tfsession.schema.types import Proto
 
 # Taking a smaller message apart in Python costs more than its weights do.
-_SMALL_BYTES = 2048
+_SMALL_BYTES = 512
+_BYTES_FOR_A_STEP = 4
 _COPY_AGAIN = "Copy or download it again, in binary mode."
 
 
 def parse(data: bytes, kind: kinds.Kind, name: str, limits: Limits) -> Proto:
-    """Parse a file of this kind. `data` may be a memory map, whose weights are then never read."""
+    """Parse a SavedModel or a MetaGraphDef. A bare GraphDef comes inside a MetaGraphDef.
+
+    `data` may be a memory map, whose weights are then never read.
+    """
     check_size(len(data), name, limits)
-    message = protos.message_class(kind.name)()
+    budget.foresee(len(data) // _BYTES_FOR_A_STEP)
+    is_bare = kind == kinds.GRAPH
+    whole = protos.message_class(kinds.META_GRAPH.name if is_bare else kind.name)()
+    message = whole.graph_def if is_bare else whole
     if kinds.is_text(data):
         _parse_text(data, message, name, limits)
-        return message
+        return whole
     try:
         light = _Lightener(limits.binary_values, _SMALL_BYTES).copy(message.DESCRIPTOR, data)
         # A value takes at least a byte, so a shorter message needs no count of them all.
         if len(light) > limits.binary_values:
             _Lightener(limits.binary_values, 0).copy(message.DESCRIPTOR, light)
-        message.ParseFromString(light)
+        message.MergeFromString(light)
     except wire.WireError as error:
         detail = f"The {kind.name} is cut off or damaged: {error.detail}."
         raise InputError(Problem(name, detail, _COPY_AGAIN, offset=error.offset)) from None
     except DecodeError:
         raise InputError(Problem(name, f"The {kind.name} is damaged.", _COPY_AGAIN)) from None
-    return message
+    return whole
 
 
 def check_size(size: int, name: str, limits: Limits) -> None:

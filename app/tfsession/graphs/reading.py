@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 
 from tfsession.findings import InputError, Problem, not_one_of, quoted
-from tfsession.graphs import guessing, kinds, parsing, protos, tensors
-from tfsession.graphs.model import Model, Signature
+from tfsession.graphs import guessing, kinds, parsing, tensors
+from tfsession.graphs.model import Model, Signature, node_count
 from tfsession.limits import Limits
 from tfsession.schema.types import Proto
 
 WHAT_TO_GIVE = "Give a SavedModel's folder or its saved_model.pb, a frozen GraphDef, or a .meta."
+# Empty nodes would pass the limit on values in their millions, and each takes time to judge.
+_VALUES_IN_A_NODE = 20
 _DEFAULT_SIGNATURE = "serving_default"
 _INIT_SIGNATURE = "__saved_model_init_op"
 INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -23,11 +25,7 @@ def read(
     limits: Limits,
 ) -> Model:
     kind = model_kind(data, name)
-    message = parsing.parse(data, kind, name, limits)
-    metas = meta_graphs(kind, message)
-    if not any(each.graph_def.node for each in metas):
-        detail = f"The {kind.name} holds no nodes."
-        raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
+    metas = meta_graphs(kind, parsing.parse(data, kind, name, limits), name, limits)
     meta = _choose_graph(metas, _tag_set(tags))
     signatures = tensors.signatures(meta)
     chosen = _choose_signature(signatures, signature)
@@ -63,12 +61,17 @@ def model_kind(data: bytes, name: str) -> kinds.Kind:
     return kind
 
 
-def meta_graphs(kind: kinds.Kind, message: Proto) -> list[Proto]:
-    if kind == kinds.SAVED_MODEL:
-        return list(message.meta_graphs)
-    if kind == kinds.META_GRAPH:
-        return [message]
-    return [protos.message_class("MetaGraphDef")(graph_def=message)]
+def meta_graphs(kind: kinds.Kind, message: Proto, name: str, limits: Limits) -> list[Proto]:
+    """List a model's MetaGraphDefs, which must have nodes, and not too many."""
+    metas = list(message.meta_graphs) if kind == kinds.SAVED_MODEL else [message]
+    if not any(each.graph_def.node for each in metas):
+        detail = f"The {kind.name} holds no nodes."
+        raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
+    most = limits.binary_values // _VALUES_IN_A_NODE
+    parts = (1 + len(m.graph_def.library.function) + node_count(m.graph_def) for m in metas)
+    if sum(parts) > most:
+        raise parsing.too_large(f"has more nodes than the limit of {most:,}", name)
+    return metas
 
 
 def _tags(meta: Proto) -> tuple[str, ...]:

@@ -19,6 +19,10 @@ _REASONS = {
     Kind.NO_KERNEL: "{op} has no CPU kernel",
     Kind.OTHER_TASK: "a node is pinned to {value}, which only a cluster has",
     Kind.GRAPH_VERSION: "the graph's versions rule that out",
+    Kind.NAME_TAKEN: "two nodes are named {value}",
+    Kind.NO_SUCH_NODE: "{op} reads the node {value}, which the graph lacks",
+    Kind.NO_SUCH_OUTPUT: "{op} reads {value}, and that node has no such output",
+    Kind.EDGE_TYPE: "{op} is given {value}",
 }
 _LONGEST_NAME = 60
 

@@ -8,6 +8,7 @@ from tfsession.schema.types import Proto
 
 # Before, an output's number wrapped around at 32 bits, and a connection could end at `^node`.
 STRICT_OUTPUTS_SINCE = (2, 22)
+WRAPS_AT = 2**31
 LOCAL_TASK = "/job:localhost/replica:0/task:0"
 # The node that TensorFlow adds at the start of every graph.
 _SOURCE = "_SOURCE"
@@ -91,9 +92,9 @@ def _spelling(named: Named, at: Place, *, control: bool) -> Findings:
         elif output == names.CONTROL and not control:
             detail = f"{quoted(name)} is a control edge, so making the callable fails."
             yield BAD_NAME.at(path, detail, "Remove the ^. To just run a node, put it in target.")
-        elif output >= 2**31:
+        elif output >= WRAPS_AT:
             detail = f"No node has an output with the number in {quoted(name)}."
-            wraps = at.release < STRICT_OUTPUTS_SINCE and (control or output % 2**32 < 2**31)
+            wraps = at.release < STRICT_OUTPUTS_SINCE and (control or output % 2**32 < WRAPS_AT)
             fix = "Count a node's outputs from 0."
             yield BAD_NAME.at(path, detail, fix, "warning" if wraps else "error")
 

@@ -67,7 +67,7 @@ def _watches(options: Proto, at: Place) -> Findings:
         exists = names.is_node(name, at.release) if nodes is None else name in nodes
         applies = bool(watch.debug_ops and watch.debug_urls) and (named if name == "*" else exists)
         if applies and model is not None and name != "*":
-            count = model_tensors.output_count(model, name, at)
+            count = model_tensors.output_count(model, name)
             applies = count is None or watch.output_slot < count
             if not applies:
                 detail = (

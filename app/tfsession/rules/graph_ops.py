@@ -4,11 +4,11 @@ import re
 from typing import TYPE_CHECKING
 
 from tfsession import paths
-from tfsession.findings import Finding, Rule, quoted
+from tfsession.findings import Finding, Rule
 from tfsession.graphs import notices
 from tfsession.messages import REQUEST
 from tfsession.rules import names
-from tfsession.rules.graphs import BAD_INPUT, OP_NAME, REFUSED, node_path
+from tfsession.rules.graphs import OP_NAME, REFUSED
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.releases import describe_releases
 from tfsession.schema.types import Proto
@@ -29,12 +29,14 @@ RULES = (
 def _ops(request: Proto, at: Place) -> Findings:
     """Each fault is reported once, at the first node that has it."""
     from tfsession.graphs import opening, stages
+    from tfsession.graphs.nodes import Kind
 
     graph = request.graph_def
     found = opening.obstacles_in(graph, stages.of_request(graph), [names.release_name(at.release)])
     for each in found:
-        # Other checks say more about a malformed op, and about the versions, which have no op.
-        if re.fullmatch(OP_NAME, each.fault.op):
+        # The checks of the graph's structure say more about these, and about a malformed op.
+        is_reported = each.fault.kind in (Kind.GRAPH_VERSION, Kind.NAME_TAKEN, Kind.NO_SUCH_NODE)
+        if not is_reported and re.fullmatch(OP_NAME, each.fault.op):
             yield _on_obstacle(each, graph, at)
 
 
@@ -70,26 +72,9 @@ def _obstacle_path(obstacle: "Obstacle", graph: Proto, at: Place) -> str:
     index = next((i for i, node in enumerate(nodes) if node.name == obstacle.node), 0)
     if obstacle.fault.attribute:
         return paths.item(f"{path}[{index}].attr", obstacle.fault.attribute)
-    return f"{path}[{index}].{'input' if obstacle.fault.kind is Kind.INPUT_COUNT else 'op'}"
+    if obstacle.fault.kind in (Kind.UNKNOWN_OP, Kind.REMOVED_OP):
+        return f"{path}[{index}].op"
+    return f"{path}[{index}].input"
 
 
-def _outputs(request: Proto, at: Place) -> Findings:
-    from tfsession.graphs import nodes, ops
-
-    graph = request.graph_def
-    by_name = {node.name: node for node in graph.node}
-    for index, node in enumerate(graph.node):
-        for position, name in enumerate(node.input):
-            source, output = names.tensor(name)
-            # Nearly every input is a first output, and looking each of those up would be slow.
-            if output <= 0 or source not in by_name:
-                continue
-            definition = ops.definition(by_name[source].op, names.release_name(at.release))
-            count = definition and nodes.output_count(by_name[source], definition)
-            if count and output >= count:
-                detail = f"{quoted(source)} has no output {output}, {REFUSED}."
-                path = node_path(at, index, f"input[{position}]")
-                yield BAD_INPUT.at(path, detail, f"Its last output is {count - 1}.")
-
-
-CHECKS: Checks = tuple((f"{REQUEST.name}.graph_def", check) for check in (_ops, _outputs))
+CHECKS: Checks = ((f"{REQUEST.name}.graph_def", _ops),)

@@ -38,8 +38,8 @@ RULES = (
         "bad-node-input",
         "error",
         "observed",
-        "An input names no node or no output, comes after a control input, passes data to or from "
-        "a NoOp, or closes a cycle that is not a while loop.",
+        "An input names no node, comes after a control input, passes data to or from a NoOp, or "
+        "closes a cycle that is not a while loop.",
     ),
     BAD_VERSIONS := Rule(
         "graph-version",

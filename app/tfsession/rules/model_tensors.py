@@ -1,11 +1,13 @@
 """A callable's feeds, fetches, targets and connections, held against the model's graph."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
+from tfsession import budget
 from tfsession.findings import Finding, Rule, nearest, quoted
 from tfsession.graphs import Model
 from tfsession.rules import names
-from tfsession.rules.callables import Named, connected, listed
+from tfsession.rules.callables import WRAPS_AT, Named, connected, listed
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
 
@@ -16,6 +18,9 @@ _MAY_SKIP_INPUTS = (
 )
 # Comparing a name with every node of a large graph takes seconds.
 _MOST_COMPARED = 2000
+_STEPS_FOR_A_NODE = 8
+# The node that TensorFlow adds at the end of every graph.
+_SINK = "_SINK"
 
 # For each tensor that is replaced, the tensor that is connected to it, or None if it is fed.
 _Replaced = dict[names.Tensor, names.Tensor | None]
@@ -49,29 +54,35 @@ def _callable(options: Proto, at: Place) -> Findings:
         return
     feeds, fetches, targets = (listed(options, name, at) for name in ("feed", "fetch", "target"))
     sources, ends = (connected(options, name, at) for name in ("from_tensor", "to_tensor"))
+    named = [*feeds, *ends, *fetches, *sources]
+    if any(names.tensor(name).output >= WRAPS_AT for name, _ in named):
+        # The check of spellings reports these, and in old releases they stand for other outputs.
+        return
     mistaken = False
-    for finding in _unknown([*feeds, *ends], [*fetches, *sources], targets, model, at):
+    for finding in _unknown([*feeds, *ends], [*fetches, *sources], targets, model):
         mistaken = True
         yield finding
     if mistaken:
         # Anything else would only follow from that.
         return
     fed: _Replaced = {names.tensor(name): None for name, _ in feeds}
-    yield from _connections(sources, ends, fed, model, at)
+    yield from _connections(sources, ends, fed, model)
     pairs = zip(sources, ends, strict=True)
     rewired = {names.tensor(end): names.tensor(source) for (source, _), (end, _) in pairs}
     wanted = [names.tensor(name) for name, _ in [*fetches, *targets]]
     yield from _not_fed(wanted, {**fed, **rewired}, model, at)
 
 
-def _unknown(fed: Named, read: Named, targets: Named, model: Model, at: Place) -> Findings:
+def _unknown(fed: Named, read: Named, targets: Named, model: Model) -> Findings:
     for side, named in (("inputs", fed), ("outputs", read), ("", targets)):
         for name, path in named:
             node, output = names.tensor(name)
+            if node == _SINK and not side:
+                continue
             if node not in model.nodes:
                 detail = f"The model has no node {quoted(node)}, so making the callable fails."
                 yield UNKNOWN_TENSOR.at(path, detail, mend_name(node, side or "outputs", model))
-            elif side and (count := output_count(model, node, at)) is not None and output >= count:
+            elif side and (count := output_count(model, node)) is not None and output >= count:
                 detail = f"{quoted(node)} has no output {output}, so making the callable fails."
                 fix = f"Its last output is {quoted(f'{node}:{count - 1}')}."
                 if not count:
@@ -88,47 +99,54 @@ def mend_name(name: str, side: str, model: Model) -> str:
     for tensors in (own, *others, model.inputs, model.outputs):
         if name in tensors:
             return f"That is a signature's key. Write its tensor, {quoted(tensors[name].tensor)}."
+    budget.spend(min(len(model.nodes), _MOST_COMPARED))
     choices = {key: each.tensor for key, each in own.items()}
     choices |= {each.node: each.tensor for each in own.values()}
-    if meant := nearest(name, list(choices)[:_MOST_COMPARED]):
+    if meant := nearest(name, islice(choices, _MOST_COMPARED)):
         return f"Did you mean {quoted(choices[meant])}?"
-    if meant := nearest(name, list(model.nodes)[:_MOST_COMPARED], cutoff=0.8):
+    if meant := nearest(name, islice(model.nodes, _MOST_COMPARED), cutoff=0.8):
         return f"Did you mean {quoted(meant)}?"
     if own:
         return f"The model's {side} are {', '.join(quoted(each.tensor) for each in own.values())}."
     return "`tfsession inspect` lists the model's tensors."
 
 
-def output_count(model: Model, name: str, at: Place) -> int | None:
+def output_count(model: Model, name: str) -> int | None:
     """Count a node's outputs, if its op is known."""
+    types = _output_types(model, name)
+    return None if types is None else len(types)
+
+
+def _output_types(model: Model, name: str) -> list[int] | None:
     from tfsession.graphs import nodes, ops
 
     node = model.nodes[name]
-    definition = ops.definition(node.op, names.release_name(at.release))
-    return None if definition is None else nodes.output_count(node, definition)
+    definition = ops.newest_definition(node.op)
+    return None if definition is None else nodes.output_types(node, definition)
 
 
-def _dtype(model: Model, tensor: names.Tensor, at: Place) -> int:
-    from tfsession.graphs import nodes, ops
-
-    node = model.nodes[tensor.node]
-    definition = ops.definition(node.op, names.release_name(at.release))
-    return 0 if definition is None else nodes.output_type(node, definition, tensor.output)
-
-
-def _connections(sources: Named, ends: Named, fed: _Replaced, model: Model, at: Place) -> Findings:
+def _dtype(model: Model, tensor: names.Tensor) -> str | None:
     from tfsession.graphs.protos import dtype_name
 
+    types = _output_types(model, tensor.node)
+    if types is None or tensor.output == names.CONTROL:
+        return None
+    return dtype_name(types[tensor.output]).removesuffix("_ref")
+
+
+def _connections(sources: Named, ends: Named, fed: _Replaced, model: Model) -> Findings:
     for (source_name, _), (end_name, path) in zip(sources, ends, strict=True):
         source, end = names.tensor(source_name), names.tensor(end_name)
-        given, taken = _dtype(model, source, at), _dtype(model, end, at)
-        if source.node != end.node and end.node in _needed([source], fed, model):
+        given, taken = _dtype(model, source), _dtype(model, end)
+        before = _needed([source], fed, model)
+        budget.spend(len(before))
+        if source.node != end.node and end.node in before:
             detail = f"{quoted(source_name)} is computed from {quoted(end_name)}: that is a cycle."
             yield UNFIT_CONNECTION.at(path, detail, "Connect from a tensor that comes earlier.")
         elif given and taken and given != taken:
             detail = (
-                f"{quoted(source_name)} is {dtype_name(given)}, and {quoted(end_name)} is "
-                f"{dtype_name(taken)}, so making the callable fails."
+                f"{quoted(source_name)} is {given}, and {quoted(end_name)} is "
+                f"{taken}, so making the callable fails."
             )
             yield UNFIT_CONNECTION.at(path, detail, "Connect tensors of one type.")
 
@@ -136,10 +154,9 @@ def _connections(sources: Named, ends: Named, fed: _Replaced, model: Model, at: 
 def _not_fed(wanted: list[names.Tensor], replaced: _Replaced, model: Model, at: Place) -> Findings:
     from tfsession.graphs.nodes import PLACEHOLDERS
 
+    budget.foresee(_STEPS_FOR_A_NODE * len(model.nodes))
     needed = _needed(wanted, replaced, model)
-    unsure = [
-        name for name, outputs in needed.items() if _may_skip_inputs(name, outputs, model, at)
-    ]
+    unsure = [name for name, outputs in needed.items() if _may_skip_inputs(name, outputs, model)]
     certain = _needed(wanted, replaced, model, ending_at=set(unsure))
     for name in sorted(needed):
         if model.nodes[name].op in PLACEHOLDERS:
@@ -158,14 +175,14 @@ def _placeholder(name: str, certain: bool, is_replaced: bool, at: Place) -> Find
     return NOT_FED.at(at.path("feed"), detail, fix, "warning")
 
 
-def _may_skip_inputs(name: str, outputs: set[int], model: Model, at: Place) -> bool:
+def _may_skip_inputs(name: str, outputs: set[int], model: Model) -> bool:
     from tfsession.graphs.stages import CALLS
 
     op = model.nodes[name].op
     if op in CALLS:
         # The function is inlined, and what only its other outputs need is dropped.
-        return len(outputs - {names.CONTROL}) != output_count(model, name, at)
-    return op in _MAY_SKIP_INPUTS or output_count(model, name, at) is None
+        return len(outputs - {names.CONTROL}) != output_count(model, name)
+    return op in _MAY_SKIP_INPUTS or output_count(model, name) is None
 
 
 def _needed(

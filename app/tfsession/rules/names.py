@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from tfsession.graphs import model
+
 _WORD = "[A-Za-z][A-Za-z0-9_]*+"
 _NUMBER = "[0-9]++"
 # The parts come in any order, and a later one overrides an earlier one.
@@ -38,7 +40,7 @@ class Tensor(NamedTuple):
     output: int
 
 
-CONTROL = -1
+CONTROL = model.CONTROL
 _compiled = cache(re.compile)
 
 
@@ -74,11 +76,7 @@ def is_node(name: str, release: tuple[int, int]) -> bool:
 
 
 def tensor(name: str) -> Tensor:
-    """Like TensorFlow, this takes whatever is not `node:N` or `^node` as the name of a node."""
-    node, _, digits = name.rpartition(":")
-    if node and digits.isascii() and digits.isdigit():
-        return Tensor(node, number(digits))
-    return Tensor(name[1:], CONTROL) if name.startswith("^") else Tensor(name, 0)
+    return Tensor(*model.split_name(name))
 
 
 def number(digits: str) -> int:

@@ -1,6 +1,7 @@
 """The OpenAPI description of `/compose`, with one path for each message."""
 
 from tfsession import composer, readers, writers
+from tfsession.config import Config, stated, type_of, walk
 from tfsession.messages import MESSAGES, Message
 from tfsession.schema.types import message_type
 from tfsession.web import answers, options, problems, schemas
@@ -16,7 +17,7 @@ def paths() -> Json:
 
 def _operations(message: Message) -> Json:
     formats = writers.formats_for(message.name)
-    parameters = _parameters(formats)
+    example = composer.build(composer.Recipe(message.name, layers=[message.example]))
     form = {**_STRING, "enum": [*readers.FORMS]}
     output = {
         "description": "The config in the chosen format.",
@@ -31,28 +32,29 @@ def _operations(message: Message) -> Json:
             "tags": ["Compose"],
             "summary": f"{message.name} from JSON or any input form",
             "parameters": [
-                *parameters,
+                *_parameters(formats),
                 _parameter("from", "The body's form. Without it, the form is detected.", form),
             ],
-            **_body(message),
+            **_body(message, example),
             "responses": {200: output, **problems.OF_BODY},
         },
         "get": {
             "operationId": f"compose{message.name}FromQuery",
             "tags": ["Compose"],
             "summary": f"{message.name} from paths in the query",
-            "parameters": parameters,
+            "parameters": _parameters(formats, example=_assignments(example)),
             "responses": {200: output, **problems.OF_QUERY},
         },
     }
 
 
-def _parameters(formats: list[writers.Format]) -> list[Json]:
+def _parameters(formats: list[writers.Format], **about_set: object) -> list[Json]:
     to = {**_STRING, "enum": [each.name for each in formats], "default": "binary"}
     return [
         _parameter("to", "The output format.", to),
         _parameter("preset", "`NAME[:k=v,...]`, from `/presets`.", _STRINGS),
-        _parameter("set", "`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS),
+        _parameter("set", "`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS)
+        | about_set,
         _parameter("unset", "A path to remove.", _STRINGS),
         _parameter("variable", "A path whose value the snippet takes at run time.", _STRINGS),
         _parameter("base", "Serialized bytes to start from, as base64url.", _STRING),
@@ -72,19 +74,19 @@ def _parameter(name: str, description: str, schema: Json) -> Json:
     return {"name": name, "in": "query", "description": description, "schema": schema}
 
 
-def _body(message: Message) -> Json:
+def _body(message: Message, example: Config) -> Json:
     fields = message_type(message.name).fields.values()
     from_files = [each.name for each in fields if each.type and each.shape == "single"]
     # Without a default, Swagger UI starts the list with an item that holds the word "string".
     layers = {"type": "array", "items": schemas.FILE, "default": []}
     return schemas.body(
         schemas.json(message.name, message.example),
-        schemas.text(_as_text(message)),
+        schemas.text(composer.produce(example, "text").data.decode()),
         schemas.BYTES,
         schemas.files("model", *from_files, input=layers),
     )
 
 
-def _as_text(message: Message) -> str:
-    config = composer.build(composer.Recipe(message.name, layers=[message.example]))
-    return composer.produce(config, "text").data.decode()
+def _assignments(config: Config) -> list[str]:
+    leaves = walk.leaves(type_of(config), stated(config))
+    return [f"{leaf.path}={leaf.text}" for leaf in leaves]

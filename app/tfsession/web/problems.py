@@ -41,7 +41,7 @@ class ProblemDocument(BaseModel):
     detail: str
     errors: list[Problem] | None = None
     config: dict[str, Any] | None = Field(
-        None, description="What is known of a config whose code leaves fields open."
+        default=None, description="What is known of a config whose code leaves fields open."
     )
     findings: list[Finding] | None = None
 

@@ -1,4 +1,4 @@
-"""Write the reference pages that come from the project's tables: fields, presets and rules."""
+"""Write the reference pages that come from the project's tables: fields, presets, rules, hosts."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,11 +11,31 @@ from tfsession.schema.types import Enum, across_releases, message_type
 
 DOCS = Path(__file__).parents[1] / "docs"
 _NOTICE = "<!-- scripts/generate_docs.py writes this page. -->"
+_FROM_HERE = "<!-- scripts/generate_docs.py writes from here. -->"
+_UP_TO_HERE = "<!-- It writes up to here. -->"
 
 
 def pages() -> dict[str, str]:
     parts = {"fields.md": _fields(), "presets.md": _presets(), "rules.md": _rules()}
-    return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in parts.items()}
+    whole = {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in parts.items()}
+    return whole | {"hosts.md": _with_hosts((DOCS / "hosts.md").read_text("utf-8"))}
+
+
+def _with_hosts(page: str) -> str:
+    """Renew the tables of hosts, in a page that is otherwise written by hand."""
+    rows = lookups.hosts()
+    reach = ((f"`{x['name']}`", x["title"], x["reach"], x["evidence"]) for x in rows)
+    losses = (
+        (f"`{row['name']}`", each["fields"], each["why"], each["instead"])
+        for row in rows
+        for each in row["losses"]
+    )
+    tables = (
+        _table(("host", "is", "what reaches it", "checked"), reach),
+        _table(("host", "loses", "because", "use instead, where no variable does the job"), losses),
+    )
+    before, after = page.split(_FROM_HERE)[0], page.split(_UP_TO_HERE)[1]
+    return "\n\n".join([before + _FROM_HERE, *tables, _UP_TO_HERE + after])
 
 
 def _table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -100,11 +120,12 @@ def _rules() -> Iterator[str]:
         "Findings depend on the release (`--tf`) and on the context (`--context`): `local` for a\n"
         "session in the process, `client` for one that talks to a gRPC server, and `server` for\n"
         "a config that starts one. Give `--session` to check RunOptions or CallableOptions\n"
-        "against their ConfigProto. The tables give each rule's worst severity."
+        "against their ConfigProto, `--host`, `--cpus` and `--env` for [where it runs](hosts.md),\n"
+        "and `--model` for [the model](models.md). The tables give each rule's worst severity."
     )
     sections = {
         "observed": "Observed in a real TensorFlow",
-        "source": "Inferred from TensorFlow's source, and not run",
+        "source": "Inferred from the source of TensorFlow or a host, and not run",
         "input": "About the input or the output",
     }
     for evidence, title in sections.items():

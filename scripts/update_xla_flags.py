@@ -49,6 +49,12 @@ def refused(python: str, flags: list[str]) -> set[str]:
     padding = [f"--{_NO_SUCH_FLAG}"] * len(flags)
     env = os.environ | {"TF_XLA_FLAGS": " ".join([*flags, *padding])}
     done = subprocess.run([python, "-c", _TRIAL], env=env, capture_output=True, text=True)
+    # A name that starts with a switch's name is taken for that switch with a bad value.
+    misread = re.findall(r"Couldn't interpret value (\w+)\S* for flag (\w+)", done.stderr)
+    if misread:
+        longer = {switch + rest for rest, switch in misread}
+        others = [each for each in flags if each[2:].partition("=")[0] not in longer]
+        return longer | refused(python, others)
     (listed,) = re.findall("Unknown flags? in TF_XLA_FLAGS: (.*)", done.stderr)
     names = set(re.findall(r"--(\w+)", listed))
     assert _NO_SUCH_FLAG in names, "the log line was cut short"

@@ -65,7 +65,7 @@ def test_every_recipe_in_a_table_runs(tmp_path):
     assert [each for each in commands if shell(each, tmp_path).returncode] == []
 
 
-def test_the_generated_pages_for_fields_presets_and_rules_are_up_to_date():
+def test_the_generated_pages_for_fields_presets_rules_and_hosts_are_up_to_date():
     for name, text in generate_docs.pages().items():
         assert PAGES[f"docs/{name}"] == text, "run scripts/generate_docs.py"
 
@@ -79,13 +79,19 @@ def flags(*commands):
     return [flag for name in commands for option in COMMANDS[name].options for flag in option.flags]
 
 
+def own_flags(*commands):
+    return sorted(set(flags(*commands)) - set(flags("compose", "check")))
+
+
 @pytest.mark.parametrize(
     ("page", "names"),
     [
         ("rest.md", routes()),
         ("rest.md", set(query.RESERVED) - {"kept"}),
         ("cli.md", [f"tfsession {name}" for name in COMMANDS]),
-        ("cli.md", flags(*COMMANDS.keys() - {"serve"})),
+        ("cli.md", flags(*COMMANDS.keys() - {"serve", "scan", "verify", "tune", "trace"})),
+        ("scanning.md", own_flags("scan")),
+        ("tuning.md", own_flags("verify", "tune", "trace")),
         ("deployment.md", flags("serve")),
         ("input-forms.md", readers.FORMS),
         ("output-formats.md", writers.FORMATS),
@@ -101,7 +107,7 @@ def test_every_name_is_documented(page, names):
 
 def test_every_limit_is_documented_with_its_value():
     numbers = {k: v for k, v in vars(limits).items() if k.isupper() and isinstance(v, int)}
-    for name in numbers.keys() - {"KIB", "MIB", "GIB", "INLINE_BYTES", "SMALL_GRAPH_BYTES"}:
+    for name in numbers.keys() - {"KIB", "MIB", "GIB"}:
         value = limits.size_name(numbers[name]) if name.endswith("_BYTES") else f"{numbers[name]:,}"
         assert f"| `{name}` | {value} |" in PAGES["docs/deployment.md"]
 

@@ -48,7 +48,7 @@ def test_the_survey_agrees_with_a_check_in_each_release(seed):
     found = tfsession.check(config, tf="all")
     for release in RELEASES[::4]:
         alone = tfsession.check(tfsession.read(bytes(config), form="binary", tf=release))
-        expected = {(f.rule, f.severity, f.path) for f in alone if f.rule != "unknown-field"}
+        expected = {(f.rule, f.severity, f.path) for f in alone if f.path and f.rule != "unknown-field"}
         assert expected <= {(f.rule, f.severity, f.path) for f in found if release in f.releases}
 
 

@@ -18,7 +18,7 @@ Row = Mapping[str, Any]
 
 _EVIDENCE = {
     "observed": "observed in TensorFlow",
-    "source": "inferred from TensorFlow's source",
+    "source": "inferred from source",
     "input": "about the input or output",
 }
 _ONLY_MESSAGE = option("--message", "NAME", "only those that fit this message")

@@ -48,7 +48,8 @@ def test_the_survey_agrees_with_a_check_in_each_release(seed):
     found = tfsession.check(config, tf="all")
     for release in RELEASES[::4]:
         alone = tfsession.check(tfsession.read(bytes(config), form="binary", tf=release))
-        expected = {(f.rule, f.severity, f.path) for f in alone if f.path and f.rule != "unknown-field"}
+        of_fields = (each for each in alone if each.path and each.rule != "unknown-field")
+        expected = {(f.rule, f.severity, f.path) for f in of_fields}
         assert expected <= {(f.rule, f.severity, f.path) for f in found if release in f.releases}
 
 

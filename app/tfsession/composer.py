@@ -1,20 +1,18 @@
 """The main job: layers in, a checked Config out. Python, the CLI and the service all call this."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from tfsession import gaps, hosts, presets, readers, rules, writers
 from tfsession.config import (
     Config,
-    diagnosis,
     edits,
     empty,
     merge,
     noted,
+    notices,
     reading,
-    stated,
     superseded,
     type_of,
 )
@@ -27,8 +25,8 @@ from tfsession.findings import (
     Rule,
     TooLargeError,
     not_one_of,
-    quoted,
 )
+from tfsession.layers import File, Layer, as_config, as_edit, own_type
 from tfsession.limits import Limits
 from tfsession.messages import CONFIG
 from tfsession.readers import serving_flags
@@ -37,10 +35,7 @@ from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import UNSTATED, Situation
 from tfsession.writers.job import SERVICE_URL, Job, Output
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-Layer: TypeAlias = "Mapping[str, Any] | BaseModel | Config | str | bytes"
+__all__ = ["File", "Layer", "own_type"]
 
 BINARY_AS_FORM = Rule(
     "binary-as-form",
@@ -50,13 +45,6 @@ BINARY_AS_FORM = Rule(
 )
 _OTHER_RULES = (serving_flags.BAD_FLAG, releases.NEWER_RELEASE, releases.ABSENT, BINARY_AS_FORM)
 RULES = {rule.id: rule for rule in (*rules.RULES, *readers.RULES, *writers.RULES, *_OTHER_RULES)}
-
-
-class File(NamedTuple):
-    """An input in any form, which fills the message field at `path`."""
-
-    path: str
-    data: bytes
 
 
 @dataclass(frozen=True)
@@ -83,7 +71,7 @@ class Recipe:
 
 
 def build(recipe: Recipe) -> Config:
-    """The merged config, not yet checked. The error lists the problems of every part."""
+    """Merge a recipe into one config, not yet checked. An error lists every part's problems."""
     of = message_type(recipe.message, recipe.tf)
     problems = [*recipe.problems]
     if recipe.form is not None and recipe.form not in readers.FORMS:
@@ -101,7 +89,7 @@ def build(recipe: Recipe) -> Config:
     changes: list[edits.Edit] = []
     for value in recipe.values:
         with _Collect(problems):
-            changes.append(_as_edit(value, of, recipe.limits))
+            changes.append(as_edit(value, of, recipe.limits))
     config, *later = layers or [empty(of)]
     for each in later:
         config = merge(config, each)
@@ -122,7 +110,7 @@ def read(given: str | bytes, message: str, tf: str | None, form: str | None) -> 
 
 
 def read_each(recipe: Recipe) -> list[Config]:
-    """The recipe's layers, each as a Config of its own."""
+    """Read each of a recipe's layers as a Config of its own."""
     problems: list[Problem] = []
     configs = _read_layers(recipe, message_type(recipe.message, recipe.tf), problems)
     if problems:
@@ -131,24 +119,18 @@ def read_each(recipe: Recipe) -> list[Config]:
 
 
 def read_session(layer: Layer, tf: str | None) -> Config:
-    """The ConfigProto that another message is checked against."""
+    """Read the ConfigProto that another message is checked against."""
     problems: list[Problem] = []
     with _Collect(problems, "the session"):
-        return _closed(_as_config(layer, message_type(CONFIG.name, tf), Recipe()), UNSTATED)
+        return _closed(as_config(layer, message_type(CONFIG.name, tf)), UNSTATED)
     raise InputError(*problems)
-
-
-def own_type(layer: Layer) -> MessageType | None:
-    """A Config and a model's instance know their message and release."""
-    if isinstance(layer, Config):
-        return type_of(layer)
-    return getattr(type(layer), "__message_type__", None)
 
 
 def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
     """List what reading turned up and what the rules find, the worst first."""
     origin = reading(config)
-    is_for_serving = situation.host in ("serving", "serving-platform")
+    # Without a format to rewrite it in, it is this very input that the host parses.
+    is_parsed_by_serving = situation.host in hosts.SERVING and not situation.carrier
     situation = situation.filled_from(origin.situation)
     if situation.host and not situation.carrier:
         situation = replace(situation, carrier=config.form)
@@ -156,9 +138,8 @@ def check(config: Config, situation: Situation = UNSTATED) -> list[Finding]:
         found = [*config.findings, *gaps.certain_findings(config, situation)]
     else:
         found = [*config.findings, *rules.check(config, situation)]
-    if is_for_serving and situation.carrier == config.form:
-        # Serving parses this very text, so what is a note elsewhere keeps it from starting.
-        found = [replace(x, severity="warning") if x.rule == "loose-text" else x for x in found]
+    if is_parsed_by_serving:
+        found = [_for_strict_parser(each) for each in found]
     if origin.lines:
         found = [replace(each, line=each.line or origin.line_of(each.path)) for each in found]
     return ranked(found)
@@ -186,7 +167,7 @@ def produce(
     findings = check(config, situation)
     if to == "serving-platform" and reading(config).platform_file:
         # This format keeps the other parts, or says itself that it cannot.
-        findings = [each for each in findings if each.rule != "part-of-input"]
+        findings = [each for each in findings if each.rule != notices.PART_OF_INPUT.id]
     failing = has_errors(findings)
     job = Job(config, situation, tuple(variables), tuple(findings), failing, service_url)
     try:
@@ -202,7 +183,14 @@ def produce(
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
+    """Sort findings, the worst first, and drop repeats."""
     return sorted(dict.fromkeys(findings), key=lambda each: SEVERITIES.index(each.severity))
+
+
+def _for_strict_parser(finding: Finding) -> Finding:
+    if finding.rule == notices.LOOSE_TEXT.id:
+        return replace(finding, severity="warning")
+    return finding
 
 
 def _delivered(config: Config, to: writers.Format, situation: Situation) -> Situation:
@@ -234,7 +222,8 @@ class _Collect:
     """Keeps an InputError's problems, so that the other parts of the input are read too."""
 
     def __init__(self, problems: list[Problem], name: str | None = None) -> None:
-        self.problems, self.note = problems, f" (In {name}.)" if name else ""
+        self.problems = problems
+        self.note = f" (In {name}.)" if name else ""
 
     def __enter__(self) -> None:
         pass
@@ -248,68 +237,8 @@ class _Collect:
 
 def _read_layers(recipe: Recipe, of: MessageType, problems: list[Problem]) -> list[Config]:
     configs = []
+    is_one_of_several = len(recipe.names) > 1
     for layer, name in zip_longest(recipe.layers, recipe.names, fillvalue=""):
-        with _Collect(problems, name if len(recipe.names) > 1 else None):
-            configs.append(_as_config(layer, of, recipe, name))
+        with _Collect(problems, name if is_one_of_several else None):
+            configs.append(as_config(layer, of, recipe.form, recipe.limits, name))
     return configs
-
-
-def _as_edit(value: str | edits.Edit | File, of: MessageType, within: Limits | None) -> edits.Edit:
-    if not isinstance(value, File):
-        return edits.parse(value) if isinstance(value, str) else value
-    step = edits.resolve(of, value.path)[-1]
-    if step.field.type is None:
-        detail = "only a message field can be filled from a file."
-        raise InputError(Problem(step.path, detail, "Give the value itself."))
-    try:
-        config = readers.read(value.data, step.field.type, within=within)
-        if reading(config).gaps:
-            raise InputError(*gaps.OpenFieldsError(config).problems)
-        return edits.Edit(value.path, config)
-    except InputError as error:
-        problems = (replace(p, path=edits.below(step.path, p.path)) for p in error.problems)
-        raise type(error)(*problems) from None
-
-
-def _as_config(layer: Layer, of: MessageType, recipe: Recipe, name: str = "") -> Config:
-    if isinstance(layer, str):
-        return readers.read(layer, of, recipe.form, recipe.limits, name)
-    if isinstance(layer, bytes | bytearray | memoryview):
-        return readers.read(bytes(layer), of, recipe.form, recipe.limits, name)
-    own = own_type(layer) or of
-    if own.name != of.name:
-        detail = f"a layer is a {own.name}, but the message is {of.name}."
-        raise InputError(Problem("message", detail, f'Pass message="{own.name}".'))
-    if isinstance(layer, Config):
-        return layer if own is of else _in_release(layer, of)
-    if isinstance(layer, Mapping) or own_type(layer):
-        return _from_mapping(layer, of, recipe.limits)
-    fix = "Give a mapping, a generated model, a Config, or text or bytes in any input form."
-    raise InputError(Problem("", f"A layer cannot be {quoted(layer)}.", fix))
-
-
-def _from_mapping(layer: object, of: MessageType, within: Limits | None) -> Config:
-    """A message field may be given as a Config or as a file's bytes, such as a graph."""
-    from tfsession.config.data import as_data, from_data
-
-    data = as_data(layer)
-    wholes = []
-    for name, value in list(data.items()):
-        field = of.by_spelling.get(name)
-        if isinstance(value, bytes | Config) and field and field.type and field.shape == "single":
-            del data[name]
-            if isinstance(value, Config):
-                wholes.append(edits.Edit(name, _as_config(value, field.type, Recipe())))
-            else:
-                wholes.append(_as_edit(File(name, value), of, within))
-    config = from_data(of, data, values=(within or readers.limits_for(of)).text_values)
-    return edits.apply(config, wholes) if wholes else config
-
-
-def _in_release(config: Config, of: MessageType) -> Config:
-    """A named field that the release lacks is an error. Unknown fields travel as bytes."""
-    from tfsession.config.data import from_data
-
-    from_data(of, config.to_dict(), values=readers.limits_for(of).text_values)
-    moved = diagnosis.from_bytes(of, stated(config).SerializeToString(), readers.limits_for(of))
-    return replace(config, _type=of, _stated=stated(moved), original=None, findings=moved.findings)

@@ -53,8 +53,6 @@ class Host:
     losses: tuple[Loss, ...] = ()
     # The paths that it switches on by itself, until it is given a config.
     built_in: tuple[str, ...] = ()
-    # Two entries with the same program are two ways into it.
-    program: str | None = None
 
 
 def _is_process_wide(setting: Setting) -> bool:
@@ -185,7 +183,6 @@ _SPARK_NLP = Host(
 _SERVING = Host(
     name="serving",
     title="TF Serving",
-    program="TF Serving",
     evidence="read: 1.15 to 2.20",
     reach=(
         "Its flags carry both thread counts and the memory fraction. From 2.8 on, "
@@ -214,7 +211,6 @@ _SERVING = Host(
 _SERVING_PLATFORM = Host(
     name="serving-platform",
     title="TF Serving, with a platform file",
-    program="TF Serving",
     evidence="read: 1.15 to 2.20",
     reach="Every field reaches its sessions, and its flags for them are ignored.",
     losses=(_XLA_IN_SERVING,),
@@ -245,6 +241,8 @@ HOSTS = {
     )
 }
 
+SERVING = (_SERVING.name, _SERVING_PLATFORM.name)
+
 
 def find_host(name: str) -> Host:
     """Find a host by its name, in any letter case."""
@@ -255,9 +253,10 @@ def find_host(name: str) -> Host:
 
 
 def host_for(named: str | None, of_format: str | None) -> str | None:
-    """Choose between the user's host and a format's own. The user's wins, unless they are two
-    ways into one program: then the format says which way is taken."""
-    if named is None or of_format is None:
-        return named or of_format
-    program = HOSTS[named].program
-    return of_format if program and program == HOSTS[of_format].program else named
+    """Choose between the user's host and a format's own.
+
+    The user's wins, except among the ways into Serving, where the format says which is taken.
+    """
+    if named in SERVING and of_format in SERVING:
+        return of_format
+    return named or of_format

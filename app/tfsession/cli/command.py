@@ -121,7 +121,11 @@ def _attached(command: Command, words: list[str]) -> Iterator[str]:
     for word in remaining:
         if word == "--":
             yield from (f"{_OPERAND}={each}" for each in remaining)
-        elif word in with_value and (value := next(remaining, None)) is not None:
-            yield f"{with_value[word]}={value}"
+        elif word in with_value:
+            # Without a value, argparse says what is missing.
+            value = next(remaining, None)
+            yield word if value is None else f"{with_value[word]}={value}"
+        elif word.startswith("-") and word != "-":
+            yield word
         else:
-            yield word if word.startswith("-") and word != "-" else f"{_OPERAND}={word}"
+            yield f"{_OPERAND}={word}"

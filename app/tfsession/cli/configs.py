@@ -10,7 +10,7 @@ from tfsession import composer, surveys, writers
 from tfsession.cli import files, inputs, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
 from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
-from tfsession.config import Config, edits, reading
+from tfsession.config import Config, edits, notices, reading
 from tfsession.config.differences import differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, as_data, printable
 from tfsession.hosts import AS_FLAGS, AS_VARIABLES
@@ -99,7 +99,7 @@ def _format_in_place(config: Config, to: str, arguments: Namespace) -> str:
     """Keep a platform file one, whatever its suffix, and refuse to wipe out a larger file."""
     if reading(config).platform_file and arguments.to in (None, "serving-platform"):
         return "serving-platform"
-    is_part = any(each.rule == "part-of-input" for each in config.findings)
+    is_part = any(each.rule == notices.PART_OF_INPUT.id for each in config.findings)
     if (is_part or config.form in (AS_FLAGS, AS_VARIABLES)) and not arguments.force:
         detail = f"{arguments.output} can hold more than the config, and that would be lost."
         raise RefusedError(FORMAT_LOSS.at("", detail, "Write to another file."))

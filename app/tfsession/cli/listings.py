@@ -87,11 +87,10 @@ def _field(row: Row) -> None:
 
 
 def _preset(row: Row) -> None:
-    arguments = (
-        f"{each['name']}: {each['summary']}"
-        + (f" (default: {each['default']})" if each["default"] else "")
-        for each in row["arguments"]
-    )
+    arguments = []
+    for each in row["arguments"]:
+        default = f" (default: {each['default']})" if each["default"] else ""
+        arguments.append(f"{each['name']}: {each['summary']}{default}")
     summary = f"{row['goal']}. {row['summary']}"
     terminal.show_entry(row["example"], _messages(row), summary, *arguments)
 

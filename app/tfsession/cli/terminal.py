@@ -11,6 +11,7 @@ from typing import TextIO
 from tfsession.findings import Finding, printable
 from tfsession.schema.releases import describe_releases
 
+_WIDTH = 100
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "name": "1", "aside": "2"}
 
 
@@ -60,9 +61,11 @@ def report(findings: Iterable[Finding]) -> None:
 
 
 def show_entry(name: str, aside: str, *paragraphs: str) -> None:
-    """One entry of a listing."""
+    """Print one entry of a listing."""
     show(f"{styled(name, 'name', sys.stdout)}  {styled(aside, 'aside', sys.stdout)}".rstrip())
-    width = min(shutil.get_terminal_size((100, 0)).columns, 100) if sys.stdout.isatty() else 100
+    width = _WIDTH
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size((_WIDTH, 0)).columns, _WIDTH)
     for paragraph in filter(None, paragraphs):
         lines = textwrap.wrap(paragraph, max(width - 4, 20), break_on_hyphens=False)
         show(textwrap.indent("\n".join(lines), "    "))

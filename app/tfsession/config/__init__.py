@@ -60,7 +60,7 @@ class Config:
         return self._type.release
 
     def to_dict(self) -> dict[str, Any]:
-        """The stated fields as JSON data, in snake case. Unknown fields are left out."""
+        """Return the stated fields as JSON data, in snake case. Unknown fields are left out."""
         data = walk.to_data(self._type, self._stated)
         for *parents, name in self._emptied:
             # The list's message may have been unset since.
@@ -70,7 +70,8 @@ class Config:
 
     def __bytes__(self) -> bytes:
         # Cached by hand, since cached_property takes a lock in Python 3.11.
-        if (data := self.__dict__.get("_bytes")) is None:
+        data: bytes | None = self.__dict__.get("_bytes")
+        if data is None:
             data = canonical.serialize(self._type, self._stated, self.original)
             self.__dict__["_bytes"] = data
         return data
@@ -102,17 +103,17 @@ def type_of(config: Config) -> MessageType:
 
 
 def stated(config: Config) -> Proto:
-    """The message, in which `HasField` works on scalars too. Never change it."""
+    """Return the message, in which `HasField` works on scalars too. Never change it."""
     return config._stated
 
 
 def reading(config: Config) -> Reading:
-    """What the config's input says besides its values."""
+    """Return what the config's input says besides its values."""
     return config._reading
 
 
 def with_reading(config: Config, **parts: Any) -> Config:
-    """The same config, with these parts of its Reading replaced."""
+    """Replace some parts of a config's Reading."""
     return replace(config, _reading=replace(config._reading, **parts))
 
 
@@ -129,24 +130,27 @@ def superseded(config: Config, places: Collection[str]) -> Config:
 
 
 def editable(config: Config) -> Proto:
-    """A copy of the stated message, which may be changed."""
+    """Copy the stated message, so that it may be changed."""
     message = config._type.stated()
     message.CopyFrom(config._stated)
     return message
 
 
 def noted(config: Config, *findings: Finding) -> Config:
-    """The same config, with more findings."""
-    return replace(config, findings=(*config.findings, *findings)) if findings else config
+    """Add findings to a config."""
+    if not findings:
+        return config
+    return replace(config, findings=(*config.findings, *findings))
 
 
 def merge(base: Config, layer: Config) -> Config:
-    """What `layer` states wins. Its lists replace those of `base`, and maps merge by key."""
+    """Lay one config over another. What `layer` states wins: lists whole, and maps by key."""
     if base.findings or base._reading is not NOTHING_READ:
         base = superseded(base, set(_replaced_by(layer._type, layer._stated, "")))
     merged = editable(base)
     for *parents, name in layer._emptied:
-        if len(getattr(owner := reduce(getattr, parents, merged), name)):
+        owner = reduce(getattr, parents, merged)
+        if len(getattr(owner, name)):
             owner.ClearField(name)
     _clear_replaced_lists(base._type, merged, layer._stated)
     merged.MergeFrom(layer._stated)

@@ -13,12 +13,13 @@ from tfsession.schema.hints import no_such_field
 from tfsession.schema.types import Field, MessageType, Proto
 
 _INDEX = re.compile("[0-9]{1,30}")
+# The path of an unknown field, such as gpu_options.#99.
 _UNKNOWN = re.compile(r"(?:(.+)\.)?#([0-9]{1,9})")
 _ZEROS = {"string": "", "bytes": b"", "bool": False}
 
 
 class Edit(NamedTuple):
-    """Text sets a scalar, a Config is merged into a message field, and None unsets."""
+    """A change at a path: text sets a scalar, a Config merges into a message, and None unsets."""
 
     path: str
     value: str | Config | None
@@ -33,13 +34,15 @@ class Step(NamedTuple):
 
 
 def resolve(root: MessageType, path: str) -> list[Step]:
+    """Follow a path through the schema, field by field."""
     segments = paths.parse(path)[::-1]
     if len(segments) > limits.DEPTH:
         raise too_deep()
     steps: list[Step] = []
     owner: MessageType | None = root
     while segments:
-        segment, parent = segments.pop(), steps[-1].path if steps else ""
+        segment = segments.pop()
+        parent = steps[-1].path if steps else ""
         if owner is None or segment.bracketed:
             detail = f"{parent} is not a {'list or a map' if segment.bracketed else 'message'}."
             raise InputError(Problem(path, detail, f"Remove {quoted(segment.text)} from the path."))
@@ -116,11 +119,13 @@ def _checked(field: Field, path: str, value: object) -> scalars.Scalar:
         checked = scalars.checker(field)(value)
     except scalars.ScalarError as error:
         raise InputError(Problem(path, error.detail, error.suggestion)) from None
-    return field.enum.numbers[checked] if field.enum and isinstance(checked, str) else checked
+    if field.enum and isinstance(checked, str):
+        return field.enum.numbers[checked]
+    return checked
 
 
 def _choose_oneofs(steps: list[Step], chosen: dict[tuple[str, str], str]) -> None:
-    """protobuf would let the second member of a oneof push out the first."""
+    """Refuse a second member of a oneof, which protobuf would let push out the first."""
     parent = ""
     for field, _, path in steps:
         if field.oneof and chosen.setdefault((parent, field.oneof), field.name) != field.name:
@@ -132,13 +137,15 @@ def _choose_oneofs(steps: list[Step], chosen: dict[tuple[str, str], str]) -> Non
 def _set(message: Proto, steps: list[Step], value: str | Config, replaced: set[str]) -> None:
     field, key, path = steps[-1]
     if key is None and (field.key or (field.shape == "list" and field.type)):
-        example = f"{path}[{'KEY' if field.key else 0}]" + ".FIELD" * bool(field.type)
+        example = paths.item(path, "KEY" if field.key else 0)
+        if field.type:
+            example += ".FIELD"
         detail = f"a {field.shape} is set one item at a time."
         raise InputError(Problem(path, detail, f"Write {example}=VALUE."))
-    for step in steps if field.type else steps[:-1]:
+    for step in steps[:-1]:
         message = _enter(message, step)
     if field.type:
-        _set_message(message, field.type, path, value)
+        _set_message(_enter(message, steps[-1]), field.type, path, value)
     elif field.shape == "single":
         setattr(message, field.name, _checked(field, path, value))
     elif field.key:
@@ -204,7 +211,7 @@ def _unset_path(root: MessageType, message: Proto, path: str) -> str:
 
 
 def _unset(message: Proto, steps: list[Step], unknown: int | None) -> bool:
-    """Whether anything was removed. A submessage that this leaves empty goes too.
+    """Remove a value, and any submessage that this leaves empty. Return whether it was there.
 
     With `unknown`, the steps lead to the message that holds the field of that number.
     """

@@ -1,4 +1,4 @@
-"""Goals, and the values that reach them."""
+"""Presets: named sets of values, each for one goal."""
 
 import re
 
@@ -14,17 +14,19 @@ from tfsession.situation import UNSTATED, Situation
 
 __all__ = ["CONFLICTS", "PRESETS", "Argument", "Preset", "combine", "parse", "spelled"]
 
+# The second comma of `ids=0,1,count=2`.
 _BEFORE_NAME = re.compile(r",(?=\s*+[A-Za-z_][\w-]*+\s*+=)")
 
 
 def parse(spec: str) -> tuple[Preset, dict[str, str]]:
-    """`NAME[:k=v,...]` as its preset and the arguments that it gives, still unchecked.
+    """Split `NAME[:k=v,...]` into its preset and its arguments, which are still unchecked.
 
     A first value without a name is the first argument's.
     """
     name, _, rest = (part.strip() for part in spec.partition(":"))
     if name not in PRESETS:
-        if meant := PRESETS.get(re.split(r"[=\s]", name, maxsplit=1)[0]):
+        meant = PRESETS.get(re.split(r"[=\s]", name, maxsplit=1)[0])
+        if meant:
             raise _misused(meant, f"{quoted(spec)} is not a preset.")
         raise not_one_of("preset", name, "a preset", PRESETS)
     preset, given = PRESETS[name], {}
@@ -32,7 +34,9 @@ def parse(spec: str) -> tuple[Preset, dict[str, str]]:
     for part in _BEFORE_NAME.split(rest) if rest else ():
         if not known:
             raise _misused(preset, f"{name} takes no arguments.")
-        key, value = map(str.strip, part.split("=", 1) if "=" in part else (known[0], part))
+        key, equals, value = (each.strip() for each in part.partition("="))
+        if not equals:
+            key, value = known[0], key
         if key not in known:
             raise _misused(preset, f"{name} has no argument {quoted(key)}.")
         if key in given:
@@ -42,13 +46,13 @@ def parse(spec: str) -> tuple[Preset, dict[str, str]]:
 
 
 def spelled(name: str, arguments: dict[str, str]) -> str:
-    """What `parse` takes apart."""
+    """Write a preset with its arguments, as `parse` takes it."""
     given = ",".join(f"{key}={value}" for key, value in arguments.items())
     return f"{name}:{given}" if given else name
 
 
 def combine(specs: list[str], of: MessageType, situation: Situation = UNSTATED) -> Config:
-    """The layer that the presets make together. Their order makes no difference."""
+    """Make one layer of several presets. Their order makes no difference."""
     if len(specs) > limits.VALUES:
         raise too_many_values(limits.VALUES)
     chosen: dict[str, dict[str, str]] = {}

@@ -19,8 +19,9 @@ MOST_MILLISECONDS = 10**12
 
 @dataclass(frozen=True)
 class Argument:
-    """`default` is None when the argument is required. `example` is a value that works.
+    """An argument of a preset.
 
+    `default` is None when it is required. `example` is a value that works.
     `read` returns the value in its plain spelling, or raises ScalarError.
     """
 

@@ -51,7 +51,9 @@ def _container(order: Order) -> Values:
 def _xla(order: Order) -> Values:
     values = {f"{_OPTIMIZER}.global_jit_level": "ON_1"}
     on_cpu = f"{_OPTIMIZER}.cpu_global_jit"
-    return values | {on_cpu: "true"} if field_at(order.type, on_cpu.split(".")) else values
+    if field_at(order.type, on_cpu.split(".")):
+        values[on_cpu] = "true"
+    return values
 
 
 def _in_run(order: Order, name: str) -> str:
@@ -59,15 +61,16 @@ def _in_run(order: Order, name: str) -> str:
 
 
 def _timeout(order: Order) -> Values:
-    path = (
-        _in_run(order, "timeout_in_ms") if order.type.name in _RUNS else "operation_timeout_in_ms"
-    )
+    path = "operation_timeout_in_ms"
+    if order.type.name in _RUNS:
+        path = _in_run(order, "timeout_in_ms")
     return {path: order.chosen["timeout"]["ms"]}
 
 
 def _low_latency(order: Order) -> Values:
     values = {_in_run(order, "experimental.use_run_handler_pool"): "true"}
-    if (priority := order.chosen["low-latency"]["priority"]) == "0":
+    priority = order.chosen["low-latency"]["priority"]
+    if priority == "0":
         return values
     path = _in_run(order, "experimental.run_handler_pool_options.priority")
     if not field_at(order.type, path.split(".")):

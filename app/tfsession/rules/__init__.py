@@ -144,7 +144,7 @@ def _enter(field: Field, value: Any, path: str, at: Place, found: list[Finding])
 
 
 def _gather(findings: Iterable[Finding], found: list[Finding]) -> None:
-    """Stop after enough errors, since a large graph can have one for every node."""
+    """Collect a check's findings, but only so many errors, as a graph can have one a node."""
     errors = 0
     for finding in findings:
         found.append(finding)
@@ -159,7 +159,10 @@ def _carried(of: MessageType, message: Proto, at: Place) -> Iterator[Finding]:
     _visit(of, message, at._replace(context="server", session=session), found)
     for each in found:
         detail = f"{each.detail} A worker registers the graph all the same."
-        yield replace(each, severity="warning", detail=detail) if each.severity == "error" else each
+        if each.severity == "error":
+            yield replace(each, severity="warning", detail=detail)
+        else:
+            yield each
 
 
 def _capped(findings: list[Finding]) -> list[Finding]:

@@ -85,7 +85,8 @@ def _not_cores(config: Proto, path: str) -> Finding:
 
 
 def _unknown_type(key: str, path: str) -> Finding:
-    if meant := re.search("CPU|GPU", key.upper()):
+    meant = re.search("CPU|GPU", key.upper())
+    if meant:
         detail = f"TensorFlow looks for exactly {meant[0]}, and ignores {quoted(key)}."
         return UNKNOWN_TYPE.at(path, detail, f"Write the key as {meant[0]}.")
     detail = f"TensorFlow ignores {quoted(key)}, unless a device plugin of this type is installed."

@@ -142,14 +142,16 @@ def _cost_model_after(options: Proto, at: Place) -> Findings:
 
 
 def _compression(options: Proto, at: Place) -> Findings:
-    if (name := options.compression_algorithm) and name not in COMPRESSIONS:
+    name = options.compression_algorithm
+    if name and name not in COMPRESSIONS:
         detail = f"TensorFlow has no compression {quoted(name)}, and goes on without any."
         fix = f"Use {' or '.join(COMPRESSIONS)}."
         yield ODD_VALUE.at(at.path("compression_algorithm"), detail, fix)
 
 
 def _channels(options: Proto, at: Place) -> Findings:
-    if (count := options.num_channels_per_target) >= MANY_CHANNELS:
+    count = options.num_channels_per_target
+    if count >= MANY_CHANNELS:
         detail = f"A server makes {count:,} channels to each task, and may run out of memory."
         yield ODD_VALUE.at(at.path("num_channels_per_target"), detail, "Use a handful.")
 

@@ -61,10 +61,12 @@ def makes_gpus(at: Place) -> bool:
 
 
 def gpu_ids(listed: str, release: tuple[int, int]) -> list[int | None]:
-    """The number in each entry, or None where TensorFlow cannot use it."""
-    typed = release >= TYPED_IDS_SINCE
-    entries = (each.split(":", 1)[-1] if typed else each for each in listed.split(","))
-    ids = (each for each in map(names.integer, entries) if each != -1 or not typed)
+    """List the number in each entry, or None where TensorFlow cannot use it."""
+    if release >= TYPED_IDS_SINCE:
+        numbers = (names.integer(each.split(":", 1)[-1]) for each in listed.split(","))
+        ids = [each for each in numbers if each != -1]
+    else:
+        ids = [names.integer(each) for each in listed.split(",")]
     return [each if each is not None and 0 <= each < 2**31 else None for each in ids]
 
 
@@ -83,7 +85,8 @@ def _fraction(options: Proto, at: Place) -> Findings:
             f"A fraction above 1 is no cap: TensorFlow takes {share:g} times the GPU's memory, as "
             "slow unified memory."
         )
-        fix = f"For {share:g}%, write {share / 100:g}." if 2 <= share <= 100 else fix
+        if 2 <= share <= 100:
+            fix = f"For {share:g}%, write {share / 100:g}."
     yield ODD_FRACTION.at(at.path(FRACTION), detail, fix)
 
 

@@ -8,7 +8,7 @@ from tfsession import limits
 from tfsession.config import walk
 from tfsession.dialects import environment, serving
 from tfsession.findings import Finding, Rule
-from tfsession.hosts import AS_VARIABLES, HOSTS, Host, Loss, Setting
+from tfsession.hosts import AS_VARIABLES, HOSTS, SERVING, Host, Loss, Setting
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import MessageType, Proto, message_type
@@ -58,7 +58,7 @@ def _losses(host: Host, config: Proto, at: Place) -> Findings:
     variables = {
         path: each for each in environment.assignments(config, at.release) for path in each.paths
     }
-    flags = serving.flags(config) if host.program else {}
+    flags = serving.flags(config) if host.name in SERVING else {}
     for setting in _changes(config, at):
         loss = next((each for each in host.losses if each.applies(setting)), None)
         if loss is None:

@@ -13,8 +13,9 @@ Findings = Iterator[Finding]
 
 
 class Place(NamedTuple):
-    """`prefix` is the message's path, with its dot. `root` is the whole config, of kind `kind`.
+    """Where a checked message stands, in its config and in the world.
 
+    `prefix` is its path, with a dot. `root` is the whole config, whose message is `kind`.
     `session` is the ConfigProto in effect. If none was given, it is empty and `assumed` is true.
     """
 
@@ -48,5 +49,5 @@ UNLESS_SESSION = (
 
 
 def newer(message: Proto, name: str) -> Any:
-    """A field that older releases lack. There it is as good as unset."""
+    """Get a field that older releases lack. There it is as good as unset."""
     return getattr(message, name, ())

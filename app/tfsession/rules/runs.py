@@ -45,17 +45,21 @@ def _pool(options: Proto, at: Place) -> Findings:
         pools = "only pool 0" if count == 1 else f"the pools 0 to {count - 1}"
         detail = f"The session has {pools}, so the run fails with INVALID_ARGUMENT."
         fix = "Use an index of its session_inter_op_thread_pool, or -1 for the caller's thread."
-        yield NO_POOL.at(path, detail, fix + UNLESS_SESSION * (at.assumed and index > 0))
+        if at.assumed and index > 0:
+            fix += UNLESS_SESSION
+        yield NO_POOL.at(path, detail, fix)
 
 
 def _run_handler(options: Proto, at: Place) -> Findings:
     experimental, inner = options.experimental, at.below("experimental")
+    cause = _instead_of_handler(options, at.session)
     if not experimental.use_run_handler_pool:
-        if (more := newer(experimental, "run_handler_pool_options")) and more.priority:
+        more = newer(experimental, "run_handler_pool_options")
+        if more and more.priority:
             detail = "Only the run-handler pool has priorities."
             path = inner.path("run_handler_pool_options.priority")
             yield NEEDS_OTHER.at(path, detail, "Set use_run_handler_pool too.")
-    elif at.local and (cause := _instead_of_handler(options, at.session)):
+    elif at.local and cause:
         detail = f"The run does not use the run-handler pool, since {cause}."
         yield HANDLER_UNUSED.at(inner.path("use_run_handler_pool"), detail, "Remove one of them.")
 

@@ -47,7 +47,7 @@ RULES = (
 
 
 def _in_caller(at: Place, pool: int) -> str:
-    """What makes the ops run in the caller's thread, if anything does."""
+    """Say what makes the ops run in the caller's thread, if anything does."""
     if not at.local:
         return ""
     if pool == -1:
@@ -65,10 +65,11 @@ def _ignored(path: str, cause: str) -> Finding:
 
 
 def _timeout(ms: int, path: str, at: Place, pool: int = 0) -> Findings:
+    cause = _in_caller(at, pool)
     if ms < 0:
         detail = "A negative timeout is the same as 0: it sets no limit, and lifts none."
         yield NEGATIVE.at(path, detail, "Remove it, or give a positive number of milliseconds.")
-    elif ms and (cause := _in_caller(at, pool)):
+    elif ms and cause:
         yield _ignored(path, cause)
     elif 0 < ms < SHORT_MS:
         detail = f"Any run that takes more than {ms} ms fails with DEADLINE_EXCEEDED."

@@ -54,7 +54,7 @@ def _virtual_devices(options: Proto, at: Place) -> Findings:
 
 
 def _count(entries: int, listed: str, at: Place) -> Findings:
-    allowed = at.session.device_count.get("GPU", -1)
+    allowed, ids = at.session.device_count.get("GPU", -1), gpu_ids(listed, at.release)
     if 0 <= allowed < entries:
         detail = f"It is {allowed}, but virtual_devices describes {_gpus(entries)}. {ON_GPUS}."
         path = at.prefix.removesuffix("gpu_options.") + "device_count[GPU]"
@@ -63,7 +63,7 @@ def _count(entries: int, listed: str, at: Place) -> Findings:
         detail = f"This works only where TensorFlow sees exactly {_gpus(entries)}, or none."
         fix = f"Set {VISIBLE} to as many GPUs as there are entries, so that it works anywhere."
         yield COUNT.at(at.path(_ENTRIES), detail, fix, "note")
-    elif None not in (ids := gpu_ids(listed, at.release)) and len(ids) != entries:
+    elif None not in ids and len(ids) != entries:
         detail = f"It describes {_gpus(entries)}, but {VISIBLE} names {len(ids)}. {ON_GPUS}."
         fix = "Give one entry for each GPU. Several limits in one entry split that GPU."
         yield COUNT.at(at.path(_ENTRIES), detail, fix)

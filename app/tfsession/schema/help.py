@@ -10,7 +10,7 @@ from tfsession.schema.types import Enum, Field
 
 @dataclass(frozen=True)
 class Help:
-    """`default` says what happens when the field is unset. `words` only helps the search."""
+    """A field's help. `default` says what happens when it is unset. `words` are for the search."""
 
     text: str = ""
     default: str = ""
@@ -18,8 +18,12 @@ class Help:
     words: str = ""
 
     def __str__(self) -> str:
-        unit = f" Unit: {self.unit}." if self.unit else ""
-        return self.text + unit + (f" Default: {self.default}." if self.default else "")
+        text = self.text
+        if self.unit:
+            text += f" Unit: {self.unit}."
+        if self.default:
+            text += f" Default: {self.default}."
+        return text
 
 
 def field_help(field: Field) -> Help:

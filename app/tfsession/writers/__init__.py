@@ -25,8 +25,9 @@ from tfsession.writers.job import FORMAT_LOSS, Job, Output
 
 @dataclass(frozen=True)
 class Format:
-    """`suffixes` choose it for `-o FILE`, where the first format to list one wins.
+    """An output format.
 
+    `suffixes` choose it for `-o FILE`, where the first format to list one wins.
     `lexer` is Pygments' name for the language, and None for bytes that are not text.
     """
 

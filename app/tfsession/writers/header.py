@@ -22,6 +22,7 @@ _SHOWN_WARNINGS = 10
 _WIDTH = 92
 _TRAVELLING_RULES = ("lost-in-host", "replaces-host-defaults", "exceeds-cpu-limit")
 
+# What would not be inert: a line break, a backslash, or the second half of ??, */ or /*.
 _ACTIVE = re.compile(r"[^ -~]|\\|(?<=\?)\?|(?<=\*)/|(?<=/)\*")
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
@@ -33,7 +34,10 @@ def header(
     filled: Config | None = None,
     arguments: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """`filled` is the config with a value at each path of `arguments`, which describes them."""
+    """Write the lines of the comment, without their markers.
+
+    `filled` is the config with a value at each path of `arguments`, which describes them.
+    """
     config = job.config
     settings = list(_settings(filled or config, arguments or {})) or ["(nothing is set)"]
     settings += (f"(left out: {inert(each.path)})" for each in lost)
@@ -49,15 +53,15 @@ def header(
 
 
 def inert(text: str) -> str:
-    """A user's text, shortened, with the escapes of protobuf's text format."""
+    """Shorten a user's text, and escape it as protobuf's text format does."""
     shown = _ACTIVE.sub(_escape, text[:_SHOWN_CHARS])
-    return shown + "..." * (len(text) > _SHOWN_CHARS)
+    return f"{shown}..." if len(text) > _SHOWN_CHARS else shown
 
 
 def _escape(match: re.Match[str]) -> str:
-    return _ESCAPES.get(match[0]) or "".join(
-        f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape")
-    )
+    if match[0] in _ESCAPES:
+        return _ESCAPES[match[0]]
+    return "".join(f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape"))
 
 
 def _settings(config: Config, arguments: Mapping[str, str]) -> Iterator[str]:
@@ -101,15 +105,23 @@ def _warnings(findings: Iterable[Finding]) -> Iterator[str]:
 def _regeneration(job: Job, to: str) -> list[str]:
     config, has_graph = _without_graph(job.config)
     before = ["tfsession", "compose", "--tf", config.tf]
-    before += ["--message", config.message] * (config.message != CONFIG.name)
+    if config.message != CONFIG.name:
+        before += ["--message", config.message]
     before += _situation_words(job)
-    after = ["--to", to, *(word for path in job.variables for word in ("--variable", path))]
-    after += ["--force"] * job.force
+    after = ["--to", to]
+    for path in job.variables:
+        after += ["--variable", path]
+    if job.force:
+        after.append("--force")
+    intro, graph = "Regenerate it:", []
+    if has_graph:
+        intro, graph = (
+            "Regenerate it, with the graph in graph.pb:",
+            ["--set", "graph_def=@graph.pb"],
+        )
     for values in _ways_to_give(config):
-        graph = ["--set", "graph_def=@graph.pb"] * has_graph
         command = " ".join(map(_quote, [*before, *values, *graph, *after]))
         if len(command) <= limits.COMMAND_CHARS:
-            intro = "Regenerate it, with the graph in graph.pb:" if has_graph else "Regenerate it:"
             return [intro, f"  {command}"]
     command = " ".join(map(_quote, [*before, "config.pb", *after]))
     return ["Regenerate it, with these bytes in config.pb:", f"  {command}"]
@@ -129,7 +141,7 @@ def _situation_words(job: Job) -> list[str]:
 
 
 def _ways_to_give(config: Config) -> Iterator[list[str]]:
-    """The arguments that state the config, the more readable first."""
+    """List the arguments that can state the config, the more readable first."""
     if len(bytes(config)) > limits.COMMAND_CHARS:
         return
     leaves = list(islice(walk.leaves(type_of(config), stated(config)), limits.COMMENT_SETTINGS))
@@ -140,7 +152,7 @@ def _ways_to_give(config: Config) -> Iterator[list[str]]:
 
 
 def _quote(word: str) -> str:
-    """For a POSIX shell. What a comment cannot hold is spelled out by printf."""
+    """Quote a word for a POSIX shell. What a comment cannot hold is spelled out by printf."""
     if not _ACTIVE.search(word):
         return shlex.quote(word)
     pattern = _ACTIVE.sub(_escape, word.replace("%", "%%"))

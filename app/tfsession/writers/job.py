@@ -32,7 +32,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Output:
-    """A finding of severity `error` names a part that `data` leaves out."""
+    """What a writer made. A finding of severity `error` names a part that `data` leaves out."""
 
     data: bytes
     findings: tuple[Finding, ...] = ()

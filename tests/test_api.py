@@ -11,7 +11,15 @@ GRAPH = b'node { name: "n" op: "NoOp" device: "/device:CPU:0" }'
 
 def test_the_public_names_are_these_and_no_more():
     types = {"Config", "Difference", "Finding", "InputError", "Problem", "RefusedError"}
-    assert set(tfsession.__all__) == types | {"check", "compose", "diff", "model", "read", "render"}
+    assert set(tfsession.__all__) == types | {
+        "check",
+        "compose",
+        "diff",
+        "inspect",
+        "model",
+        "read",
+        "render",
+    }
     public = {name for name in dir(tfsession.compose()) if not name.startswith("_")}
     assert public == {"message", "tf", "form", "original", "findings", "to_dict"}
 

@@ -99,7 +99,9 @@ def as_data(finding: Finding) -> dict[str, Any]:
     data = asdict(finding)
     if finding.line is None:
         del data["line"]
-    if not finding.releases:
+    if finding.releases:
+        data["releases"] = list(finding.releases)
+    else:
         del data["releases"]
     return data
 

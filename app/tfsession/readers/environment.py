@@ -41,7 +41,9 @@ def read_env(source: Source) -> Config:
     if not matches and _COMMENT.sub("", source.body).strip():
         fix = f"Write one on each line, like {env.INTRA_THREADS}=2."
         raise source.error(0, "The text sets no variable.", fix)
-    changes, lines, others = [], {}, {}
+    changes: list[edits.Edit] = []
+    lines: dict[str, int] = {}
+    others: dict[str, str] = {}
     for name, match in {each["name"]: each for each in matches}.items():
         value = match["double"] or match["single"] or (match["bare"] or "").strip()
         settings = list(_settings(source, name, value))

@@ -36,8 +36,10 @@ THREAD_SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("form", [each for each in readers.FORMS if each not in THREAD_SAMPLES])
+@pytest.mark.parametrize("form", SAMPLES)
 def test_each_form_is_detected_and_can_be_named(form):
+    languages = {each.name for each in readers.code.NAMED_LANGUAGES}
+    assert readers.FORMS.keys() == {*SAMPLES, *THREAD_SAMPLES, *languages}
     for named in (None, form):
         config = tfsession.read(SAMPLES[form], form=named)
         assert (config.form, bytes(config)) == (form, b"8\x01")
@@ -161,7 +163,7 @@ def test_bytes_load_no_parser_and_odd_python_prints_no_warning():
     script = r"""
 import sys, warnings, tfsession
 tfsession.read("3801")
-assert not {"yaml", "pydantic", "tfsession.readers.code.outcome"} & set(sys.modules)
+assert not {"yaml", "pydantic", "tfsession.source.sites"} & set(sys.modules)
 warnings.simplefilter("always")
 tfsession.read('p = "\\d"; 1 is 1; 1if p else 2\nc = tf.ConfigProto()')
 """

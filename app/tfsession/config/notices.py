@@ -23,15 +23,8 @@ LOOSE_TEXT = _rule("loose-text", "protobuf's C++ parser, as in TF Serving, refus
 OTHER_RELEASE = _rule("other-release", "tfsession wrote the input for another release.")
 EMPTY_INPUT = _rule("empty-input", "The input is empty, as after an export that failed.", "note")
 PART_OF_INPUT = _rule("part-of-input", "The config is one part of a larger input.", "note")
-PART_OF_CONFIG = _rule("part-of-config", "The code shows only a part of the config.", "note")
-COMMENT_DISAGREES = _rule("comment-disagrees", "A comment claims what the bytes do not hold.")
-LENGTH_ARGUMENT = _rule("length-argument", "The length in the call is not that of the bytes.")
-LONG_ESCAPE = _rule("long-escape", "A hex escape in a C string swallows the digits after it.")
-REPLACED_CONFIG = _rule("replaced-config", "A second config replaces the first.")
+PART_OF_CONFIG = _rule("part-of-config", "The input shows only a part of the config.", "note")
 UNUSED_CONFIG = _rule("unused-config", "The input holds settings that never reach the config.")
-SET_AFTER_USE = _rule("set-after-use", "A field is set after the config was handed over.")
-UNFOLLOWED_CODE = _rule("unfollowed-code", "Code that is not in the input may change the config.")
-ASSUMED_VALUE = _rule("assumed-value", "A value that the code leaves open was assumed.")
 
 RULES = tuple(each for each in list(globals().values()) if isinstance(each, Rule))
 

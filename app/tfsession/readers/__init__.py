@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tfsession import limits
 from tfsession.config import Config, noted, notices
@@ -68,9 +69,9 @@ FORMS = {
         Form("json", "JSON", json_data.is_json, json_data.read_json),
         Form("env", "environment variables", environment.is_env, environment.read_env, _CONFIG),
         Form("paths", "PATH=VALUE lines", path_lines.is_paths, path_lines.read_paths),
-        Form("scala", "a Scala SessionConfig", code.is_scala, code.read_curly, _CONFIG),
+        Form("scala", "a Scala SessionConfig", code.is_scala, code.read_scala, _CONFIG),
         Form("python", "Python code", code.is_python, code.read_python),
-        Form("builder", "protobuf builder code", code.is_builder, code.read_curly),
+        Form("builder", "protobuf builder code", code.is_builder, code.read_builder),
         Form(
             "ffmpeg-reversed",
             "FFmpeg's sess_config, last byte first",
@@ -84,6 +85,11 @@ FORMS = {
         Form("literal", "a byte array or byte string", code.is_literal, code.read_literal),
         Form("yaml", "YAML", yaml_data.is_yaml, yaml_data.read_yaml),
         Form("text", "protobuf text format", text.is_text, text.read_text),
+        # These are never detected. They let the user name the language of some code.
+        *(
+            Form(each.name, f"{each.title} code", lambda _: False, partial(code.read_in, each))
+            for each in code.NAMED_LANGUAGES
+        ),
     )
 }
 # How a graph's text starts in each form. The first that matches reads it.
@@ -94,7 +100,7 @@ _STARTS = {
     "yaml": rf"{LEAD}(?:---|\w++:\n ++(?:- |\w++:\s))",
     "text": rf"""{LEAD}(?:\w++: (?:"[^\n]*+|\w++)\n)*+\w++ \{{\n""",
 }
-RULES = notices.RULES
+RULES = (*notices.RULES, *code.RULES)
 
 
 def limits_for(of: MessageType) -> limits.Limits:

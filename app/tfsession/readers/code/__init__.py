@@ -1,125 +1,160 @@
-"""Source code. Two front ends make Python's syntax tree, and one evaluator follows it.
+"""Pasted code. This module only tells its forms apart, and loads the rest on first use.
 
-Nothing is executed. This module only tells the forms apart, and loads the rest on first use:
-`syntax` parses, `follow` evaluates with `apis` and `state`, and `outcome` picks the config.
+`tfsession.source` finds the sites in the code, and `choice` picks the one that the paste means.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 from tfsession.config import Config
 from tfsession.dialects import tf_config
-from tfsession.readers import encoded
+from tfsession.findings import InputError, Problem
+from tfsession.readers import binary, encoded
 from tfsession.readers.source import Source, field_names
 from tfsession.schema.types import MessageType
+from tfsession.source import languages, notices
+from tfsession.source.languages import LANGUAGES, PYTHON, SCALA, Guess, Language
 
-_NOT_CODE = (
-    r'''(?s)(""".*?(?:"""|\Z)|'''
-    r"""'''.*?(?:'''|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|(//|\#)[^\n]*+|/\*.*?(?:\*/|\Z)"""
-)
-_PYTHON_SIGNS = r"""(?mx) \b(?:True|False)\b(?![^\n]*;[ ]*$) | \btf\.(?:compat|config)\. | _pb2\b
-    | ^[ \t]*+(?:from[ ][\w.]++[ ]import[ ] | import[ ](?:tensorflow|[\w.]++[ ]as[ ])
-                | (?:def|with|for|if)[ ].*:[ ]*+$)"""
-_CURLY_SIGNS = r"""(?mx) ;[ \t]*+(?://)?$ | (?:^|[,;{)\]])[ \t]*+// | /\* | :: | := | \w->\w
-    | \b(?:new|val|var|let|fn|func|const|char|static|final)[ ]++\w | newBuilder | \]byte\b
-    | \bArray\b | ArrayOf\b | \bSome\( | &\[ | !\[ | \bu?int8_t\b | [\w>\]][ ]*+\{ | \(byte\)
-    | \.from\( | \bTFE?_[A-Z]\w*+\( | \A\s*+\.(?:set|put|add)[A-Z]"""
-_CLASSES = (
+RULES = notices.RULES
+# The forms `python` and `scala` name the other two.
+NAMED_LANGUAGES = tuple(each for each in LANGUAGES.values() if each not in (PYTHON, SCALA))
+
+# A generated class that is called or declared: `ConfigProto(`, `RunOptions.new`, `GPUOptions* o;`
+_CLASS_IN_USE = (
     r"\b(?:ConfigProto|GPUOptions|GraphOptions|OptimizerOptions|RewriterConfig|RPCOptions"
     r"|RunOptions|CallableOptions|RegisterGraphRequest|OptimizationParams|ThreadPoolOptionProto)"
     r"(?:\s*+(?:[({]|(?:\.|::)(?:[nN]ew|Builder|default|getDefault|From|[pP]arse))"
     r"|[ *&]++\w++ ?[;=({])"
 )
+# The names in Python's `x.name.`, `x.name[`, `x.name =` and `f(name=`.
+_PYTHON_MEMBER = r"\w\.(\w++)(?:\.|\[|\s*+=(?!=))|[(,]\s*+(\w++)\s*+="
+# The names in `.setName(`, `->mutable_name(` and `.Name =`.
+_BUILDER_MEMBER = r"[.>](?:set|mutable|put|add)?_?(\w++)(?=\s*+[=(.\[])"
+# Any sign of bytes: an escape, b'', 0x10, {16, a byte type, a call that takes or decodes them.
 _BYTES = r"""(?x) \\x[0-9a-fA-F] | \\[0-3][0-7] | \\[0-7]\\ | \bb['"] | \b0[xX][0-9a-fA-F]++
     | [\[{(,]\s*+-?\d++\w*+\s*+[,\]}] | \b(?:[bB]ytes?|u8|u?int8_t|char)\b | &\[
     | [sS]et_?(?:[cC]onfig|run_options) | [bB]ase64|b64|[hH]ex|['"][0-9a-f]{2}['"],|['"]\(\\n"""
+# A byte string that has lost its quotes: 2\x02 \x01
+_BARE_ESCAPES = r"""\s*+(?=\S*\\[x0-3])([\\(\dX@][^"'\n]*+)\s*+"""
+
+
+class Choice(NamedTuple):
+    """One of several configs in a paste. It may have open fields."""
+
+    name: str
+    line: int
+    config: Config
+
+
+class SeveralConfigsError(InputError):
+    """The code makes several configs, and does not show which one is meant."""
+
+    def __init__(self, choices: Iterable[Choice], problems: Iterable[Problem]) -> None:
+        super().__init__(*problems)
+        self.choices = tuple(choices)
+        self.args = (self.choices, self.problems)
 
 
 def is_scala(source: Source) -> bool:
-    return _is_code(source) and bool(re.search(r"\bSessionConfig\s*+\(", _skeleton(source)))
+    if source.opens_with_field or languages.by_suffix(source.name) not in (None, SCALA):
+        return False
+    return bool(re.search(r"\bSessionConfig\s*+\(", source.once(_skeleton)))
 
 
 def is_python(source: Source) -> bool:
-    if not _is_code(source) or _is_curly(source):
+    if source.opens_with_field or source.once(_guess).language is not PYTHON:
         return False
-    skeleton = _skeleton(source)
-    if re.search(_CLASSES, skeleton) or re.search(_tf_config_calls(), skeleton):
+    skeleton = source.once(_skeleton)
+    if re.search(_CLASS_IN_USE, skeleton) or re.search(_tf_config_call(), skeleton):
         return True
-    members = re.findall(r"\w\.(\w++)(?:\.|\[|\s*+=(?!=))|[(,]\s*+(\w++)\s*+=", skeleton)
     keys = re.findall(r"""['"](\w++)['"]\s*+[:\]]""", source.code)
-    if keys and re.search(r"[{:,]\s*+(?:true|false)\b", skeleton) and "=" not in skeleton:
+    is_json = re.search(r"[{:,]\s*+(?:true|false)\b", skeleton) and "=" not in skeleton
+    if keys and is_json:
         return False
-    is_dict = keys and re.match(r"[\s#]*+\{\s*+[#\s]*+\"", skeleton)
-    names = {*keys, *(name for pair in members for name in pair)}
-    return bool(is_dict) or not _names(source.type).isdisjoint(names)
+    if keys and re.match(r"[\s#]*+\{\s*+[#\s]*+\"", skeleton):
+        return True
+    members = (name for pair in re.findall(_PYTHON_MEMBER, skeleton) for name in pair)
+    return not _names(source.type).isdisjoint({*keys, *members})
 
 
 def is_builder(source: Source) -> bool:
-    if not _is_code(source) or not _is_curly(source):
+    if source.opens_with_field or source.once(_guess).language is PYTHON:
         return False
-    skeleton = _skeleton(source)
-    members = re.findall(r"[.>](?:set|mutable|put|add)?_?(\w++)(?=\s*+[=(.\[])", skeleton)
-    squashed = {each.replace("_", "").lower() for each in _names(source.type) if "_" in each}
-    touches = any(each.replace("_", "").lower() in squashed for each in set(members))
-    return touches or bool(re.search(rf"{_CLASSES}|\bconfigProto \{{|&\w++\.config\)", skeleton))
+    skeleton = source.once(_skeleton)
+    fields = {each.replace("_", "").lower() for each in _names(source.type) if "_" in each}
+    members = {each.replace("_", "").lower() for each in re.findall(_BUILDER_MEMBER, skeleton)}
+    if fields & members:
+        return True
+    return bool(re.search(rf"{_CLASS_IN_USE}|\bconfigProto \{{|&\w++\.config\)", skeleton))
 
 
 def is_literal(source: Source) -> bool:
     if encoded.is_numbers(source):
         return True
-    skeleton = _skeleton(source)
+    skeleton = source.once(_skeleton)
     keys = re.findall(r"(?m)(?:^|\{)[ \t-]*+(\w++)[ \t]*+[:{<]", skeleton)
     has_fields = not _names(source.type).isdisjoint(keys) and ";\n" not in skeleton
-    if not _is_code(source) or has_fields:
+    if source.opens_with_field or has_fields:
         return False
     is_quoted = skeleton.strip() == '""' and source.code.rstrip()[-1] in "'\""
-    has_string = is_quoted or re.search(r'[=(]\s*+""', skeleton)
-    return bool(has_string or (skeleton.strip(" \t\n#") and re.search(_BYTES, source.code)))
+    if is_quoted or re.search(r'[=(]\s*+""', skeleton):
+        return True
+    return bool(skeleton.strip(" \t\n#") and re.search(_BYTES, source.code))
+
+
+def read_in(language: Language, source: Source) -> Config:
+    return _read(source, Guess(language))
 
 
 def read_python(source: Source) -> Config:
-    return _read(source, curly=False)
+    guess = source.once(_guess)
+    # Where the guess is another, the user has named the language.
+    return _read(source, guess if guess.language is PYTHON else Guess(PYTHON))
 
 
-def read_curly(source: Source) -> Config:
-    return _read(source, curly=True)
+def read_scala(source: Source) -> Config:
+    return read_in(SCALA, source)
+
+
+def read_builder(source: Source) -> Config:
+    guess = source.once(_guess)
+    if guess.language is PYTHON:
+        guess = languages.guess(source.code, NAMED_LANGUAGES)
+    return _read(source, guess)
 
 
 def read_literal(source: Source) -> Config:
     if encoded.is_numbers(source):
         return encoded.read_numbers(source)
-    if bare := re.fullmatch(r"""\s*+(?=\S*\\[x0-3])([\\(\dX@][^"'\n]*+)\s*+""", source.body):
-        from tfsession.readers.code.outcome import read_escapes
+    bare = re.fullmatch(_BARE_ESCAPES, source.body)
+    if bare is None:
+        return _read(source, source.once(_guess))
+    from tfsession.source.syntax.literals import unescaped
 
-        return read_escapes(source, bare[1].rstrip(), bare.start(1))
-    return _read(source, curly=_is_curly(source))
-
-
-def _read(source: Source, *, curly: bool) -> Config:
-    from tfsession.readers.code.outcome import read_code
-
-    return read_code(source, curly=curly, skeleton=_skeleton(source))
-
-
-def _is_code(source: Source) -> bool:
-    return not source.opens_with_field
+    try:
+        data = unescaped(bare[1].rstrip()).encode(errors="surrogateescape")
+    except (KeyError, ValueError):
+        detail = "An escape is cut off or wrong."
+        raise source.error(bare.start(1), detail, "Write \\xNN.") from None
+    return binary.from_text(source, data, bare.start(1))
 
 
-def _is_curly(source: Source) -> bool:
-    return source.once(_has_curly_signs)
+def _read(source: Source, guess: Guess) -> Config:
+    from tfsession.readers.code import choice
+
+    return choice.read(source, guess)
 
 
-def _has_curly_signs(source: Source) -> bool:
-    skeleton = _skeleton(source)
-    return not re.search(_PYTHON_SIGNS, skeleton) and bool(re.search(_CURLY_SIGNS, skeleton))
+def _guess(source: Source) -> Guess:
+    if language := languages.by_suffix(source.name):
+        return Guess(language)
+    return languages.guess(source.code)
 
 
 def _skeleton(source: Source) -> str:
-    return source.once(_without_strings_and_comments)
-
-
-def _without_strings_and_comments(source: Source) -> str:
-    return re.sub(_NOT_CODE, lambda match: '""' if match[1] else match[2] or "/*", source.code)
+    return languages.skeleton(source.code)
 
 
 @cache
@@ -127,12 +162,13 @@ def _names(of: MessageType) -> frozenset[str]:
     return field_names(of) | of.fields.keys() - {"experimental"}
 
 
-def _tf_config_calls() -> str:
-    names = (
+def _tf_config_call() -> str:
+    """Make the pattern of a call that sets something through `tf.config`."""
+    paths = (
         *(each.function for each in (*tf_config.SETTERS, tf_config.JIT, tf_config.OPTIMIZERS)),
         *tf_config.SET_VISIBLE_DEVICES,
         *tf_config.SET_LOGICAL_DEVICES,
         tf_config.SET_MEMORY_GROWTH,
     )
-    known = "|".join(name.rpartition(".")[2] for name in names)
+    known = "|".join(path.rpartition(".")[2] for path in paths)
     return rf"\b(?:{known}|tf\.config\.(?:\w++\.)?set_\w++)\s*+\("

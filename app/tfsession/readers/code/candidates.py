@@ -1,67 +1,74 @@
-"""Which of the messages, arrays and dicts that a program made may be the config."""
+"""Which of the messages, arrays, dicts and strings in a paste may be the config.
 
+A paste is there for its config, so it may be something that a scan would pass over.
+"""
+
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 
-from tfsession.config import diagnosis
-from tfsession.findings import InputError, Problem, TooLargeError
-from tfsession.readers import nested
-from tfsession.readers.code import plain
-from tfsession.readers.code.state import arrays, classes
-from tfsession.readers.code.state.machine import Machine
-from tfsession.readers.code.state.values import Array, Message, Table, Tracked, Unknown
-from tfsession.readers.source import field_names
+from tfsession import limits
+from tfsession.config import Config, notices
+from tfsession.config.parsing import is_clean
+from tfsession.findings import InputError, Problem
+from tfsession.readers import binary, encoded, nested
+from tfsession.readers.source import Source, field_names
+from tfsession.source import contents, decoding, names
+from tfsession.source.interpreter.machine import Machine
+from tfsession.source.interpreter.values import Array, Message, Table, Tracked, Unknown
 
-# Telling whether an array is a config costs a parse.
-_MOST_ARRAYS = 250
+_MOST_STRINGS = 100
+# What comparing a key with the names of the fields costs, in steps.
+_SPELLING_COST = 100
 
 
-def find(m: Machine) -> tuple[list[Tracked], list[Tracked]]:
-    """What may be the config, and the parts of one that were never attached to it.
+def find(m: Machine) -> tuple[list[Tracked], list[Message]]:
+    """List what may be the config, and the parts of one that were never attached to it.
 
     Messages and the bytes that a call takes are surest. Dicts come next, and last loose arrays.
     """
-    of, free = m.source.type, [each for each in m.made if not each.is_absorbed]
+    of, free = m.type, [each for each in m.made if not each.is_absorbed]
     made = [each for each in free if isinstance(each, Message) and not each.parent]
-    filled = [each for each in made if each.is_contested or not plain.is_empty(each)]
+    filled = [each for each in made if each.is_contested or not contents.is_empty(each)]
     whole = [each for each in filled if each.type is of]
-    parts = [each for each in filled if each.type in classes.parts(of)]
-    empty = [e for e in made if e.type is of and not e.origin and plain.is_empty(e)]
-    lists = [each for each in free if isinstance(each, Array)]
-    has_message = bool(whole) or any(each.used for each in empty)
-    taken = [e for e in lists if e.role == of.name and not (has_message and _is_buffer(e))]
-    loose = [e for e in lists if not e.role and _may_be_bytes(m, e, bool(whole or taken))]
-    clean = [each for each in loose[:_MOST_ARRAYS] if _is_clean(m, each)]
+    parts = [each for each in filled if each.type in names.parts(of)]
+    empty = [each for each in made if each.type is of and not each.origin and each not in whole]
+    arrays = [each for each in free if isinstance(each, Array)]
+    taken = [each for each in arrays if each.role == of.name]
+    if whole or any(each.uses for each in empty):
+        taken = [each for each in taken if not _is_buffer(each)]
+    loose = [each for each in arrays if not each.role and _may_be_bytes(m, each, whole or taken)]
+    clean = [each for each in loose[: limits.LOOSE_ARRAYS] if _is_clean(m, each)]
     if whole or taken:
-        is_any_used = taken or m.context or any(each.used for each in whole)
-        instead = [each for each in empty if each.used and not is_any_used]
-        return [*whole, *taken, *instead, *clean], [*parts]
-    if empty and (parts or not clean):
-        return [*empty], [*parts]
+        is_any_used = taken or m.contexts or any(each.uses for each in whole)
+        instead = [each for each in empty if each.uses and not is_any_used]
+        return [*whole, *taken, *instead, *clean], parts
+    if empty and (parts or not clean or any(each.uses for each in empty)):
+        return [*empty], parts
     if found := parts or _tables(m, free):
         return [*found], []
     if not clean:
-        _refuse_other_message(m, made, lists)
+        _refuse_other_message(m, made, arrays)
     return [*_loose(m, loose, clean)], []
 
 
 def _loose(m: Machine, loose: list[Array], clean: list[Array]) -> list[Array]:
-    """No call takes an array, so one that is no config may be a part of it."""
-    if len(loose) > _MOST_ARRAYS:
-        raise m.source.error(0, "The input holds too many arrays.", "Give only the config's.")
+    """Pick among arrays that no call takes. One that is no config may be a part of it."""
+    if len(loose) > limits.LOOSE_ARRAYS:
+        raise InputError(Problem("", "The input holds too many arrays.", "Give only the config's."))
     broken = [each for each in loose if each not in clean and _is_spelled_as_bytes(m, each)]
     pieces = [each for each in broken if not _is_buffer(each)]
     if clean and pieces:
         detail = "The code has several byte arrays, and does not show how they make the config."
-        places = (Problem("", m.text(each.node), None, *m.place(each.node)) for each in pieces[:5])
         fix = "Add the call that takes the bytes, or give the whole config as one array."
-        raise InputError(Problem("", detail, fix, *m.place(clean[0].node)), *places)
+        places = (m.code.problem(each.node, m.text(each.node), None) for each in pieces[:5])
+        raise InputError(m.code.problem(clean[0].node, detail, fix), *places)
     numeric = [each for each in loose if each.is_shown or int in map(type, each.items)]
     return clean or (pieces or broken or numeric)[:1]
 
 
 def _is_buffer(array: Array) -> bool:
-    """Room that something else is written into."""
+    """Whether this is only room that something else is written into."""
     return not array.items or isinstance(array.items[0], Unknown) or not any(array.items)
 
 
@@ -69,22 +76,24 @@ def _is_spelled_as_bytes(m: Machine, array: Array) -> bool:
     return array.is_bytes or "0x" in m.text(array.node).lower()
 
 
-def _may_be_bytes(m: Machine, array: Array, has_rivals: bool) -> bool:
+def _may_be_bytes(m: Machine, array: Array, rivals: list[Message] | list[Array]) -> bool:
     if array.items and isinstance(array.items[0], Array | Table | Message | float):
         return False
-    if array.is_bytes or array.is_shown:
-        return bool(array.items) or not has_rivals
-    if has_rivals or array.text is not None or not array.items:
+    if rivals and array.text is not None:
         return False
-    return not array.is_passed or _is_spelled_as_bytes(m, array)
+    if array.is_bytes or array.is_shown:
+        return bool(array.items) or not rivals
+    if rivals or array.text is not None or not array.items:
+        return False
+    # A list that is written straight into a call is that call's, such as a shape.
+    is_argument = array.passed and not array.name
+    return not is_argument or _is_spelled_as_bytes(m, array)
 
 
 def _is_clean(m: Machine, array: Array) -> bool:
-    """Judged by the items alone, so that an array with a fault is still found and reported."""
+    """Judge by the items alone, so that an array with a problem is still found and reported."""
     try:
-        return diagnosis.is_clean(m.source.type, arrays.to_bytes(m, replace(array, faults=[])))
-    except TooLargeError:
-        raise
+        return not array.gap and is_clean(m.type, decoding.to_bytes(m.code, array))
     except InputError:
         return False
 
@@ -95,30 +104,32 @@ def _tables(m: Machine, free: list[Tracked]) -> list[Table]:
     inner: set[int] = set()
     # An outer dict is made before those inside it.
     for table in tables:
-        if id(table) in inner or _holds_fields(m, table):
-            found += [table] * (id(table) not in inner)
-            inner.update(map(id, table.entries.values()))
+        if id(table) not in inner:
+            if not _holds_fields(m, table):
+                continue
+            found.append(table)
+        inner.update(map(id, table.entries.values()))
     # A dict may hold the config's only field under a wrong name, or at the wrong level.
-    names = field_names(m.source.type)
-    misplaced = [t for t in tables if id(t) not in inner and not names.isdisjoint(t.entries)]
+    known = field_names(m.type)
+    misplaced = [x for x in tables if id(x) not in inner and not known.isdisjoint(x.entries)]
     shown = [each for each in tables if each.is_shown]
     return found or (shown or misplaced)[:1]
 
 
 def _holds_fields(m: Machine, table: Table) -> bool:
-    """Settings under a misspelt field are not a config under a name of its own."""
-    of = m.source.type
+    """Whether a dict is a config. Settings under a misspelt field make it one too."""
     for key, value in table.entries.items():
-        if isinstance(value, Table) and nested.has_fields(of, value.entries):
-            m.spend(100)
-            if nested.is_field_like(of, key):
+        if isinstance(value, Table) and nested.has_fields(m.type, value.entries):
+            m.spend(_SPELLING_COST)
+            if nested.is_field_like(m.type, key):
                 return True
-    return nested.has_fields(of, table.entries)
+    return nested.has_fields(m.type, table.entries)
 
 
 def keys_outside(m: Machine, chosen: list[Tracked]) -> Iterator[object]:
-    """The keys of the dicts that are no part of the chosen ones."""
-    inside, pending = set(), list(chosen)
+    """List the keys of the dicts that are no part of the chosen ones."""
+    inside: set[int] = set()
+    pending: list[object] = list(chosen)
     for each in pending:
         if id(each) not in inside and isinstance(each, Table | Array):
             inside.add(id(each))
@@ -128,10 +139,44 @@ def keys_outside(m: Machine, chosen: list[Tracked]) -> Iterator[object]:
             yield from (key for key, value in table.entries.items() if id(value) not in inside)
 
 
-def _refuse_other_message(m: Machine, made: list[Message], lists: list[Array]) -> None:
-    others = classes.roots(m.source.type)[1:]
+def _refuse_other_message(m: Machine, made: list[Message], arrays: list[Array]) -> None:
+    others = names.roots(m.type)[1:]
     held = [(each.node, each.type.name) for each in made if each.type in others]
-    held += [(each.used or each.node, each.role) for each in lists if each.role]
+    held += [(each.uses[0].node, each.role) for each in arrays if each.role]
     for node, name in held:
-        detail = f"The code makes a {name}, but the message is {m.source.type.name}."
-        raise m.source.error(node.col_offset, detail, f"Read it as {name}.")
+        detail = f"The code makes a {name}, but the message is {m.type.name}."
+        raise InputError(m.code.problem(node, detail, f"Read it as {name}."))
+
+
+def from_strings(source: Source, m: Machine) -> Config:
+    """With nothing better, look for a string that holds the config as hex or base64."""
+    strings = m.strings[:_MOST_STRINGS]
+    found = [
+        ("a string", source.place(node.col_offset), binary.from_text(source, data, node.col_offset))
+        for node, text in strings
+        for data in islice(_clean_decodings(m, text), 1)
+    ]
+    if found:
+        return notices.only_one(found)
+    for node, text in strings:
+        words = re.findall(r"[a-z]+", text[:200].replace("_", ""))
+        if re.match(r"\s*+\w++\s*+[:{]", text) and not names.owners(m.type).keys().isdisjoint(
+            words
+        ):
+            detail = "This string is in the text format, where TensorFlow's calls need binary."
+            raise source.error(node.col_offset, detail, "Give the text by itself, without quotes.")
+    for node in m.unread:
+        code = m.text(node)
+        if "\\x" in code or "0x" in code:
+            raise source.error(node.col_offset, f"{code} cannot be read.", "Copy all of it.")
+    fix = "Include the lines that make it. Code in comments does not count."
+    causes = (Problem("", each.detail, each.fix, each.line) for each in m.findings)
+    raise InputError(Problem("", f"The code holds no {m.type.name}.", fix), *causes)
+
+
+def _clean_decodings(m: Machine, text: str) -> Iterator[bytes]:
+    m.spend(len(text) // 64)
+    options = encoded.decodings(text)
+    if not text.isprintable() and max(text) <= "\xff":
+        options.append(text.encode("latin-1"))
+    return (data for data in options if data and is_clean(m.type, data))

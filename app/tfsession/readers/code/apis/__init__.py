@@ -1,1 +1,0 @@
-"""What calls do: generated classes, standard libraries, tf.config and TensorFlow's own API."""

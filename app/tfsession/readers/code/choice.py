@@ -1,0 +1,231 @@
+"""The one config that a paste means.
+
+The code is first followed for what is certain. If that leaves doubts, it is followed again in the
+hope that nothing else interferes, and each field that only this second run knows gets a warning.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from tfsession import limits, paths
+from tfsession.config import Config, noted, reading, stated, type_of, walk
+from tfsession.config.notices import AMBIGUOUS_INPUT, PART_OF_CONFIG, UNUSED_CONFIG, summary
+from tfsession.findings import Finding, InputError, Problem, TooLargeError
+from tfsession.readers import nested
+from tfsession.readers.code import Choice, SeveralConfigsError, candidates
+from tfsession.readers.source import Source, field_names
+from tfsession.source import languages, notices, sites
+from tfsession.source.code import Code
+from tfsession.source.interpreter import messages
+from tfsession.source.interpreter import values as v
+from tfsession.source.interpreter.machine import Machine
+from tfsession.source.languages import Guess, Language
+from tfsession.source.sites import Site
+from tfsession.source.syntax.nodes import Program
+
+# Of the configs that were not chosen, this many get warnings.
+_MOST_NAMED = 12
+_MOST_FIELDS = 5
+
+
+def read(source: Source, guess: Guess) -> Config:
+    """Read a paste. If the guess is unsure, and another language gives another config, warn."""
+    config = _read_in(source, guess.language)
+    rival = next((each for each in guess.rivals if _differs(each, guess.language)), None)
+    if rival is None:
+        return config
+    try:
+        other = _read_in(source, rival)
+    except TooLargeError:
+        raise
+    except InputError:
+        return config
+    # Where the other language only understands less, it is the wrong one.
+    if reading(other).gaps or other == config or _values(other).keys() < _values(config).keys():
+        return config
+    detail = (
+        f"The code was read as {guess.language.title}. As {rival.title}, it sets {summary(other)}."
+    )
+    fix = f"Name its language, as in --from {rival.name}."
+    return noted(config, AMBIGUOUS_INPUT.at("", detail, fix))
+
+
+def _differs(first: Language, second: Language) -> bool:
+    """Whether the same code may mean two things in two languages."""
+    return (first.is_python, first.is_c) != (second.is_python, second.is_c)
+
+
+def _read_in(source: Source, language: Language) -> Config:
+    if found := sites.ARGUMENT.search(source.code):
+        detail = f"This code takes {found[1]} at run time, so it holds no one config."
+        raise source.error(
+            found.start(1), detail, "Run its `tfsession compose` without --variable."
+        )
+    code = Code(source.code, language, source.limits)
+    program = sites.parse(code)
+    m = sites.followed(code, program, source.type, is_hopeful=False)
+    certain: list[Site] = []
+    try:
+        certain = _chosen(source, m)
+    except TooLargeError:
+        raise
+    except InputError:
+        if not m.has_doubted:
+            raise
+    found_sites = _likely(source, code, program, certain) if m.has_doubted else certain
+    if len(found_sites) > 1:
+        raise _several(found_sites)
+    if found_sites[0].problems:
+        raise InputError(*dict.fromkeys(found_sites[0].problems))
+    return found_sites[0].config
+
+
+def _likely(source: Source, code: Code, program: Program, certain: list[Site]) -> list[Site]:
+    """Follow the code again, hopefully, and warn of all that was not certain."""
+    if len(certain) == 1 and not reading(certain[0].config).gaps and not _has_remarks(certain[0]):
+        return certain
+    m = sites.followed(code, program, source.type, is_hopeful=True)
+    likely = []
+    for site in _chosen(source, m):
+        # Where the certain run could not choose, the choice itself is only likely.
+        twins = [each for each in certain if (each.line, each.column) == (site.line, site.column)]
+        proven = twins[0].config if twins and len(certain) == len(twins) else None
+        likely.append(replace(site, config=noted(site.config, *_assumptions(site, proven))))
+    if len(likely) > 1:
+        return [_with_own_twin(each, certain) for each in likely]
+    return likely
+
+
+def _with_own_twin(site: Site, certain: list[Site]) -> Site:
+    """Drop the warnings of a choice that the certain run has found too, since the user picks."""
+    same = (each for each in certain if each.config == site.config and each.line == site.line)
+    return next((each for each in same if not reading(each.config).gaps), site)
+
+
+def _has_remarks(site: Site) -> bool:
+    remarks = (notices.ASSUMED_VALUE.id, notices.UNFOLLOWED_CODE.id, PART_OF_CONFIG.id)
+    return bool(site.problems) or any(each.rule in remarks for each in site.config.findings)
+
+
+def _assumptions(site: Site, proven: Config | None) -> Iterator[Finding]:
+    """Make a warning for each field in which a likely config goes beyond the proven one."""
+    config, lines = site.config, reading(site.config)
+    values = _values(config)
+    known = _values(proven) if proven is not None else {}
+    gaps = reading(proven).gaps if proven is not None else ()
+    doubtful = [path for path in {**values, **known} if values.get(path) != known.get(path)]
+    doubtful += [x.path for x in gaps if not any(paths.within(p, x.path) for p in doubtful)]
+    for path in list(dict.fromkeys(doubtful))[: limits.PROBLEMS]:
+        if any(each.path == path for each in lines.gaps) or "{}" in (
+            values.get(path),
+            known.get(path),
+        ):
+            continue
+        gap = next((each for each in gaps if paths.within(path, each.path)), None)
+        line = lines.line_of(path) if path in values else None
+        if gap and (line is None or config.original is not None):
+            line = gap.line
+        taken = f"taken as {values[path][:40]}" if path in values else "taken as unset"
+        reason = gap.reason if gap else "Which code runs is not certain."
+        detail = f"On line {line or site.line}, this was {taken}. {reason}"
+        finding = notices.ASSUMED_VALUE.at(path, detail, "Check it, or write the value itself.")
+        yield replace(finding, line=line or site.line)
+
+
+def _values(config: Config) -> dict[str, str]:
+    return {leaf.path: leaf.text for leaf in walk.leaves(type_of(config), stated(config))}
+
+
+def _chosen(source: Source, m: Machine) -> list[Site]:
+    """List the different configs among those that the code uses or, failing that, keeps."""
+    if m.problems:
+        raise InputError(*dict.fromkeys(m.problems))
+    found, stray = candidates.find(m)
+    if not found:
+        return [Site(line=1, column=1, name="", config=candidates.from_strings(source, m))]
+    # Calls to tf.config take effect by themselves.
+    in_effect = {each.config for each in m.contexts}
+    used = [x for x in found if (x.uses or x.is_contested or x in in_effect) and not x.replaced_at]
+    chosen = used or [each for each in found if not each.is_overwritten] or found
+    findings = [*m.findings, *islice(_idle_names(m), _MOST_FIELDS)]
+    if isinstance(found[0], v.Table):
+        findings += nested.strays(source, list(candidates.keys_outside(m, found)))
+    distinct: dict[object, Site] = {}
+    for made in chosen[: limits.SITES]:
+        site = _site(m, made)
+        gaps = frozenset(each.path for each in reading(site.config).gaps)
+        distinct.setdefault((site.config, gaps, site.problems), site)
+    result = list(distinct.values())
+    if len(result) == 1 and len(chosen) > limits.SITES:
+        detail = f"The input makes more configs than the limit of {limits.SITES}."
+        raise InputError(Problem("", detail, "Keep the one that you mean."))
+    if len(result) == 1:
+        others = [each for each in (*found, *stray) if each not in chosen]
+        for other in others[:_MOST_NAMED]:
+            findings += _left_out(m, other, result[0].config)
+    return [replace(each, config=noted(each.config, *findings)) for each in result]
+
+
+def _site(m: Machine, made: v.Tracked) -> Site:
+    if isinstance(made, v.Table):
+        m.guards = ()
+        table, made = made, messages.new(m, m.type, made.node)
+        messages.merge(m, made, table, table.node)
+        made.name, made.is_handed = table.name, True
+    site = sites.site_of(m, m.type, made)
+    conditions = [each.node for each in made.guards if each.kind == "branch"]
+    if conditions:
+        return replace(site, name=f"{site.name}, under {m.text(conditions[-1])},")
+    return site
+
+
+def _several(found: list[Site]) -> SeveralConfigsError:
+    fix = "Keep the one that you mean, and remove the others."
+    problems = [Problem("", "The input holds several configs.", fix)]
+    for site in found:
+        detail = f"{site.name} sets {summary(site.config)}"
+        if gaps := reading(site.config).gaps:
+            open_paths = dict.fromkeys(each.path or "all else" for each in gaps[:3])
+            detail += f" for certain, and leaves open {', '.join(open_paths)}"
+        problems += (Problem("", f"{detail}.", None, site.line, site.column), *site.problems[:2])
+    usable = (each for each in found if not each.problems)
+    choices = (Choice(each.name.removesuffix(","), each.line, each.config) for each in usable)
+    return SeveralConfigsError(choices, problems)
+
+
+def _left_out(m: Machine, made: v.Tracked, config: Config) -> Iterator[Finding]:
+    """Make a finding for each setting that another config has, and the chosen one lacks."""
+    site, kept = _site(m, made), _values(config)
+    lost = [path for path, text in _values(site.config).items() if kept.get(path) != text]
+    lost += [each.path for each in reading(site.config).gaps]
+    if site.problems:
+        lost = [""]
+    what = f"{site.name} on line {site.line}"
+    for path in lost[:_MOST_FIELDS]:
+        if made.replaced_at:
+            detail = (
+                f"Line {m.code.line(made.replaced_at)} sets a second config, which replaces {what}."
+            )
+            fix = "Join them, and make one call."
+            yield m.code.finding(notices.REPLACED_CONFIG, made.replaced_at, detail, fix, path)
+        else:
+            detail = f"{what} is not a part of the config that was read, which the code uses."
+            yield m.code.finding(
+                UNUSED_CONFIG, made.node, detail, "To read it, give it alone.", path
+            )
+
+
+def _idle_names(m: Machine) -> Iterator[Finding]:
+    """Warn of a variable that has a field's name and is never read: it was meant as that field."""
+    variables = m.scopes[0].names
+    named = sorted(field_names(m.type).intersection(variables))
+    if not named:
+        return
+    mentions = Counter(re.findall(r"\w++", languages.skeleton(m.code.text)))
+    for name in named:
+        if mentions[name] == 1 and not v.tracked(variables[name]):
+            detail = f"{name} is only a variable here, and the code never gives it to the config."
+            yield UNUSED_CONFIG.at("", detail, "Set it on the config, as a field.")

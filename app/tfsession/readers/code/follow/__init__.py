@@ -1,1 +1,0 @@
-"""The evaluator, which walks the syntax tree of any language."""

@@ -1,1 +1,0 @@
-"""What a program works on: values, variables, open conditions, messages and arrays."""

@@ -1,0 +1,231 @@
+"""What the code does with a config: where it runs it, and what keeps it from taking effect."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from tfsession.config import Config, reading, stated, type_of, walk
+from tfsession.dialects import environment, tf_config
+from tfsession.findings import Finding
+from tfsession.messages import CONFIG
+from tfsession.situation import Situation
+from tfsession.source import languages, notices
+from tfsession.source.interpreter.machine import Machine, Session
+from tfsession.source.interpreter.values import Context, Message, Tracked, Use
+
+_INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+# The libraries that are a host of their own, each with a sign of it in the code.
+_LIBRARIES = {
+    "cppflow": r"\bcppflow(?:::|/)",
+    "spark-nlp": r"[cC]onfigProtoBytes\b",
+    "scala": r"\bSessionConfig\s*\(",
+}
+# TensorFlowSharp and Emgu TF are C# too, and hand the config straight to the C API.
+_TENSORFLOW_NET = r"\busing (?:static )?Tensorflow\b|\btf\.\w"
+# Code that runs TensorFlow in sessions that it does not make itself.
+_RUNS_A_MODEL = r"\.(?:fit|fit_generator|predict|train|evaluate)\("
+_MOST_FIELDS = 5
+
+
+def situation(m: Machine, made: Tracked) -> Situation:
+    """Tell where the config runs, as far as the code shows that."""
+    uses = _uses(m, made)
+    contexts = {each.context for each in uses if each.context}
+    env: dict[str, str] = {}
+    for name, value, when in m.variables:
+        if not uses or when.time > uses[-1].time or not environment.is_relevant(name):
+            continue
+        if isinstance(value, str) and _precedes(when, uses[-1]):
+            env[name] = value
+        else:
+            env.pop(name, None)
+    return Situation(context=max(contexts, default=None), host=_host(m, made), env=env)
+
+
+def _uses(m: Machine, made: Tracked) -> list[Use]:
+    if context := _context_of(m, made):
+        return [context.start]
+    return [each.use for each in _sessions_of(m, made)] or made.uses
+
+
+def _context_of(m: Machine, made: Tracked) -> Context | None:
+    return next((each for each in m.contexts if each.config is made), None)
+
+
+def _sessions_of(m: Machine, made: Tracked) -> list[Session]:
+    return [each for each in m.sessions if made in each.configs]
+
+
+def _precedes(earlier: Use, later: Use) -> bool:
+    """Whether one thing has certainly happened whenever another does."""
+    guards = {each for each in earlier.guards if each.kind != "exit"}
+    return earlier.time < later.time and guards <= set(later.guards)
+
+
+def _host(m: Machine, made: Tracked) -> str | None:
+    """Tell the host from the API in use. Code that only prints a config's bytes has none."""
+    for host, sign in _LIBRARIES.items():
+        if re.search(sign, m.code.text) and (host != "scala" or m.language is languages.SCALA):
+            return host
+    if m.language is languages.CSHARP and not re.search(_TENSORFLOW_NET, m.code.text):
+        return None
+    if _sessions_of(m, made) or _context_of(m, made) or made.holder:
+        return m.language.host
+    return None
+
+
+def findings(m: Machine, made: Tracked, config: Config, *, is_whole_file: bool) -> list[Finding]:
+    """List what is wrong with the way in which the code makes and uses a config."""
+    if type_of(config).message is not CONFIG:
+        return []
+    return [
+        *_replaced(m, made, config),
+        *_no_session(m, made, config, is_whole_file),
+        *_earlier_session(m, made, config),
+        *_pool_set_twice(m, made),
+        *_cpus_for_cores(m, config),
+        *_growth_on_some(m, made),
+        *_missing_class(m, made),
+    ]
+
+
+def paths_set(config: Config) -> list[str]:
+    """List the first fields that a config gives a value other than the default, or leaves open."""
+    leaves = walk.leaves(type_of(config), stated(config))
+    known = (each.path for each in leaves if each.value or each.path.endswith("]"))
+    gaps = [each.path for each in reading(config).gaps if each.path]
+    return [*islice(known, _MOST_FIELDS), *gaps][:_MOST_FIELDS]
+
+
+def _replaced(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:
+    if made.replaced_at:
+        detail = f"Line {m.code.line(made.replaced_at)} sets a second config, which replaces this."
+        for path in paths_set(config):
+            fix = "Join them, and make one call."
+            yield m.code.finding(notices.REPLACED_CONFIG, made.replaced_at, detail, fix, path)
+
+
+def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> Iterator[Finding]:
+    holder = made.holder
+    if made.is_handed or made.replaced_at or made.is_contested or _context_of(m, made):
+        return
+    if _sessions_of(m, made) or (holder and holder.is_handed):
+        return
+    if isinstance(made, Message) and (made.origin or (made.uses and not holder)):
+        return
+    if not isinstance(made, Message) and not holder:
+        return
+    entry = {each for each in made.guards if each.kind == "entry"}
+    bare = [each.use for each in m.sessions if each.is_bare and entry <= set(each.use.guards)]
+    fix = "Give it to the session."
+    if m.language.is_python:
+        fix = "Pass it as Session(config=...). For Keras in TensorFlow 2, use the tf.config calls."
+    if bare:
+        line = m.code.line(bare[-1].node)
+        detail = f"The session on line {line} is made without this config, so this does nothing."
+    elif is_whole and (made.depth or re.search(_RUNS_A_MODEL, m.code.text)):
+        detail = "The code gives this config to nothing, so this does nothing."
+    else:
+        return
+    for path in paths_set(config):
+        yield m.code.finding(notices.NO_SESSION, made.node, detail, fix, path)
+
+
+def _earlier_session(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:
+    """Warn of thread counts that come too late: the first session makes the process's pools."""
+    own, values = _sessions_of(m, made), stated(config)
+    if not own or own[0].use.context:
+        return
+    earlier = next((x for x in m.sessions if _precedes(x.use, own[0].use)), None)
+    if earlier is None or earlier.use.context:
+        return
+    pools = [_INTRA]
+    if not values.use_per_session_threads and not values.session_inter_op_thread_pool:
+        pools.append(_INTER)
+    for path in pools:
+        count = getattr(values, path)
+        if count > 0 and _thread_count(earlier, path) not in (count, None):
+            line = m.code.line(earlier.use.node)
+            detail = (
+                f"The session on line {line} has made the process's pool, so this does nothing."
+            )
+            fix = "Give this config to the first session too."
+            yield m.code.finding(notices.EARLIER_SESSION, own[0].use.node, detail, fix, path)
+
+
+def _thread_count(session: Session, name: str) -> int | None:
+    """Find what a session asks of one of the process's pools. None means that it is not known."""
+    if session.is_bare:
+        return 0
+    match session.configs:
+        case [Message(gap=None, origin=None) as config]:
+            own_pools = ("use_per_session_threads", "session_inter_op_thread_pool")
+            if name == _INTER and any(field in own_pools for field, _ in config.fields):
+                return None
+            setting = config.fields.get((name, None))
+            count = setting.value if setting else 0
+            return count if isinstance(count, int) and count >= 0 else None
+    return None
+
+
+def _pool_set_twice(m: Machine, made: Tracked) -> Iterator[Finding]:
+    if not isinstance(made, Message):
+        return
+    for name, other in ((_INTRA, _INTER), (_INTER, _INTRA)):
+        setting = made.fields.get((name, None))
+        if not setting or not setting.earlier or (other, None) in made.fields:
+            continue
+        lines = m.code.line(setting.earlier), m.code.line(setting.node)
+        # Changing a value that a constructor was given is no slip.
+        is_alike = isinstance(setting.earlier, ast.Assign) == isinstance(setting.node, ast.Assign)
+        if (
+            is_alike
+            and not isinstance(setting.node, ast.AugAssign)
+            and 0 <= lines[1] - lines[0] < 3
+        ):
+            detail = f"Lines {lines[0]} and {lines[1]} both set this, and none sets {other}."
+            fix = f"One of them is probably meant for {other}."
+            yield m.code.finding(notices.POOL_SET_TWICE, setting.node, detail, fix, name)
+
+
+def _cpus_for_cores(m: Machine, config: Config) -> Iterator[Finding]:
+    """Warn of a count of CPU devices that is open, which the rules therefore pass over."""
+    for gap in reading(config).gaps:
+        is_cores = re.search(r"(?i)core|thread|cpu_?count|nproc|processor|numcpu", gap.reason)
+        if (
+            gap.path == tf_config.CPU_COUNT
+            and is_cores
+            and not re.search("(?i)/cpu:[1-9%{]", m.code.text)
+        ):
+            detail = "This makes logical CPU devices. It neither adds nor limits threads or cores."
+            fix = f"Set {_INTRA} and {_INTER} instead."
+            yield replace(notices.CPUS_FOR_CORES.at(gap.path, detail, fix), line=gap.line)
+            return
+
+
+def _growth_on_some(m: Machine, made: Tracked) -> Iterator[Finding]:
+    context = _context_of(m, made)
+    if context is None or context.is_narrowed or None in context.growth:
+        return
+    grown = {i for indexes, value in context.growth.items() for i in indexes or () if value is True}
+    if not grown or (context.visible is not None and grown >= set(context.visible)):
+        return
+    if any(name == "CUDA_VISIBLE_DEVICES" and "," not in str(x) for name, x, _ in m.variables):
+        return
+    listed = ", ".join(map(str, sorted(grown)))
+    detail = (
+        f"Growth is set only for GPU {listed}. If another is visible, TensorFlow raises "
+        "'Memory growth cannot differ between GPU devices'."
+    )
+    fix = "Set it in a loop over all GPUs."
+    yield notices.GROWTH_ON_SOME.at(tf_config.MEMORY_GROWTH, detail, fix)
+
+
+def _missing_class(m: Machine, made: Tracked) -> Iterator[Finding]:
+    """Answer a paste that includes TensorFlow 2's complaint about `tf.ConfigProto`."""
+    found = re.search(r"AttributeError: module 'tensorflow' has no attribute '(\w+)'", m.code.text)
+    if found and f"tf.{found[1]}" in m.code.text:
+        detail = f"TensorFlow 2 has no tf.{found[1]}."
+        yield m.code.finding(notices.OLD_API, made.node, detail, f"Write tf.compat.v1.{found[1]}.")

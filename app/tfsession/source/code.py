@@ -1,0 +1,46 @@
+"""A text in a known language, and the places in it."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tfsession.findings import Finding, Problem, Rule
+from tfsession.limits import Limits
+from tfsession.source.languages import Language
+from tfsession.source.syntax.nodes import Node
+
+_SHOWN_CHARS = 70
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: Language
+    limits: Limits
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(each.end() for each in re.finditer("\n", self.text))]
+
+    def place(self, position: int) -> tuple[int, int]:
+        """Give the line and column of a position, both counted from 1."""
+        line = bisect_right(self._line_starts, position)
+        return line, position - self._line_starts[line - 1] + 1
+
+    def line(self, node: Node) -> int:
+        return self.place(node.col_offset)[0]
+
+    def excerpt(self, node: Node) -> str:
+        """Quote a node's code on one short line."""
+        end = min(node.end_col_offset or 0, node.col_offset + 200)
+        text = " ".join(self.text[node.col_offset : end].split())
+        if len(text) > _SHOWN_CHARS:
+            return text[: _SHOWN_CHARS - 1] + "…"
+        return text
+
+    def problem(self, node: Node, detail: str, fix: str | None, path: str = "") -> Problem:
+        return Problem(path, detail, fix, *self.place(node.col_offset))
+
+    def finding(self, rule: Rule, node: Node, detail: str, fix: str, path: str = "") -> Finding:
+        return replace(rule.at(path, detail, fix), line=self.line(node))

@@ -1,0 +1,237 @@
+"""Calls that the input does not define. Some take the config, and others might change it."""
+
+import re
+
+from tfsession.messages import CONFIG, RUN
+from tfsession.source import names, notices
+from tfsession.source.interpreter import arrays, messages
+from tfsession.source.interpreter import values as v
+from tfsession.source.interpreter.machine import Machine, Session
+from tfsession.source.interpreter.values import Array, Call, Message, Options, Unknown, Value
+from tfsession.source.languages import JAVA
+from tfsession.source.syntax.nodes import Node, dotted
+
+# For each call that takes bytes: the message that it expects, and where, if that is fixed.
+TAKERS: dict[str, tuple[str, int | None]] = {
+    **dict.fromkeys(("tfsetconfig", "tfecontextoptionssetconfig"), (CONFIG.name, 1)),
+    **dict.fromkeys(("setconfigprotobytes", "withconfigproto"), (CONFIG.name, 0)),
+    **dict.fromkeys(("setconfig", "setconfigproto", "session"), (CONFIG.name, None)),
+    **dict.fromkeys(("tfsessionrun", "tfloadsessionfromsavedmodel"), (RUN.name, 1)),
+    **dict.fromkeys(("setrunoptions", "withrunoptions"), (RUN.name, 0)),
+    "setoptions": (RUN.name, None),
+}
+# What makes a host's session options.
+OPTIONS = ("SessionOptions", "TFSessionOptions", "TF_NewSessionOptions", "TFE_NewContextOptions")
+# The squashed names of calls that open a session, that take a config, and that only look at one.
+_SESSIONS = re.compile(
+    r"(?:tfe?)?(?:new|create|interactive|monitored\w*|managed|client|\w*waitfor|chief|set)?"
+    r"(?:session(?:creator)?|context)|(?:tf)?load(?:savedmodel|sessionfromsavedmodel)?"
+)
+_USERS = re.compile(
+    r"run|\w*runconfig|\w*estimator|server|makecallable\w*|registergraph|enableeagerexecution"
+    r"|options|config|configuration|train|compile"
+)
+_LOOKERS = re.compile(
+    r"[fpe]?print\w*|v?log(?:[a-z]|info|debug|error)?|debug|info|warn(?:ing)?|error|repr|type"
+    r"|isinstance|display|format|f?write(?:line|allbytes|file)?|join|messageto\w+|free|enumerate"
+    r"|assert\w*|expect(?:eq|true)|dumps?|tfe?delete\w+|b64encode|encodetostring|hexlify|tohex\w*"
+)
+_VIEWS = ("data", "cstr", "asptr", "asslice", "get", "unwrap")
+# C++'s functions that change the variables that they are given.
+_CHANGERS = ("swap", "exchange", "getline", "fromchars", "tie", "ref")
+# tf.compat.v1.Session, InteractiveSession; not requests.Session
+_PYTHON_SESSION = r"(?:(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraining)?Session"
+
+
+def call(m: Machine, call: Call) -> Value:
+    if call.key in _VIEWS and isinstance(call.receiver, Unknown | Options) and not call.values:
+        return call.receiver
+    if call.key in ("tfsettarget", "settarget") and call.values:
+        options = _holder(m, call.receiver if len(call.values) < 2 else call.values[0])
+        if options:
+            options.target = call.values[-1]
+            return None
+    if call.key in TAKERS and _take_argument(m, call, *TAKERS[call.key]):
+        return Unknown(call.node)
+    for name, value in call.keywords.items():
+        if names.squashed(name) == "configprotobytes":
+            take(m, call.node, value, None)
+    context = _context(call)
+    if _SESSIONS.fullmatch(call.key):
+        _open_session(m, call, context)
+    is_user = bool(
+        call.key in TAKERS or _SESSIONS.fullmatch(call.key) or _USERS.fullmatch(call.key)
+    )
+    if is_user or not _LOOKERS.fullmatch(call.key):
+        for name, value in (*(("", each) for each in call.values), *call.keywords.items()):
+            # What is passed as `config=` to make something is as good as used.
+            is_setting = not call.is_statement and bool(re.search("(?i)config|options", name))
+            _pass(m, call, value, context, is_user=is_user or is_setting)
+    if call.key in _CHANGERS:
+        for node in call.node.args:
+            m.forget(dotted(node), call.node)
+    return Unknown(call.node, "is a call whose result the input does not give")
+
+
+def new_options(m: Machine, call: Call) -> Options:
+    options = m.track(Options(node=call.node, target=call.keywords.get("Target")))
+    for name, value in (*(("", each) for each in call.values), *call.keywords.items()):
+        if name == "Config" or isinstance(value, Message | Array | v.Serialized):
+            take(m, call.node, value, None, holder=options)
+        elif not name:
+            options.is_handed = True
+    return options
+
+
+def _holder(m: Machine, value: Value) -> Options | None:
+    """Find the session options that a value is, or turns out to be."""
+    if isinstance(value, Unknown):
+        made = Options(node=value.node, guards=m.guards, is_handed=True)
+        value = value.members.setdefault(v.IMPLICIT, made)
+    return value if isinstance(value, Options) else None
+
+
+def take(
+    m: Machine, node: Node, given: Value, length: Value, role: str = "", holder: Value = None
+) -> None:
+    """Hand bytes to TensorFlow. Setting a config twice on one `holder` replaces the first."""
+    options = _holder(m, holder)
+    for each in chosen(m, given, node):
+        taken = v.tracked(each)
+        if not isinstance(taken, Message):
+            source, taken = taken, arrays.taken(m, each, length, node)
+            taken.role, taken.is_contested = role or CONFIG.name, each is not given
+            if source:
+                source.uses.append(m.now(node))
+                taken.guards += source.guards
+        messages.use(m, taken, node)
+        if isinstance(taken, Message) and isinstance(length, int):
+            taken.uses[-1] = taken.uses[-1]._replace(length=length)
+        if options:
+            earlier = options.config
+            if earlier and earlier is not taken and not taken.is_contested and earlier.uses:
+                is_unopened = not options.uses or options.uses[-1].time < earlier.uses[-1].time
+                if is_unopened and earlier.uses[-1].guards == m.guards:
+                    earlier.replaced_at = node
+            options.config, taken.holder = taken, options
+
+
+def chosen(m: Machine, given: Value, node: Node) -> list[Value]:
+    """List the configs that a value may be, and warn where it may also be none of them."""
+    if not isinstance(given, Unknown) or not any(map(v.tracked, given.choices)):
+        return [] if given is None else [given]
+    found = [each for each in given.choices if v.tracked(each)]
+    for each in found if len(found) < len(given.choices) else ():
+        detail = f"{m.text(given.node)} decides at run time whether this config is the one used."
+        m.warn(each, notices.ASSUMED_VALUE, node, detail, "Keep only the lines that run.")
+    return found
+
+
+def _take_argument(m: Machine, call: Call, role: str, index: int | None) -> bool:
+    """Hand over the bytes among a call's arguments, and say whether that is all that it does."""
+    named = [value for name, value in call.keywords.items() if name.lower() == "config"]
+    values, sets_config = [*call.values, *named], "setconfig" in call.key
+    if index is None:
+        is_first = call.key == "setconfig" and len(values) < 3
+        found = (i for i, each in enumerate(values) if _is_bytes(call, each))
+        index = next(found, 0 if is_first else len(values))
+    if index >= len(values):
+        return False
+    if call.key.startswith("tf") and role == RUN.name and not _is_bytes(call, values[index]):
+        return False
+    if not sets_config:
+        take(m, call.node, values[index], None, role)
+        return False
+    holder = values[0] if index else call.receiver
+    take(m, call.node, values[index], call.argument(index + 1), role, holder)
+    return True
+
+
+def _is_bytes(call: Call, value: Value) -> bool:
+    pointer = arrays.span(value)
+    if isinstance(value, Unknown):
+        return any(_is_bytes(call, each) for each in value.choices)
+    if "config" in call.key:
+        return bool(pointer) or isinstance(value, str | v.Serialized)
+    # An empty buffer is how C says "no run options".
+    if pointer and (pointer.array.items or call.key != "tfloadsessionfromsavedmodel"):
+        return pointer.array.is_bytes
+    return isinstance(value, v.Serialized)
+
+
+def _context(call: Call) -> str | None:
+    """Tell from a call's target whether it starts a server, or is a server's client."""
+    if call.key == "server":
+        return "server"
+    targets = [call.argument(0, "target"), call.keywords.get("master")]
+    targets += [each.target for each in call.values if isinstance(each, Options)]
+    for target in targets if _SESSIONS.fullmatch(call.key) else ():
+        if isinstance(target, str) and target.startswith("grpc"):
+            return "client"
+        if isinstance(target, Unknown) and (target.via or target.name).endswith(".target"):
+            return "client"
+    return None
+
+
+def _open_session(m: Machine, call: Call, context: str | None) -> None:
+    given = [*call.values, *call.keywords.values()]
+    configs = [owner for each in given for owner in v.owners(each)]
+    holders = [
+        each.members.get(v.IMPLICIT) if isinstance(each, Unknown) else each for each in given
+    ]
+    options = next((each for each in holders if isinstance(each, Options)), None)
+    if m.language.is_python:
+        if not re.fullmatch(_PYTHON_SESSION, call.path):
+            return
+        is_spread = any(each.arg is None for each in call.node.keywords)
+        is_bare = call.argument(2, "config") is None and not is_spread
+        if any(isinstance(each, Message) for each in call.values[:2]):
+            detail = "The first arguments are the target and the graph, so this raises TypeError."
+            for config in call.values[:2]:
+                if isinstance(config, Message):
+                    m.fault(config, call.node, detail, "Pass the config by name, as config=.")
+    elif options:
+        is_bare = not options.config and not options.is_handed
+        options.uses.append(m.now(call.node, context))
+    else:
+        is_bare = call.key in ("session", "newsession") and not configs
+        is_bare = is_bare and not m.language.is_c and all(each is None for each in given[1:])
+    m.sessions.append(Session(m.now(call.node, context), configs, is_bare))
+
+
+def _pass(m: Machine, call: Call, value: Value, context: str | None, *, is_user: bool) -> None:
+    """Follow what an unknown function may do with one argument."""
+    if isinstance(value, v.Reference):
+        m.unfollowed(value, call.node)
+    if isinstance(value, Unknown) and not m.language.is_python and not v.owners(value):
+        # Session options that the input does not declare.
+        value = value.members.get("config", value)
+    if is_user and isinstance(value, Unknown) and v.IMPLICIT not in value.members:
+        chosen(m, value, call.node)
+    if not (is_user and isinstance(value, Options)):
+        v.hand_on(value)
+    for owner in v.owners(value):
+        if isinstance(owner, Message) and (is_user or owner.is_frozen):
+            messages.use(m, owner, call.node, context)
+            if call.key == "compile" and m.language.is_python and owner.type.message is RUN:
+                detail = "Keras in TensorFlow 2 refuses options= in compile, with a TypeError."
+                fix = "Pass the options to Session.run, or to TensorFlow 1's Keras."
+                m.warn(owner, notices.OLD_API, call.node, detail, fix)
+        elif isinstance(owner, Message) and not owner.uses:
+            _lend(m, call, owner)
+        elif isinstance(owner, Array) and not (is_user or owner.is_constant or owner.uses):
+            owner.passed = owner.passed or call.node
+        elif isinstance(owner, v.Table) and call.is_statement and not is_user:
+            m.unfollowed(owner, call.node)
+
+
+def _lend(m: Machine, call: Call, config: Message) -> None:
+    """Follow a function that is given a config, and may change it or use it."""
+    config.passed = config.passed or call.node
+    if not call.is_statement:
+        return
+    why = "is given the config and may change it, but its code is not in the input"
+    config.pending = Unknown(call.node, why, fix="Add that function, or remove the call.")
+    # A builder, or an address, is passed only to be changed.
+    if m.language is JAVA or re.search(rf"&(?:mut )?{re.escape(config.name)}", m.text(call.node)):
+        config.gap = config.gap or config.pending

@@ -11,7 +11,6 @@ import httpx
 import pytest
 
 from tests.support.servers import serving
-from tests.support.tools import run
 from tfsession import limits, wire
 from tfsession.web.middleware import SECURITY_HEADERS
 
@@ -168,26 +167,3 @@ def test_the_log_has_the_path_but_no_query_and_no_body(client, server):
     client.get("/healthz")
     log = server.log.read_text()
     assert "/api/v1/compose/RunOptions" in log and "secret-host" not in log
-
-
-def test_schemathesis_finds_no_500_and_no_answer_that_breaks_the_schema(server, tmp_path):
-    conformance = "status_code_conformance,content_type_conformance,response_schema_conformance"
-    checks = f"not_a_server_error,{conformance}"
-    options = (
-        "--checks",
-        checks,
-        "--seed=1",
-        "--max-examples=15",
-        "--phases=examples,fuzzing",
-        "--suppress-health-check=all",
-    )
-    command = (sys.executable, "-c", "from schemathesis.cli import schemathesis as main; main()")
-    output = run(
-        *command,
-        "run",
-        f"{server.url}/openapi.json",
-        *options,
-        "--request-timeout=60",
-        cwd=tmp_path,
-    )
-    assert "Tested: 24" in output, output

@@ -22,9 +22,6 @@ from tfsession.web import answers, bodies, guards, options, problems, query, sch
 
 router = APIRouter(prefix="/api/v1", tags=["Read"], responses=problems.OF_BODY)
 
-_STEPS_OF_A_CHECK = 100
-_BYTES_IN_A_STEP = 2
-
 Input = Annotated[
     str | dict[str, Any] | SkipJsonSchema[bytes],
     Field(description="A string in any input form, or the message as a JSON object."),
@@ -191,15 +188,21 @@ def _check(asked: CheckRequest, within: Limits, model: bytes | None) -> Response
 
 def _check_in_all(recipe: composer.Recipe) -> list[Finding]:
     """Check in every release. That multiplies the work, so the budget pays for it."""
-    situation = recipe.situation
 
     def config_for(release: str) -> Config:
         (config,) = _read_each(replace(recipe, tf=release))
-        size = len(bytes(config)) + len(bytes(situation.session or b"")) + len(situation.env)
-        budget.spend(len(releases.RELEASES) * (_STEPS_OF_A_CHECK + size // _BYTES_IN_A_STEP))
+        budget.spend(len(releases.RELEASES) * _steps_to_check(config, recipe.situation))
         return config
 
-    return surveys.check_all(config_for, situation)
+    return surveys.check_all(config_for, recipe.situation)
+
+
+def _steps_to_check(config: Config, situation: Situation) -> int:
+    """Estimate one check. The weights are measured, on the densest input of each kind."""
+    size = len(bytes(config)) + sum(map(len, situation.env.values()))
+    if situation.session is not None:
+        size += len(bytes(situation.session))
+    return 100 + size // 3 + 5 * len(situation.env)
 
 
 def _recipe(

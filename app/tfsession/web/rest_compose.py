@@ -11,7 +11,7 @@ from functools import partial
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from tfsession import composer, limits, writers
+from tfsession import budget, composer, limits, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
 from tfsession.messages import find_message
 from tfsession.schema.hints import field_at
@@ -20,6 +20,7 @@ from tfsession.web import answers, bodies, guards, query
 
 router = APIRouter(prefix="/api/v1", include_in_schema=False)
 
+_STEPS_FOR_A_PAIR = 8
 # The start of a form, up to the end of its first line or pair: gpu_options.allow_growth=true
 _FIRST_PAIR = re.compile(rb"(?P<name>\w+)[\w.%\[\]:/-]*+=[^&\n]*+(?:&|\s*+\Z)")
 # Pairs that cannot be base64, code or FFmpeg's option: allow_growth=true&a_b=1
@@ -52,6 +53,7 @@ def _compose(request: Request, message: str, body: bytes) -> Response:
     given = _take_apart(request, message, body)
     asked = query.parse(given.pairs)
     _check_query(asked, message)
+    budget.spend(_STEPS_FOR_A_PAIR * len(given.pairs))
     to = writers.find_format(asked.get("to", "binary"))
     model = answers.read_model(given.model, asked.get("signature", ""), asked.get("tags", ""))
     situation = query.situation_of(asked, model)

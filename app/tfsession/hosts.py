@@ -36,6 +36,8 @@ class Loss:
     # Whether a variable does a lost setting's job, where TensorFlow has one.
     has_variables: bool = True
     severity: Severity = "warning"
+    # Whether the order of calls in our own snippet avoids it.
+    is_avoidable: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,10 @@ class Host:
     losses: tuple[Loss, ...] = ()
     # The paths that it switches on by itself, until it is given a config.
     built_in: tuple[str, ...] = ()
+
+    def loss_of(self, setting: Setting) -> Loss | None:
+        """Find what keeps a setting from taking effect, if anything does."""
+        return next((each for each in self.losses if each.applies(setting)), None)
 
 
 def _is_process_wide(setting: Setting) -> bool:
@@ -115,6 +121,7 @@ _CPPFLOW = Host(
                 "if an earlier session has sized the pool, as the one in our cppflow snippet does."
             ),
             instead=f"To be sure of it, set {environment.INTER_THREADS}.",
+            is_avoidable=True,
         ),
         Loss(
             fields="every other field",
@@ -144,6 +151,7 @@ _CSHARP = Host(
                 "which opens a default context that fixes it for the whole process."
             ),
             instead="Open the session first of all, as the csharp snippet does.",
+            is_avoidable=True,
         ),
     ),
 )

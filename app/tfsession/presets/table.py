@@ -125,15 +125,17 @@ _ALL = (
         "single-thread",
         "Use one thread",
         "Sets intra_op_parallelism_threads and inter_op_parallelism_threads to 1, so that ops run "
-        "one at a time and each on one core. It suits one process for each core.",
+        "one at a time and each on one core. It suits one process for each core. Each run is still "
+        "handed to that one thread, so a small model is faster with caller-thread.",
         lambda _: _threads(intra="1", inter="1"),
     ),
     Preset(
         "latency",
         "Use N cores for one run at a time",
         "Sets intra_op_parallelism_threads to the number of cores and inter_op_parallelism_threads "
-        "to 1. Ops run one after another, and each may spread over all the cores, so a single "
-        "request ends soon.",
+        "to 1. Ops run one after another, and each may spread over all the cores. That suits a "
+        "model whose time goes on large ops. A small model gains little, and can be slower than "
+        "with no config: try caller-thread, or measure with tfsession tune.",
         lambda order: _threads(intra=order.chosen["latency"]["cores"], inter="1"),
         arguments=(_CORES,),
     ),
@@ -141,8 +143,9 @@ _ALL = (
         "throughput",
         "Use N cores for many runs at once",
         "Sets inter_op_parallelism_threads to the number of cores and intra_op_parallelism_threads "
-        "to 1. Each op keeps to one core, so no time goes on splitting it up. Call the session "
-        "from at least as many threads as there are cores.",
+        "to 1. Each op keeps to one core, so no time goes on splitting it up, but a lone run of a "
+        "large model takes longer. Call the session from at least as many threads as there are "
+        "cores. tfsession tune --goal throughput measures whether it pays.",
         lambda order: _threads(intra="1", inter=order.chosen["throughput"]["cores"]),
         arguments=(_CORES,),
     ),
@@ -160,8 +163,9 @@ _ALL = (
         "caller-thread",
         "Run ops in the calling thread",
         "Sets inter_op_parallelism_threads to -1, so that no op waits for a pool's thread to wake "
-        "up. That helps small models and small batches most. Ops of one run no longer overlap, "
-        "and no timeout can stop them. It works only for a local session.",
+        "up. That can make a small model several times faster at a small batch, and gains nothing "
+        "once a run takes milliseconds. Ops of one run no longer overlap, and no timeout can stop "
+        "them. It works only for a local session. tfsession tune measures it on your model.",
         lambda _: {"inter_op_parallelism_threads": "-1"},
     ),
     Preset(

@@ -60,7 +60,7 @@ def _losses(host: Host, config: Proto, at: Place) -> Findings:
     }
     flags = serving.flags(config) if host.name in SERVING else {}
     for setting in _changes(config, at):
-        loss = next((each for each in host.losses if each.applies(setting)), None)
+        loss = host.loss_of(setting)
         if loss is None:
             continue
         variable = variables.get(setting.path) if loss.has_variables else None

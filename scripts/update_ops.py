@@ -71,18 +71,36 @@ def kernels(answer: Any) -> dict[str, str]:
     }
 
 
-def record(table: dict[str, dict[str, list[str]]], release: str, found: dict[str, str]) -> None:
-    """Replace a release's part of a table, which maps op, then content, to releases."""
-    for name, content in found.items():
-        table.setdefault(name, {}).setdefault(content, [])
-    for name, variants in table.items():
-        for content, releases in list(variants.items()):
-            having = set(releases) - {release}
-            if found.get(name) == content:
-                having.add(release)
-            variants[content] = sorted(having, key=version)
-            if not having:
-                del variants[content]
+def record(variants: dict[str, list[str]], release: str, content: str | None) -> None:
+    """Make `content` the release's variant of an op's definition or kernels. None is none."""
+    if content is not None:
+        variants.setdefault(content, [])
+    for each, releases in list(variants.items()):
+        having = set(releases) - {release}
+        if each == content:
+            having.add(release)
+        variants[each] = sorted(having, key=version)
+        if not having:
+            del variants[each]
+
+
+def update(table: dict[str, Any], release: str) -> None:
+    answer = ask(release)
+    table[ops.GRAPH_VERSIONS][release] = answer["graph_version"]
+    defined, implemented = definitions(answer), kernels(answer)
+    for name in {*table, *defined} - {ops.GRAPH_VERSIONS}:
+        entry = table.setdefault(name, ops.Record(definitions={}, kernels={}))
+        record(entry["definitions"], release, defined.get(name))
+        record(entry["kernels"], release, implemented.get(name) if name in defined else None)
+
+
+def save(table: dict[str, Any]) -> None:
+    """Write the file, with the same bytes for the same content."""
+    text = "".join(
+        f"{name}\t{json.dumps(value, sort_keys=True, separators=(',', ':'))}\n"
+        for name, value in sorted(table.items())
+    )
+    ops.FILE.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def main() -> None:
@@ -90,14 +108,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("releases", nargs="*", default=RELEASES)
+    table = {name: json.loads(value) for name, value in ops.lines().items()}
     for release in parser.parse_args().releases:
-        answer = ask(release)
-        data = json.loads(gzip.decompress(ops.FILE.read_bytes()))
-        data["graph_versions"][release] = answer["graph_version"]
-        record(data["ops"], release, definitions(answer))
-        record(data["kernels"], release, kernels(answer))
-        text = json.dumps(data, sort_keys=True, separators=(",", ":"))
-        ops.FILE.write_bytes(gzip.compress(text.encode(), mtime=0))
+        update(table, release)
+        save(table)
         print(f"{release}: {ops.FILE.stat().st_size:,} bytes in all")
 
 

@@ -119,7 +119,7 @@ def test_the_likely_outputs_leave_out_what_trains_and_saves():
 
 def test_weights_are_not_kept_and_their_files_are_never_opened(tmp_path):
     variable = node("v", "VariableV2", fields=attr("dtype", "type: DT_FLOAT"))
-    weights = constant("w", f'tensor_content: "{"w" * 2 * limits.MIB}"')
+    weights = constant("w", f'tensor_content: "{"w" * 5 * limits.MIB}"')
     text = saved_model(meta_graph(GRAPH + variable + weights, DEFAULT + "saver_def { }"))
     write(tmp_path / "saved_model.pb", serialized("SavedModel", text))
     assert "no variables.index" in graphs.load(tmp_path).findings[0].detail

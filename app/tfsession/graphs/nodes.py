@@ -1,5 +1,6 @@
 """One NodeDef, held against one release's definition of its op."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
 from functools import lru_cache
@@ -50,11 +51,8 @@ class Fault(NamedTuple):
     is_default: bool = False
 
 
-def faults(node: Proto, definition: Proto | None, producer: int) -> Iterator[Fault]:
+def faults(node: Proto, definition: Proto, producer: int) -> Iterator[Fault]:
     """Yield what TensorFlow's validation finds. `producer` is the version of the node's graph."""
-    if definition is None:
-        yield Fault(Kind.UNKNOWN_OP, node.op)
-        return
     if definition.HasField("deprecation") and producer >= definition.deprecation.version:
         yield Fault(Kind.REMOVED_OP, node.op)
     known = {each.name: each for each in definition.attr}
@@ -91,13 +89,13 @@ def has_type(release: str, number: int) -> bool:
     return number in types.names
 
 
-def kernel_faults(node: Proto, definition: Proto, kernels: Iterable[Proto]) -> Iterator[Fault]:
-    """Yield a fault if none of the kernels takes the node's types."""
+def kernel_faults(node: Proto, definition: Proto, kernels: Proto | None) -> Iterator[Fault]:
+    """Yield a fault if no kernel in a KernelList takes the node's types."""
     # TensorFlow rewrites the first into other ops. The second names a kernel that is not recorded.
     if node.op == "AccumulateNV2" or "_kernel" in node.attr:
         return
     constrained = set()
-    for kernel in kernels:
+    for kernel in () if kernels is None else kernels.kernel:
         if all(_meets(node, definition, each) for each in kernel.constraint):
             return
         constrained |= {each.name for each in kernel.constraint}
@@ -119,25 +117,33 @@ def output_types(node: Proto, definition: Proto) -> list[int] | None:
 
 def sort_of(node: Proto) -> Hashable:
     """Return a value that is equal for nodes that every release judges alike."""
-    op, attributes = node.op, node.attr
+    attributes = node.attr
     names = frozenset(attributes)
-    values = [
-        attributes[name].SerializeToString() for name in judged_attributes(op) if name in names
-    ]
-    return op, node.device, data_inputs(node), names, *values
+    values: list[bytes | bool] = []
+    for name, default in judged_attributes(node.op).items():
+        if name in names:
+            given = attributes[name].SerializeToString()
+            values.append(given if default is None else given == default)
+    return node.op, node.device, data_inputs(node), names, *values
 
 
 @lru_cache(maxsize=4096)
-def judged_attributes(op: str) -> list[str]:
-    """List the attributes of an op whose value can be a fault. A constant's is not among them."""
-    definitions, found = ops.definitions(op), set()
+def judged_attributes(op: str) -> dict[str, bytes | None]:
+    """Name the attributes of an op whose value can be a fault. A constant's is not among them.
+
+    Some are merely newer than the op, and come with their serialized default: all that matters is
+    whether a node has that value.
+    """
+    definitions = ops.definitions(op)
+    counts = Counter(attribute.name for each in definitions for attribute in each.attr)
+    found: dict[str, bytes | None] = {}
     for definition in definitions:
-        for attribute in definition.attr:
-            limited = attribute.has_minimum or attribute.HasField("allowed_values")
-            everywhere = all(attribute.name in (a.name for a in each.attr) for each in definitions)
-            if limited or not everywhere or "type" in attribute.type:
-                found.add(attribute.name)
-    return sorted(found)
+        for each in definition.attr:
+            if each.has_minimum or each.HasField("allowed_values") or "type" in each.type:
+                found[each.name] = None
+            elif counts[each.name] < len(definitions):
+                found.setdefault(each.name, each.default_value.SerializeToString())
+    return found
 
 
 def data_inputs(node: Proto) -> int:

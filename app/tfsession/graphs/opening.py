@@ -90,9 +90,10 @@ def obstacles_in(
     for function, node in _distinct_nodes(graph, stage_of):
         budget.spend(len(releases))
         stage = stage_of[function]
-        for release, fault in _faults(node, stage, graph.versions.producer, releases):
-            if effect := _effect(fault, stage, release):
-                add(fault, effect, node.name, function, release)
+        for fault, having in _faults(node, stage, graph.versions.producer, releases):
+            for release in having:
+                if effect := _effect(fault, stage, release):
+                    add(fault, effect, node.name, function, release)
     return [
         each._replace(releases=sorted(set(each.releases), key=version))
         for each in found.values()
@@ -114,20 +115,31 @@ def _effect(fault: Fault, stage: Stage, release: str) -> Effect | None:
 
 def _faults(
     node: Proto, stage: Stage, producer: int, releases: Sequence[str]
-) -> Iterator[tuple[str, Fault]]:
-    # Most releases define an op alike, and are judged together.
+) -> Iterator[tuple[Fault, Sequence[str]]]:
+    """Yield each fault of a node with its releases. Those that define its op alike go together."""
+    is_placed = Stage.PLACED in stage
+    if is_placed and _OTHER_TASK.search(node.device):
+        yield Fault(Kind.OTHER_TASK, "", value=node.device), releases
     for definition, having in ops.variants(node.op, releases):
-        shared = list(nodes.faults(node, definition, producer))
-        if Stage.PLACED in stage and _OTHER_TASK.search(node.device):
-            shared.append(Fault(Kind.OTHER_TASK, "", value=node.device))
-        newer = [] if definition is None else list(nodes.newer_types(node, definition))
-        for release in having:
-            own = shared + [fault for type_, fault in newer if not nodes.has_type(release, type_)]
+        if definition is None:
+            yield Fault(Kind.UNKNOWN_OP, node.op), having
+            continue
+        found = [(fault, having) for fault in nodes.faults(node, definition, producer)]
+        for number, fault in nodes.newer_types(node, definition):
+            found.append((fault, [each for each in having if not nodes.has_type(each, number)]))
+        yield from found
+        if is_placed:
             # A node that is refused anyway has no kernel either, which is not worth saying.
-            is_refused = any(_effect(each, stage, release) is Effect.REFUSED for each in own)
-            if Stage.PLACED in stage and definition is not None and not is_refused:
-                own += nodes.kernel_faults(node, definition, ops.kernels(node.op, release))
-            yield from ((release, fault) for fault in own)
+            refusing = {
+                release
+                for fault, those in found
+                for release in those
+                if _effect(fault, stage, release) is Effect.REFUSED
+            }
+            for kernels, those in ops.kernels(node.op, [r for r in having if r not in refusing]):
+                yield from (
+                    (each, those) for each in nodes.kernel_faults(node, definition, kernels)
+                )
 
 
 def _distinct_nodes(graph: Proto, stage_of: dict[str, Stage]) -> Iterator[tuple[str, Proto]]:

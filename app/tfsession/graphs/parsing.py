@@ -1,6 +1,7 @@
 """A model file's bytes as a message, without its weights and within the limits."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,13 @@ from google.protobuf.message import DecodeError
 from tfsession import budget, wire
 from tfsession.findings import InputError, Problem, TooLargeError
 from tfsession.graphs import kinds, protos
-from tfsession.limits import DEPTH, Limits, size_name
+from tfsession.limits import DEPTH, MIB, Limits, size_name
 from tfsession.schema.types import Proto
 
 # Taking a smaller message apart in Python costs more than its weights do.
 _SMALL_BYTES = 512
+# A smaller file keeps its weights, and is parsed several times as fast.
+_LIGHT_BYTES = 4 * MIB
 _BYTES_FOR_A_STEP = 4
 _COPY_AGAIN = "Copy or download it again, in binary mode."
 
@@ -31,6 +34,12 @@ def parse(data: bytes, kind: kinds.Kind, name: str, limits: Limits) -> Proto:
     if kinds.is_text(data):
         _parse_text(data, message, name, limits)
         return whole
+    if len(data) <= min(_LIGHT_BYTES, limits.binary_values):
+        # It cannot be past a limit. If it is broken, the longer way below finds out where.
+        with suppress(DecodeError):
+            message.MergeFromString(data[:])
+            return whole
+        message.Clear()
     try:
         light = _Lightener(limits.binary_values, _SMALL_BYTES).copy(message.DESCRIPTOR, data)
         # A value takes at least a byte, so a shorter message needs no count of them all.

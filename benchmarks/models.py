@@ -1,0 +1,86 @@
+"""Reading a model, beside `saved_model_cli` and beside the size of its file."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import measure
+from measure import MB, Row
+
+from tfsession.schema.releases import NEWEST
+
+ROOT = Path(__file__).parents[1]
+# The weights are random.
+EXPORT = """
+import sys
+import tensorflow as tf
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+small = tf.keras.Sequential([tf.keras.Input((8,)), tf.keras.layers.Dense(3)])
+small.export(sys.argv[1] + "/dense")
+large = tf.keras.applications.ResNet50(weights=None)
+large.export(sys.argv[1] + "/resnet")
+function = tf.function(lambda x: large(x)).get_concrete_function(tf.TensorSpec(large.input_shape))
+frozen = convert_variables_to_constants_v2(function).graph
+tf.io.write_graph(frozen, sys.argv[1], "frozen.pb", as_text=False)
+"""
+
+
+def models(venv: Path) -> Iterator[Row]:
+    python = subprocess.check_output([ROOT / "scripts/tensorflow-env", NEWEST], text=True).strip()
+    tfsession, saved_model_cli = venv / "bin/tfsession", Path(python).with_name("saved_model_cli")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        subprocess.run(
+            [python, "-c", EXPORT, folder], capture_output=True, check=True, env=measure.ENV
+        )
+        yield from _inspected("one dense layer", folder / "dense", tfsession, saved_model_cli)
+        yield from _inspected("ResNet-50", folder / "resnet", tfsession, saved_model_cli)
+        yield from _frozen(folder / "frozen.pb", tfsession)
+
+
+def _inspected(title: str, model: Path, tfsession: Path, saved_model_cli: Path) -> Iterator[Row]:
+    # With --all it would load the whole model, and take longer still.
+    show = ("show", "--dir", model, "--tag_set=serve", "--signature_def=serving_default")
+    own, other = measure.processes(
+        ([tfsession, "inspect", "--json", model], b""), ([saved_model_cli, *show], b""), rounds=5
+    )
+    for tensor in json.loads(own.output)["outputs"].values():
+        assert f"name: {tensor['tensor']}" in other.output.decode()
+    yield Row(
+        f"`inspect` of {title}",
+        f"{own.seconds * 1000:.0f} ms",
+        f"`saved_model_cli show`, {other.seconds:.1f} s",
+        f"{other.seconds / own.seconds:.0f} times as fast",
+        "at least 15 times",
+        other.seconds >= 15 * own.seconds,
+    )
+    yield Row(
+        "its peak memory",
+        f"{own.memory / MB:.0f} MB",
+        f"`saved_model_cli show`, {other.memory / MB:.0f} MB",
+        f"{own.memory / other.memory:.2f}",
+        "at most 0.1",
+        own.memory <= other.memory / 10,
+    )
+
+
+def _frozen(graph: Path, tfsession: Path) -> Iterator[Row]:
+    call = ("--message=CallableOptions", "--data", 'feed: "x:0" fetch: "Identity:0"')
+    runs = measure.processes(
+        ([tfsession, "inspect", graph], b""),
+        ([tfsession, "check", *call, "--model", graph], b""),
+        rounds=3,
+    )
+    size = graph.stat().st_size
+    for command, run in zip(("inspect", "check --model"), runs, strict=True):
+        yield Row(
+            f"`{command}` of a frozen ResNet-50, peak memory",
+            f"{run.memory / MB:.0f} MB",
+            f"its file, {size / MB:.0f} MB",
+            f"{run.memory / size:.1f}",
+            "under 3",
+            run.memory < 3 * size,
+        )

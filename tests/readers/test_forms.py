@@ -34,6 +34,7 @@ THREAD_SAMPLES = {
     "serving-flags": "--tensorflow_intra_op_parallelism=2",
     "env": "TF_NUM_INTRAOP_THREADS=2",
 }
+DETECTED = SAMPLES | THREAD_SAMPLES
 
 
 @pytest.mark.parametrize("form", SAMPLES)
@@ -54,9 +55,11 @@ def test_each_form_for_a_few_fields_is_detected_and_can_be_named(form):
 
 def test_manual_lists_the_forms_in_detection_order_and_every_finding():
     manual = (ROOT / "docs/input-forms.md").read_text(encoding="utf-8")
-    rows = [manual.index(f"| `{name}` |") for name in readers.FORMS]
+    rows = [manual.index(f"| `{name}` |") for name in readers.FORMS if name in DETECTED]
     assert rows == sorted(rows)
-    assert [rule.id for rule in readers.RULES if f"`{rule.id}`" not in manual] == []
+    manual += "".join(page.read_text("utf-8") for page in ROOT.glob("docs/code.md"))
+    names = [*readers.FORMS, *(rule.id for rule in readers.RULES)]
+    assert [name for name in names if f"`{name}`" not in manual] == []
 
 
 def test_unknown_form_is_refused_with_the_nearest():

@@ -1,5 +1,6 @@
 """Telling the forms apart, and naming one."""
 
+import pickle
 import subprocess
 import sys
 
@@ -246,3 +247,8 @@ def test_large_python_float_must_be_a_round_number():
     assert config.to_dict() == {"operation_timeout_in_ms": str(10**18)}
     with pytest.raises(tfsession.InputError, match="may have been rounded"):
         tfsession.compose({"operation_timeout_in_ms": 2.0**53 + 1})
+
+
+def test_lines_survive_a_pickle():
+    config = pickle.loads(pickle.dumps(tfsession.read('{\n"placement_period": 1\n}')))
+    assert [each.line for each in tfsession.check(config)] == [2]

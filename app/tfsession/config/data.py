@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from tfsession import limits, paths
 from tfsession.config import Config
+from tfsession.config.origin import NOTHING_READ, Reading
 from tfsession.config.trails import Trail, follow
 from tfsession.findings import InputError, Problem, quoted, too_deep, too_many_values
 from tfsession.schema.hints import no_such_field
@@ -32,20 +33,22 @@ def from_data(
     """Check data and make its Config. For data from text, `locate` finds a line and a column."""
     _check_size(data, values)
     try:
-        return from_small_data(of, data, None)
+        return from_small_data(of, data)
     except ValidationError as error:
         details = error.errors(include_url=False)[: limits.PROBLEMS]
         problems = [_problem(of, each, locate) for each in details]
         raise InputError(*sorted(problems, key=lambda p: (p.line or 0, p.column or 0))) from None
 
 
-def from_small_data(of: MessageType, data: object, form: str | None) -> Config:
+def from_small_data(
+    of: MessageType, data: object, form: str | None = None, origin: Reading = NOTHING_READ
+) -> Config:
     """Make the Config of data that is known to be small. Bad data raises Pydantic's own error."""
     model = model_for(of).__pydantic_validator__.validate_python(data)
     message = of.stated()
     emptied: list[tuple[str, ...]] = []
     _fill(of, message, model, (), emptied)
-    return Config(of, message, tuple(emptied), form)
+    return Config(of, message, tuple(emptied), form, _reading=origin)
 
 
 def _check_size(data: object, most: int) -> None:

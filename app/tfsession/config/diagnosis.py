@@ -29,7 +29,10 @@ def from_bytes(of: MessageType, data: bytes, within: limits.Limits) -> Config:
         unknown = islice(walk.each_unknown_field(of, message), limits.PROBLEMS)
         findings = [_unknown_field(each) for each in unknown]
     if len(data) <= limits.REPAIR_BYTES:
-        findings = list(_with_causes(of, data, findings))
+        # Most bytes are as long as protobuf would write them, and no message in reverse.
+        if findings or message.ByteSize() != len(data) or is_clean(of, data[::-1]):
+            findings = list(_with_causes(of, data, findings))
+        findings += oddities.damaged_values(of, message)
     return Config(of, message, original=data, findings=tuple(findings))
 
 
@@ -73,7 +76,6 @@ def _with_causes(of: MessageType, data: bytes, unknown: list[Finding]) -> Iterat
         yield cause.rule.at(cause.path, cause.detail, cause.fix)
     yield from unknown
     yield from oddities.set_twice(outline.pieces)
-    yield from oddities.damaged_values(outline.pieces, data)
 
 
 def _unknown_field(unknown: walk.Unknown) -> Finding:

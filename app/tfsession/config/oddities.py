@@ -4,11 +4,12 @@ import struct
 from collections.abc import Iterator
 
 from tfsession import limits
-from tfsession.config import layout, notices
+from tfsession.config import layout, notices, walk
 from tfsession.config.layout import Piece
 from tfsession.config.parsing import is_clean
-from tfsession.findings import Finding
-from tfsession.schema.types import MessageType
+from tfsession.config.walk import Leaf
+from tfsession.findings import Finding, quoted
+from tfsession.schema.types import MessageType, Proto
 
 # Settings are shares, sizes and times, so a number outside these bounds was not meant.
 _TINY, _HUGE = 1e-30, 1e30
@@ -43,38 +44,36 @@ def set_twice(pieces: list[Piece]) -> Iterator[Finding]:
                 yield notices.SET_TWICE.at(piece.path, detail, fix)
 
 
-def damaged_values(pieces: list[Piece], data: bytes) -> Iterator[Finding]:
+def damaged_values(of: MessageType, message: Proto) -> Iterator[Finding]:
     """Find numbers and strings whose last bytes are only padding, or whose bytes are swapped."""
-    for piece in pieces:
-        if piece.field is None or piece.field.key:
-            continue
-        payload = data[piece.end - piece.size : piece.end]
-        if piece.field.kind == "double" and len(payload) == 8:
-            yield from _damaged_double(piece, payload)
-        elif piece.field.kind == "string" and payload.endswith(b"\0"):
-            yield _padded(piece, payload)
+    for leaf in walk.leaves(of, message):
+        if isinstance(leaf.value, str) and leaf.value.endswith("\0"):
+            yield _padded(leaf, leaf.value.encode())
+        elif isinstance(leaf.value, float) and leaf.field.kind == "double":
+            yield from _damaged_double(leaf, leaf.value)
 
 
-def _damaged_double(piece: Piece, payload: bytes) -> Iterator[Finding]:
-    (value,), (swapped,) = struct.unpack("<d", payload), struct.unpack(">d", payload)
+def _damaged_double(leaf: Leaf, value: float) -> Iterator[Finding]:
     if value == 0 or _TINY <= abs(value) <= _HUGE:
         return
+    payload = struct.pack("<d", value)
+    (swapped,) = struct.unpack(">d", payload)
     if _SMALL <= swapped <= _LARGE:
-        detail = f"TensorFlow reads {piece.value}. In reverse, the number's bytes are {swapped}."
+        detail = f"TensorFlow reads {leaf.text}. In reverse, the number's bytes are {swapped}."
         fix = f"Write its lowest byte first: {layout.spelled(payload[::-1])}."
-        yield notices.REVERSED_BYTES.at(piece.path, detail, fix)
+        yield notices.REVERSED_BYTES.at(leaf.path, detail, fix)
     elif payload.endswith(b"\0"):
-        yield _padded(piece, payload)
+        yield _padded(leaf, payload)
 
 
-def _padded(piece: Piece, payload: bytes) -> Finding:
+def _padded(leaf: Leaf, payload: bytes) -> Finding:
     zeros = len(payload) - len(payload.rstrip(b"\0"))
     detail = (
         f"The bytes look cut off: zeros take the place of the last {zeros} of this value's "
-        f"{len(payload)} bytes, so TensorFlow reads {piece.value}."
+        f"{len(payload)} bytes, so TensorFlow reads {quoted(leaf.value)}."
     )
     fix = "Copy the missing bytes. C fills an array with zeros when it has too few items."
-    return notices.CUT_OFF_BYTES.at(piece.path, detail, fix)
+    return notices.CUT_OFF_BYTES.at(leaf.path, detail, fix)
 
 
 def _is_nameless(piece: Piece, data: bytes) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from google.protobuf.message import DecodeError
 
-from tfsession import limits, wire
+from tfsession import budget, limits, wire
 from tfsession.config import layout, walk
 from tfsession.findings import too_deep, too_many_values
 from tfsession.schema.types import Field, MessageType, Proto
@@ -68,6 +68,9 @@ def survey(of: MessageType, data: bytes, most: int, weights: bool = False) -> bo
                     if count > most:
                         raise too_many_values(most)
         if not below:
+            # A graph is bounded by its own limits, which are far above any budget.
+            if not of.holds_graph:
+                budget.spend(2 * count)
             return has_unknown
         level = below
     raise too_deep()

@@ -17,6 +17,7 @@ from tfsession.readers import dumps, ffmpeg, notations, paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.notations import from_base64, from_hex, from_numbers
 from tfsession.readers.source import Source, field_names
+from tfsession.schema.types import MessageType
 
 # Such as `hex: ` or `export CONFIG=`.
 _LABEL = r"\s*+(?:export )?([A-Za-z][\w .()-]{0,60}+)[:=][ \t]*+(?=[^\s=])"
@@ -26,6 +27,8 @@ _QUOTES = ('""', "''")
 _BRACKETS = ("[]", "{}", "()", "<>")
 # Any word is base64 to look at. Up to this length, it must also end in `=` or parse.
 _WORD_CHARS = 12
+
+_Decoder = Callable[[str], bytes]
 
 
 class _Data(NamedTuple):
@@ -153,15 +156,27 @@ def _without_comments(source: Source) -> str:
     return paste.blanked(r"(?<!\S)(?:#|//) .*+", source.body)
 
 
-def _is_clean_as(source: Source, decode: Callable[[str], bytes], text: str) -> bool:
+def _is_clean_as(source: Source, decode: _Decoder, text: str) -> bool:
+    # Several forms ask the same, and a long row of numbers is slow to decode.
+    answers = source.once(_no_answers)
+    if (decode, text) not in answers:
+        answers[decode, text] = _decodes_cleanly(source.type, decode, text)
+    return answers[decode, text]
+
+
+def _no_answers(_source: Source) -> dict[tuple[_Decoder, str], bool]:
+    return {}
+
+
+def _decodes_cleanly(of: MessageType, decode: _Decoder, text: str) -> bool:
     try:
         data = decode(text)
     except ValueError:
         return False
-    # Only numbers that are set apart are decoded one by one, each in about a quarter of a step.
-    if len(text) > 2 * len(data):
-        budget.spend(len(data) // 4)
-    return bool(data) and is_clean(source.type, data)
+    # Only numbers that are set apart are decoded one by one, each in about half a step.
+    if decode is not from_base64 and not text.isalnum():
+        budget.spend(len(data) // 2)
+    return bool(data) and is_clean(of, data)
 
 
 def _not_hex(source: Source, text: str, position: int) -> InputError:

@@ -8,9 +8,10 @@ from typing import Any
 
 from tfsession import budget, limits
 from tfsession.config import Config
+from tfsession.config.origin import NOTHING_READ, Reading
 from tfsession.findings import too_deep
 from tfsession.readers import nested
-from tfsession.readers.places import Places
+from tfsession.readers.places import Lines, Places
 from tfsession.readers.source import Source, plain_data
 from tfsession.schema.scalars import SAFE_INTEGER
 from tfsession.schema.types import MessageType
@@ -35,21 +36,26 @@ class _RepeatedKeyError(Exception):
 
 
 def read_plain(given: bytes | str, of: MessageType) -> Config | None:
-    """Read one line that is a small, valid object, as programs send it. Anything else is None."""
+    """Read a small, bare, valid object, as programs send it. Anything else gives None."""
     # Text this short has too few values, and too few brackets, to be past a limit.
     if len(given) > limits.VALUES:
         return None
     try:
         text = given if isinstance(given, str) else given.decode()
-        if text.count("{") + text.count("[") > limits.DEPTH or text.find("\n", 0, -1) >= 0:
+        if text.count("{") + text.count("[") > limits.DEPTH:
             return None
         data, end = _PLAIN_DECODER.raw_decode(text)
-        if end == len(text) or text[end:] in ("\n", "\r\n"):
-            config: Config = plain_data().from_small_data(of, data, "json")
-            return config
+        if text[end:] not in ("", "\n", "\r\n"):
+            return None
+        origin = NOTHING_READ
+        # A line number says nothing about one line.
+        if text.find("\n", 0, end) >= 0:
+            source = Source(text, of, limits.CONFIG)
+            origin = Reading(lines=Lines(source, lambda: _places(source.text, is_cut=False)))
+        config: Config = plain_data().from_small_data(of, data, "json", origin)
     except (ValueError, _RepeatedKeyError):
-        pass
-    return None
+        return None
+    return config
 
 
 def is_json(source: Source) -> bool:

@@ -1,6 +1,7 @@
 """Where in a text the values of its data stand, so that errors and findings get a line."""
 
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 from heapq import nsmallest
 from typing import TypeVar
 
@@ -14,14 +15,43 @@ Places = dict[Trail, int]
 _T = TypeVar("_T")
 
 
+class Lines(Mapping[str, int]):
+    """The line of each field, by path. They are worked out only when a finding needs one."""
+
+    def __init__(self, source: Source, find_places: Callable[[], Places]) -> None:
+        self.source, self.find_places = source, find_places
+
+    @cached_property
+    def by_path(self) -> dict[str, int]:
+        places = self.find_places()
+        lines: dict[str, int] = {}
+        for trail in nsmallest(limits.LOCATED_PATHS, filter(None, places), key=len):
+            _, path = follow(self.source.type, trail)
+            lines.setdefault(path, self.source.place(places[trail])[0])
+        return lines
+
+    def __getitem__(self, path: str) -> int:
+        return self.by_path[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_path)
+
+    def __len__(self) -> int:
+        return len(self.by_path)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return dict, (self.by_path,)
+
+
 def to_config(source: Source, data: object, places: Places) -> Config:
-    """Check plain data as a config, and note the line of each field, the outer ones first."""
+    """Check plain data as a config, and note the line of each field."""
     config = source.config(data, partial(locate, source, places))
-    lines: dict[str, int] = {}
-    for trail in nsmallest(limits.LOCATED_PATHS, filter(None, places), key=len):
-        _, path = follow(source.type, trail)
-        lines.setdefault(path, source.place(places[trail])[0])
-    return with_reading(config, lines=lines)
+    lines = Lines(source, lambda: places)
+    # A Config must not keep a graph's text alive.
+    return with_reading(config, lines=lines.by_path if source.type.holds_graph else lines)
 
 
 def locate(source: Source, places: Places, trail: Trail) -> tuple[int, int] | None:

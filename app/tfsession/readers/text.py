@@ -149,7 +149,7 @@ class _Builder:
             raise self.source.error(entry.position, detail, fix, field.name)
         if isinstance(value, bytes):
             return value if field.kind == "bytes" else value.decode(errors="surrogateescape")
-        if not text_values.is_strict(field, value):
+        if len(self.findings) < limits.PROBLEMS and not text_values.is_strict(field, value):
             spelling = text_values.strict_spelling(field, value)
             self.report_loose(trail, entry, f"{quoted(value)} here", f"Write {spelling}.")
         return text_values.meaning(field, value)

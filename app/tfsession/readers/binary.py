@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 
 from tfsession import wire
-from tfsession.config import Config, diagnosis, layout, noted, notices
+from tfsession.config import Config, layout, noted, notices
+from tfsession.config.diagnosis import from_bytes
 from tfsession.config.parsing import after_length, is_clean, parsed, survey
 from tfsession.findings import InputError, Problem
 from tfsession.readers.source import HEAD, Source
@@ -17,15 +18,10 @@ _BARE_UTF16 = rb"\x00?(?:[\t\n\r -~]\x00){4,}+[\t\n\r -~]?"
 _SHORT = 16
 
 
-def from_bytes(source: Source, data: bytes) -> Config:
-    """Read the config in `data`, which a reader has taken from `source`."""
-    return diagnosis.from_bytes(source.type, data, source.limits)
-
-
 def from_text(source: Source, data: bytes, position: int) -> Config:
     """Read bytes that are written at `position`, so that errors have their line too."""
     try:
-        return from_bytes(source, data)
+        return from_bytes(source.type, data, source.limits)
     except InputError as error:
         line, column = source.place(position)
         raise type(error)(*(replace(p, line=line, column=column) for p in error.problems)) from None
@@ -33,7 +29,7 @@ def from_text(source: Source, data: bytes, position: int) -> Config:
 
 def read_binary(source: Source) -> Config:
     data = _raw(source)
-    config = from_bytes(source, data)
+    config = from_bytes(source.type, data, source.limits)
     rest = after_length(data)
     if rest and not config.findings and is_clean(source.type, rest):
         detail = "The first byte is also the length of the rest, which is a config too."
@@ -49,7 +45,7 @@ def read_delimited(source: Source) -> Config:
         detail = f"The input does not start with the length of the rest ({len(data)} bytes in all)."
         fix = "Copy exactly one message, or read it as binary if it has no length prefix."
         raise InputError(Problem("", detail, fix, offset=0))
-    return from_bytes(source, rest)
+    return from_bytes(source.type, rest, source.limits)
 
 
 def is_delimited(source: Source) -> bool:

@@ -11,7 +11,7 @@ from tfsession.config.oddities import is_plausible, set_twice
 from tfsession.config.parsing import is_clean
 from tfsession.findings import quoted
 from tfsession.messages import CONFIG
-from tfsession.readers import paste
+from tfsession.readers import header, paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source
 from tfsession.schema.types import MessageType
@@ -25,6 +25,9 @@ _BARE = r"""\s*+["']?((?:0[xX])?(?P<digits>[0-9a-fA-F]*+))["']?\s*+"""
 
 def is_ffmpeg(source: Source) -> bool:
     if source.opens_with_field or "sess_config" not in source.code:
+        return False
+    # A snippet of ours may quote the option, in a string such as a model's path.
+    if header.in_text(source.text):
         return False
     # In Python, the name is a common one for a variable.
     is_command = re.search(r"dnn_|ffmpeg |backend_configs|options=sess_", source.code)

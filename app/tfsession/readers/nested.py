@@ -10,11 +10,8 @@ from tfsession.config import Config, noted, notices
 from tfsession.config.trails import Trail
 from tfsession.findings import Finding, nearest, quoted, too_deep
 from tfsession.readers import places
-from tfsession.readers.places import innermost
 from tfsession.readers.source import Source, field_names
 from tfsession.schema.types import MessageType
-
-__all__ = ["Trail", "has_fields", "innermost", "is_field_like", "noted_part", "strays", "to_config"]
 
 # More warnings of one kind say nothing new.
 _STRAYS_SHOWN = 5

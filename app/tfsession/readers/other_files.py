@@ -11,9 +11,11 @@ from tfsession.schema.types import GRAPH, MessageType
 
 
 def explained(source: Source, error: InputError) -> InputError:
-    """Say what the input is, if it is another kind of file. The error keeps its class."""
+    """Say what the input is, if it is another kind of file. One that is too large stays so."""
     wrong = _wrong_kind(source.given, source.type, source.name)
-    return type(error)(*wrong.problems) if wrong else error
+    if wrong is None:
+        return error
+    return TooLargeError(*wrong.problems) if isinstance(error, TooLargeError) else wrong
 
 
 def refuse(source: Source, config: Config) -> None:

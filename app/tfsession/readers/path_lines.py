@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfsession import budget, limits
 from tfsession.config import Config, edits, empty, noted, notices, with_reading
-from tfsession.findings import Finding, InputError, Problem, quoted, too_many_values
+from tfsession.findings import Finding, InputError, Problem, too_many_values
 from tfsession.readers import nested
 from tfsession.readers.source import LEAD, Source
 
@@ -57,9 +57,8 @@ def is_paths(source: Source) -> bool:
 def read_paths(source: Source) -> Config:
     settings, rest = source.once(_settings)
     if rest is not None:
-        line = source.body[rest : rest + 200].partition("\n")[0].rstrip()
         fix = "Write one on each line, such as gpu_options.allow_growth=true."
-        raise source.error(rest, f"{quoted(line)} is not PATH=VALUE.", fix)
+        raise source.error(rest, f"{source.quoted_line(rest)} is not PATH=VALUE.", fix)
     placed = _placed_edits(source, settings)
     lines = {edit.path: line for edit, line in placed}
     try:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from heapq import nsmallest
-from typing import TypeVar
 
 from tfsession import limits
 from tfsession.config import Config, with_reading
@@ -12,7 +11,6 @@ from tfsession.readers.source import Source
 
 # The position in the text of each value.
 Places = dict[Trail, int]
-_T = TypeVar("_T")
 
 
 class Lines(Mapping[str, int]):
@@ -55,16 +53,10 @@ def to_config(source: Source, data: object, places: Places) -> Config:
 
 
 def locate(source: Source, places: Places, trail: Trail) -> tuple[int, int] | None:
-    """Find the line and column of a value."""
-    position = innermost(places, trail)
-    return None if position is None else source.place(position)
-
-
-def innermost(places: dict[Trail, _T], trail: Trail) -> _T | None:
-    """Find the place of a value or, failing that, of the nearest value around it."""
+    """Find the line and column of a value or, failing that, of the nearest value around it."""
     for size in range(len(trail), -1, -1):
         if trail[:size] in places:
-            return places[trail[:size]]
+            return source.place(places[trail[:size]])
     return None
 
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from tfsession.config import Config
-from tfsession.findings import InputError, Problem, TooLargeError, too_large
+from tfsession.findings import InputError, Problem, TooLargeError, quoted, too_large
 from tfsession.limits import TEXT_BYTES, Limits
 from tfsession.readers import characters, paste
 from tfsession.schema.types import MessageType
@@ -106,6 +106,10 @@ class Source:
         """Find the line and column of a position in `text`."""
         line = max(1, bisect_right(self._line_starts, position))
         return line, position - self._line_starts[line - 1] + 1
+
+    def quoted_line(self, position: int) -> str:
+        """Quote the data from a position to the end of its line, for a message."""
+        return quoted(self.body[position : position + HEAD].partition("\n")[0].rstrip())
 
     def error(self, position: int, detail: str, suggestion: str, path: str = "") -> InputError:
         return InputError(Problem(path, detail, suggestion, *self.place(position)))

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
-from tfsession import writers
+from tfsession import composer, graphs, writers
 from tfsession.config import Config, edits, stated, type_of, walk
+from tfsession.graphs import protos
 from tfsession.schema import scalars
+from tfsession.situation import Situation
 from tfsession.writers.job import Job
 
 OPTIMIZER = "graph_options.rewrite_options.custom_optimizers[0].parameter_map"
@@ -121,3 +123,25 @@ def functions():
 def write(config, to, force=False, **job):
     """The writer's own output, without the findings of the rules."""
     return writers.write(Job(config, **job), to, force)
+
+
+def for_model(model, to, *, variables=(), signature=None, message="ConfigProto", tf=None, **recipe):
+    """The output for a model, which is a Model or the path of one."""
+    if not isinstance(model, graphs.Model):
+        model = graphs.load(model, signature=signature)
+    situation = Situation(model=model)
+    config = composer.build(composer.Recipe(message, tf, situation=situation, **recipe))
+    output = composer.produce(config, to, situation, variables=variables, force=True)
+    return output.data.decode()
+
+
+def graph_def(shape=(1, -1, -1, 3), outputs=("y",)):
+    """A graph from the placeholder x to these outputs."""
+    graph = protos.message_class("GraphDef")(versions={"producer": 134})
+    frames = graph.node.add(name="x", op="Placeholder")
+    frames.attr["dtype"].type = 1
+    for size in shape:
+        frames.attr["shape"].shape.dim.add(size=size)
+    for name in outputs:
+        graph.node.add(name=name, op="Identity", input=["x"]).attr["T"].type = 1
+    return graph

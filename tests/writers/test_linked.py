@@ -1,18 +1,14 @@
 """C and C++ snippets, linked to the library in TensorFlow's wheel."""
 
-import os
-from pathlib import Path
-
 import pytest
 
-from tests.support.tools import JUDGES, run, tensorflow_python, tool
+from tests.support.tools import JUDGES
 from tests.writers.cases import Case, compose, constants
 from tests.writers.compilers import STAND_INS
-from tests.writers.languages import SANITIZERS, WARNINGS, example
+from tests.writers.languages import SANITIZERS, example
+from tests.writers.wheels import build
 from tfsession.schema.releases import NEWEST
 
-# TensorFlow keeps its devices and thread pools until the process ends.
-ENVIRONMENT = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
 COUNTING = """
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,17 +46,6 @@ RUNNING = """
 def release(request):
     """The wheel of 1.15 has no C library that stands alone."""
     return request.param
-
-
-def build(compiler, source, folder, release, *flags):
-    packages = Path(tensorflow_python(release)).parents[1]
-    (root,) = packages.glob("lib/*/site-packages/tensorflow")
-    file = folder / ("main.c" if compiler == "gcc" else "main.cc")
-    file.write_text(source)
-    libraries = ("-l:libtensorflow_cc.so.2", "-l:libtensorflow_framework.so.2")
-    paths = ("-isystem", root / "include", f"-L{root}", f"-Wl,-rpath,{root}")
-    run(tool(compiler), *WARNINGS, *flags, file, *paths, *libraries, "-o", folder / "main")
-    return run(folder / "main", env=ENVIRONMENT).split()
 
 
 def build_c(source, folder, release):
@@ -118,6 +103,19 @@ def test_the_c_function_passes_run_options(tmp_path):
         }}
         int main(void) {{ printf("%d %d %d", in_pool(0), in_pool(-1), in_pool(128)); }}"""
     assert build_c(source, tmp_path, NEWEST) == ["0", "0", "-1"]
+
+
+def test_the_example_of_a_traced_c_function_saves_the_trace(tmp_path):
+    snippet = Case(compose(message="RunOptions"), ("trace_level",)).snippet("c")
+    source = f"""{snippet}{COUNTING}
+        int main(void) {{ {RUNNING}
+            const TF_Output *inputs = NULL;
+            TF_Tensor **input_values = NULL;
+            const int input_count = 0, output_count = 1, trace_level = 3;
+            {example(snippet)}
+        }}"""
+    build_c(source, tmp_path, NEWEST)
+    assert b"/device:CPU:0" in (tmp_path / "run_metadata.pb").read_bytes()
 
 
 def test_the_cpp_snippets_work_with_the_cpp_api(tmp_path):

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.random_configs import AWKWARD_STRINGS
 from tests.support.tools import run, tool
-from tests.writers.cases import Case, compose, write
+from tests.writers.cases import Case, compose, for_model, graph_def, write
+from tfsession import graphs
 from tfsession.dialects.scala import PARAMETERS
 from tfsession.findings import RefusedError
 
@@ -25,6 +26,9 @@ SAMPLES = {
         "Some(ClusterConfig(Map(ps -> JobConfig(WrappedArray((3,a:1))))))",
     ),
 }
+GRAPH_DEF = """package org.platanios.tensorflow.proto
+    class GraphDef(val bytes: Array[Byte])
+    object GraphDef { def parseFrom(bytes: Array[Byte]) = new GraphDef(bytes) }"""
 
 
 def sample(parameter):
@@ -47,9 +51,19 @@ def stand_in():
           case class JobConfig(tasks: (Int, String)*)
           case class ClusterConfig(jobSpecs: Map[String, JobConfig])
         }}
+        package core {{
+          case class Graph(size: Int)
+          object Graph {{
+            def fromGraphDef(graphDef: org.platanios.tensorflow.proto.GraphDef) =
+              Graph(graphDef.bytes.length)
+          }}
+        }}
         package core.client {{
           import config.ClusterConfig
+          import core.Graph
           case class SessionConfig({parameters})
+          case class Session(graph: Graph, target: String = null,
+                             sessionConfig: Option[SessionConfig] = None)
           object SessionConfig {{ {objects} }}
         }}"""
 
@@ -57,16 +71,23 @@ def stand_in():
 def test_scala_compiles_and_each_parameter_gets_its_value(tmp_path):
     every = compose(*(each.path + value for each in PARAMETERS for value in sample(each)[0]))
     strings = compose(*(f"device_filters={text}" for text in STRINGS))
-    sources = [f"package c{n}\n{Case(c).snippet('scala')}" for n, c in enumerate([every, strings])]
+    graph = graph_def().SerializeToString()
+    (tmp_path / "graph.pb").write_bytes(graph)
+    snippets = [Case(every).snippet("scala"), Case(strings).snippet("scala")]
+    snippets.append(for_model(graphs.from_bytes(graph), "scala", values=["placement_period=7"]))
+    sources = [f"package c{n}\n{snippet}" for n, snippet in enumerate(snippets)]
     main = """object Main extends App {
         c0.TfConfig.config.productIterator.foreach(println)
         for (text <- c1.TfConfig.config.deviceFilters)
           println(text.getBytes("UTF-8").map("%02x".format(_)).mkString)
+        val session = c2.TfConfig.loadModel()
+        println((session.graph.size, session.sessionConfig.get.placementPeriod, c2.TfConfig.inputX))
     }"""
-    for n, source in enumerate([*sources, stand_in(), main]):
+    for n, source in enumerate([*sources, stand_in(), GRAPH_DEF, main]):
         (tmp_path / f"{n}.scala").write_text(source)
     run(tool("scalac"), "-d", tmp_path, *tmp_path.glob("*.scala"))
-    lines = run(tool("scala"), "-cp", tmp_path, "Main").splitlines()
+    *lines, loaded = run(tool("scala"), "-cp", tmp_path, "Main", cwd=tmp_path).splitlines()
+    assert loaded == f"({len(graph)},Some(7),x:0)"
     assert lines[: len(PARAMETERS)] == [sample(each)[1] for each in PARAMETERS]
     assert sorted(lines[len(PARAMETERS) :]) == sorted(text.encode().hex() for text in STRINGS)
 

@@ -9,7 +9,10 @@ from tfsession.writers.loading import NOT_LOADED, Loading, plan_loading
 
 # FFmpeg reads a backslash before any character as that character.
 _SPECIAL = re.compile(r"[^\w./\u0080-\U0010ffff-]")
-_FIX = "Export a graph from frames to frames, with one float32 input of the shape [1, H, W, C]."
+_FIX = (
+    "Export a graph from one float32 input of the shape [1, H, W, C] to one output, "
+    "or write the filter yourself, with this as its backend_configs."
+)
 
 
 def write_filter(write_option: Callable[[Job], Output], job: Job) -> Output:

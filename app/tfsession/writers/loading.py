@@ -34,6 +34,7 @@ _LOADS = {
     "scala": (_GRAPH,),
     "ffmpeg": (_GRAPH,),
 }
+_TABLE_INITIALIZER = "init_all_tables"
 # For a model that came without a path.
 _USUAL_PATHS = {"SavedModel": "saved_model", "GraphDef": "graph.pb", "MetaGraphDef": "model.meta"}
 
@@ -55,10 +56,8 @@ class Port(NamedTuple):
 
     @property
     def trial_shape(self) -> list[int]:
-        """The smallest shape that it surely takes."""
-        if self.tensor.shape is None:
-            return [1]
-        return [1 if size < 0 else size for size in self.tensor.shape]
+        """A small shape for a trial run. An input of any rank is most often a scalar."""
+        return [1 if size < 0 else size for size in self.tensor.shape or ()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +86,13 @@ class Loading:
         """Where a Saver puts the variables of a .meta file. None if there are none to restore."""
         if self.is_meta_graph and self.source.saver is not None:
             return re.sub(r"\.meta(\.\w+)?$", "", self.path)
+        return None
+
+    @property
+    def table_initializer(self) -> str | None:
+        """The op that fills the lookup tables, if any. A SavedModel's loader runs its own."""
+        if not self.is_saved_model and _TABLE_INITIALIZER in self.source.nodes:
+            return _TABLE_INITIALIZER
         return None
 
     @property

@@ -4,7 +4,7 @@ Each variable gets a stand-in value, and the canonical bytes are cut where those
 constant at a variable's path is gone, and everything else keeps its place.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +15,9 @@ from tfsession.writers.variables import Variable, find_variables
 
 # Any other kind takes "1". A default would not show in the bytes.
 _STAND_INS = {"bytes": "AA=="}
+# Field numbers. The items of a packed list have none.
+_MAP_VALUE = 2
+_PACKED_ITEM = 0
 
 
 class Part(NamedTuple):
@@ -27,7 +30,7 @@ class Part(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`filled` is the config with the stand-ins."""
+    """How a function builds a message. `filled` is the config with the stand-ins."""
 
     filled: Config
     variables: list[Variable]
@@ -55,7 +58,7 @@ class Plan(NamedTuple):
 
 
 class _Hop(NamedTuple):
-    """One of the fields with this tag, counted from 0. A packed list's items have the number 0."""
+    """One of the fields with this tag, at a position that is counted from 0."""
 
     number: int
     wire_type: int
@@ -63,44 +66,57 @@ class _Hop(NamedTuple):
     path: str
 
 
-_Routes = list[tuple[list[_Hop], Variable]]
+class _Route(NamedTuple):
+    """The hops that are still to go to a variable."""
+
+    hops: list[_Hop]
+    variable: Variable
 
 
 def make_plan(config: Config, paths: Iterable[str]) -> Plan:
     """Cut the config's bytes around the variables at these paths."""
     variables = find_variables(type_of(config), paths)
     # Items are added in the order of their indexes, whatever the order of the arguments.
-    ordered = sorted(variables, key=lambda v: [(s.field.number, s.key) for s in v.steps])
+    ordered = sorted(variables, key=_place)
     stand_ins = [edits.Edit(each.path, _STAND_INS.get(each.kind, "1")) for each in ordered]
     filled = edits.apply(config, stand_ins)
     data = bytes(filled)
-    routes = [(list(_route(stated(filled), each)), each) for each in variables]
+    routes = [_Route(list(_hops(stated(filled), each)), each) for each in variables]
     return Plan(filled, variables, tuple(_cut(data, wire.spans(data), routes)))
 
 
-def _route(message: Proto, variable: Variable) -> Iterator[_Hop]:
+def _place(variable: Variable) -> list[tuple[int, object]]:
+    return [(step.field.number, step.key) for step in variable.steps]
+
+
+def _hops(message: Proto, variable: Variable) -> Iterator[_Hop]:
+    """Yield the fields on the wire that enclose a variable's value, the outermost first."""
     for field, key, path in variable.steps:
         value, wire_type = getattr(message, field.name), layout.wire_type(field)
         if field.key:
+            # A map is a list of entries, which the canonical bytes sort by key.
             yield _Hop(field.number, wire.DELIMITED, sorted(value).index(key), path)
-            yield _Hop(2, wire_type, 0, path)
+            yield _Hop(_MAP_VALUE, wire_type, 0, path)
         elif key is not None and wire_type != wire.DELIMITED:
             yield _Hop(field.number, wire.DELIMITED, 0, path.rpartition("[")[0])
-            yield _Hop(0, wire_type, int(key), path)
+            yield _Hop(_PACKED_ITEM, wire_type, int(key), path)
         else:
             yield _Hop(field.number, wire_type, int(key or 0), path)
         message = value if key is None else value[key]
 
 
-def _cut(data: bytes, spans: Iterable[wire.Span], routes: _Routes) -> Iterator[Part]:
-    ahead: dict[tuple[int, int, int], _Routes] = {}
-    for hops, variable in routes:
-        ahead.setdefault(hops[0][:3], []).append((hops, variable))
+def _cut(data: bytes, spans: Iterable[wire.Span], routes: list[_Route]) -> Iterator[Part]:
+    """Make a part of each field that a route passes through, and one of each run of others."""
+    routes_by_field: defaultdict[tuple[int, int, int], list[_Route]] = defaultdict(list)
+    for route in routes:
+        hop = route.hops[0]
+        routes_by_field[hop.number, hop.wire_type, hop.position].append(route)
     seen: Counter[tuple[int, int]] = Counter()
     constant = bytearray()
     for span in spans:
-        through = ahead.get((span.number, span.wire_type, seen[span[:2]]))
-        seen[span[:2]] += 1
+        tag = (span.number, span.wire_type)
+        through = routes_by_field.get((*tag, seen[tag]))
+        seen[tag] += 1
         if not through:
             constant += data[span.start : span.end]
             continue
@@ -112,14 +128,15 @@ def _cut(data: bytes, spans: Iterable[wire.Span], routes: _Routes) -> Iterator[P
         yield Part(bytes(constant))
 
 
-def _part(data: bytes, span: wire.Span, routes: _Routes) -> Part:
-    tag = wire.tag(span.number, span.wire_type) if span.number else b""
-    (hop, *rest), variable = routes[0]
-    if not rest:
-        return Part(tag, hop.path, variable)
-    if rest[0].number:
-        spans = wire.spans(data, span.payload, span.end)
+def _part(data: bytes, span: wire.Span, routes: list[_Route]) -> Part:
+    """Make the part for a field that is a variable, or that holds some."""
+    tag = b"" if span.number == _PACKED_ITEM else wire.tag(span.number, span.wire_type)
+    hop, *further = routes[0].hops
+    if not further:
+        return Part(tag, hop.path, routes[0].variable)
+    if further[0].number == _PACKED_ITEM:
+        spans = wire.packed(data, span, further[0].wire_type)
     else:
-        spans = wire.packed(data, span, rest[0].wire_type)
-    inner = _cut(data, spans, [(hops[1:], each) for hops, each in routes])
-    return Part(tag, hop.path, inner=tuple(inner))
+        spans = wire.spans(data, span.payload, span.end)
+    inner_routes = [_Route(route.hops[1:], route.variable) for route in routes]
+    return Part(tag, hop.path, inner=tuple(_cut(data, spans, inner_routes)))

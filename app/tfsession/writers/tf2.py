@@ -41,6 +41,9 @@ _REASONS = {
         ("intra_op_parallelism_threads", "inter_op_parallelism_threads"),
         f"tf.config takes 0 to {api.THREAD_COUNTS[-1]:,} threads.",
     ),
+    "graph_options.optimizer_options.cpu_global_jit": (
+        "tf.config has no call for this, but TF_XLA_FLAGS=--tf_xla_cpu_global_jit does its job."
+    ),
     api.JIT.path: "tf.config can choose only ON_1 or OFF.",
     **{
         f"{api.OPTIMIZERS.path}.{name}": f"tf.config can choose only ON or OFF, from {since} on."

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from tfsession import composer
 from tfsession.cli import inputs, situations, terminal
 from tfsession.cli.command import JSON, READING, Command, Option, Status, option
 from tfsession.cli.configs import SESSION
@@ -42,7 +43,10 @@ def verify(arguments: Namespace) -> Status:
     import tfsession.runtime as runtime
 
     situation = situations.situation_of(arguments)
-    (config,) = inputs.configs(arguments, 1, situation)
+    if situation.model and not arguments.operands:
+        config = composer.build(inputs.recipe_of(arguments, arguments.tf, situation))
+    else:
+        (config,) = inputs.configs(arguments, 1, situation)
     terminal.report(config.findings)
     try:
         with ending_gently():
@@ -98,11 +102,11 @@ def model_inputs(arguments: Namespace) -> "Inputs":
 @contextmanager
 def ending_gently() -> Iterator[None]:
     """Treat `kill` and a closed terminal as Ctrl-C, so that the child and its files are removed."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    # Under nohup, SIGHUP stays ignored. Only the main thread may set a handler.
-    numbers = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
-    if threading.current_thread() is not threading.main_thread():
-        numbers = []
+    numbers = []
+    if os.name == "posix" and threading.current_thread() is threading.main_thread():
+        # One that is ignored, as SIGHUP is under nohup, stays so.
+        wanted = (signal.SIGTERM, signal.SIGHUP)
+        numbers = [each for each in wanted if signal.getsignal(each) == signal.SIG_DFL]
     for number in numbers:
         signal.signal(number, signal.default_int_handler)
     try:

@@ -5,6 +5,7 @@ import sys
 import textwrap
 import time
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -112,14 +113,14 @@ def _progress(began: float, seconds: float) -> Iterator[Callable[[str | None], N
 
 def _summary(report: "Report") -> Iterator[str]:
     setup = report.setup
-    callers = "1 caller" if setup.callers == 1 else f"{setup.callers} callers"
+    cpus, callers = _counted(setup.cpus, "CPU"), _counted(setup.callers, "caller")
     shapes = ", ".join(f"{name} {shape}" for name, shape in setup.shapes.items())
     yield (
-        f"TensorFlow {setup.tf}, {setup.cpus} CPUs, {setup.goal} with {callers}, "
+        f"TensorFlow {setup.tf}, {cpus}, {setup.goal} with {callers}, "
         f"{setup.seconds:.0f} s\nFed: {printable(shapes) or 'nothing'}"
     )
     yield _chart(report)
-    others = [_left_out(each) for each in report.candidates if each.status != "ok"]
+    others = list(_left_out(report.candidates))
     if others:
         yield "\n".join(others)
     lines = [terminal.styled(_wrapped(report.verdict), "name", sys.stderr)]
@@ -150,8 +151,19 @@ def _chart(report: "Report") -> str:
     return "\n".join(lines)
 
 
-def _left_out(row: "Row") -> str:
-    return _wrapped(f"{row.name}: {row.status}. {row.reason}".strip())
+def _left_out(rows: list["Row"]) -> Iterator[str]:
+    """List the candidates that are not in the chart, together where the cause is the same."""
+    by_cause = defaultdict(list)
+    for row in rows:
+        if row.status != "ok":
+            by_cause[row.status, row.reason.partition(". ")[0]].append(row)
+    for (status, _), alike in by_cause.items():
+        names = "; ".join(each.name for each in alike)
+        yield _wrapped(f"{status}: {names}. {alike[0].reason}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _wrapped(text: str) -> str:

@@ -24,6 +24,8 @@ from .tensors import Tensor
 _LEAST_RUNS = 3
 _OVERRUN = 8
 _WARM_UP_SHARE = 0.25
+# A tiny model makes millions of runs. This many of their times give the median and the p99.
+_KEPT_TIMES = 2000
 
 
 def serve(api: Api, given: dict[str, Any], bell: int) -> None:
@@ -81,7 +83,8 @@ def _trial(api: Api, work: dict[str, Any], job: dict[str, Any]) -> None:
     times = _time_all(calls, job["seconds"], least_runs=_LEAST_RUNS)
     elapsed = perf_counter() - started
     result = {
-        "times": times,
+        "runs": len(times),
+        "times": _thinned(times),
         "elapsed": elapsed,
         "start_up": start_up,
         "early_outputs": [tuple(each) for each in early_outputs],
@@ -89,6 +92,12 @@ def _trial(api: Api, work: dict[str, Any], job: dict[str, Any]) -> None:
     }
     Path("result").write_bytes(pickle.dumps(result))
     note(outcome="ok", reason="")
+
+
+def _thinned(times: list[float]) -> list[float]:
+    """Keep times that are evenly spread over the sorted whole."""
+    ranked, kept = sorted(times), min(len(times), _KEPT_TIMES)
+    return [ranked[int((index + 0.5) * len(ranked) / kept)] for index in range(kept)]
 
 
 def _time_all(calls: list[Call], seconds: float, least_runs: int) -> list[float]:

@@ -86,7 +86,7 @@ class DriverBench:
         if failure is not None:
             return failure
         result = pickle.loads((self.child.folder / "result").read_bytes())
-        times, elapsed = result["times"], result["elapsed"]
+        times, runs, elapsed = result["times"], result["runs"], result["elapsed"]
         actual = [Tensor(*each) for each in result["outputs"]]
         if self.expected is None:
             self.expected = [Tensor(*each) for each in result["early_outputs"]]
@@ -94,8 +94,8 @@ class DriverBench:
         failure = self._compare(setting, self.expected, actual)
         if failure is not None:
             return failure
-        cost = elapsed / len(times) if self.is_for_throughput else statistics.median(times)
-        return Timing(cost, percentile_99(times), times, len(times) / elapsed, result["start_up"])
+        cost = elapsed / runs if self.is_for_throughput else statistics.median(times)
+        return Timing(cost, percentile_99(times), times, runs, runs / elapsed, result["start_up"])
 
     def _run(self, setting: Setting, timeout: float) -> Failure | None:
         job = {

@@ -136,7 +136,7 @@ def _row(candidate: Candidate, config: Config) -> Row:
         status=status,
         reason=reason,
         trials=len(timings),
-        runs=len(times),
+        runs=sum(each.runs for each in timings),
         **figures,
     )
 

@@ -28,11 +28,15 @@ HANG_FACTOR, HANG_SECONDS = 10, 5
 
 
 class Timing(NamedTuple):
-    """One trial, in seconds. `cost` is what the goal wants low. `start_up` is its first runs."""
+    """One trial, in seconds. `cost` is what the goal wants low.
+
+    `times` are a fair sample of its `runs`, and `start_up` is how long the first ones took.
+    """
 
     cost: float
     p99: float
     times: Sequence[float] = ()
+    runs: int = 0
     per_second: float = 0
     start_up: float = 0
 

@@ -1,0 +1,147 @@
+"""Config files: which files are one, and of which message.
+
+Most JSON, YAML and text in a repository belongs to other programs, and some of it shares a key or
+two with TensorFlow. So a file counts only if it reads as a message, or if most of its keys are
+that message's fields.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import PurePath
+
+from tfsession import limits, readers, wire
+from tfsession.config import Config, notices, stated
+from tfsession.config.parsing import after_length, is_clean
+from tfsession.findings import InputError, nearest
+from tfsession.graphs import kinds
+from tfsession.messages import CONFIG, MESSAGES, RUN, Message
+from tfsession.schema.types import message_type
+
+# The key in `"gpuOptions": {`, `gpu_options {` or `trace_level: 1`. Values and comments have none.
+_KEY = re.compile(
+    r"""(?P<quote>["']?) \b (?P<key>[A-Za-z]\w*+) (?P=quote) [ \t]*+ [:{<]
+    | "(?:[^"\\\n]++|\\.)*+"? | '[^'\n]*+'? | \#.*+ | \w++""",
+    re.ASCII | re.VERBOSE,
+)
+# A file with more keys that are no field is not a config with some slips of the pen.
+_MOST_MISSPELT = 8
+
+
+def read_text(text: str, release: str, within: limits.Limits) -> Config | None:
+    """Read JSON, YAML or the text format as the message whose fields it has, if there is one."""
+    keys = {key for _, key in _KEY.findall(text) if key}
+    candidates = [each for each in MESSAGES.values() if _is_named_by(each, keys)]
+    if not candidates or kinds.other_than_config(text):
+        return None
+    for message in candidates:
+        with suppress(InputError):
+            config = readers.read(text, message_type(message.name, release), within=within)
+            if _is_convincing(message, config):
+                return config
+    likeliest = max(candidates, key=lambda each: _share_of_fields(each, keys))
+    if _share_of_fields(likeliest, keys) <= 0.5:
+        return None
+    config = readers.read(text, message_type(likeliest.name, release), within=within)
+    return config if _is_convincing(likeliest, config) else None
+
+
+def read_encoded(data: bytes | str, form: str, release: str) -> Config | None:
+    """Read a file of hex or base64, if its bytes are exactly those of a message."""
+    for message in (CONFIG, RUN):
+        with suppress(InputError):
+            config = readers.read(data, message_type(message.name, release), form)
+            if _is_exactly(message, config.original or b""):
+                return config
+    return None
+
+
+def read_binary(data: bytes, file: str, release: str) -> Config | None:
+    """Read serialized bytes, if they are exactly those of a message, or the file is named for it.
+
+    Any list of strings parses as CallableOptions, so the rarer messages need the file's name.
+    """
+    if not data or kinds.other_than_config(data, file):
+        return None
+    named = list(_named_in(file))
+    for message in (*named, CONFIG, RUN):
+        if _is_exactly(message, data):
+            return readers.read(data, message_type(message.name, release), "binary")
+        if _is_exactly(message, after_length(data) or b""):
+            return readers.read(data, message_type(message.name, release), "delimited")
+    if not named or not _starts_like(named[0], data):
+        return None
+    config = readers.read(data, message_type(named[0].name, release))
+    return config if stated(config).ListFields() else None
+
+
+def _is_named_by(message: Message, keys: set[str]) -> bool:
+    """Tell whether the keys name a field that only this message is likely to have."""
+    plain, telling = _top_fields(message)
+    if keys & telling or (len(keys & plain) > 1 and keys <= _all_fields(message)):
+        return True
+    return any(nearest(key, telling, 0.9) for key in _maybe_misspelt(message, keys))
+
+
+def _is_convincing(message: Message, config: Config) -> bool:
+    """Tell a config from another program's setting, such as a `timeoutInMs` deep in its file."""
+    if config.form not in ("json", "yaml", "text") or not stated(config).ListFields():
+        return False
+    is_part = any(each.rule == notices.PART_OF_INPUT.id for each in config.findings)
+    return message is CONFIG or not is_part
+
+
+def _share_of_fields(message: Message, keys: set[str]) -> float:
+    fields = _all_fields(message)
+    misspelt = [key for key in _maybe_misspelt(message, keys) if nearest(key, fields, 0.8)]
+    return (len(keys & fields) + len(misspelt)) / len(keys)
+
+
+def _maybe_misspelt(message: Message, keys: set[str]) -> list[str]:
+    others = keys - _all_fields(message)
+    if len(others) > _MOST_MISSPELT:
+        return []
+    return [each for each in others if _has_several_words(each)]
+
+
+def _has_several_words(name: str) -> bool:
+    return bool(re.search(r"[a-z][_A-Z]", name))
+
+
+@cache
+def _top_fields(message: Message) -> tuple[frozenset[str], frozenset[str]]:
+    """Split the spellings of a message's own fields into ordinary words and telling names."""
+    names = frozenset(message_type(message.name).by_spelling)
+    telling = frozenset(filter(_has_several_words, names))
+    return names - telling, telling
+
+
+@cache
+def _all_fields(message: Message) -> frozenset[str]:
+    """Gather the spellings of the fields at every depth, and the keys that maps usually have."""
+    names = (name for each in message_type(message.name).reachable for name in each.by_spelling)
+    return frozenset((*names, "key", "value", "CPU", "GPU"))
+
+
+def _named_in(file: str) -> Iterator[Message]:
+    """List the messages whose first word is in a file's name: `run_options.pb`, `tf.config`."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", PurePath(file).name)
+    for message in MESSAGES.values():
+        first_word = re.findall(r"[A-Z][a-z]+", message.name)[0]
+        if first_word in map(str.title, words):
+            yield message
+
+
+def _is_exactly(message: Message, data: bytes) -> bool:
+    """Tell whether bytes hold only fields of the message, each as protobuf would write it."""
+    of = message_type(message.name)
+    return is_clean(of, data) and 0 < of.stated.FromString(data).ByteSize() == len(data)
+
+
+def _starts_like(message: Message, data: bytes) -> bool:
+    try:
+        first = next(wire.spans(data))
+    except wire.WireError:
+        return data[0] >> 3 in message_type(message.name).by_number
+    return is_clean(message_type(message.name), data[: first.end])

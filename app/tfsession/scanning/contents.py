@@ -1,0 +1,174 @@
+"""From a file's content to the configs in it. The file's name says how to read it."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from tfsession import limits
+from tfsession.config import Config, reading
+from tfsession.findings import too_large
+from tfsession.messages import CONFIG
+from tfsession.readers import binary, header, serving, serving_flags
+from tfsession.readers.source import Source
+from tfsession.scanning import config_files, ffmpeg, notebooks
+from tfsession.schema import releases
+from tfsession.schema.types import message_type
+from tfsession.source import languages
+from tfsession.source.languages import LANGUAGES, Language
+
+# The program, its image or one of its flags: `tensorflow_model_server`, `tensorflow/serving`.
+_SERVER = re.compile(r"tensorflow[_/-](?:model.server|serving|\w+_parallelism)")
+_PLATFORM_FILE = re.compile(
+    r"(?:\s++|#.*+)*+(?:platform_configs|source_adapter_config)\s*+:?\s*+[{<]"
+)
+_PYTHON_SCRIPT = re.compile(rb"#!.*python")
+
+
+class Found(NamedTuple):
+    line: int
+    language: str
+    config: Config
+
+
+@dataclass
+class Content:
+    """A file's bytes, or those of a text in its place. `tf` is the release, if one was named."""
+
+    file: str
+    data: bytes
+    tf: str | None
+    within: limits.Limits
+
+    @cached_property
+    def text(self) -> str:
+        """The content as text, with `\\n` line ends. A comment in an old encoding stops nothing."""
+        text = self.data.decode(json.detect_encoding(self.data), "replace")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text
+
+    @cached_property
+    def release(self) -> str:
+        """The release to read for. Unless one was named, tfsession's own outputs state theirs."""
+        written_for = header.in_text(self.text[: limits.TEXT_BYTES])
+        if self.tf is None and written_for and written_for.tf in releases.RELEASES:
+            return written_for.tf
+        return releases.find_release(self.tf)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines in which comments are looked for."""
+        return self.text.split("\n")
+
+    def mentions_config(self) -> bool:
+        """Tell, far quicker than reading could, whether code can make a config at all."""
+        is_utf8 = json.detect_encoding(self.data).startswith("utf-8")
+        data = self.data if is_utf8 else self.text.encode()
+        return languages.may_hold_config(data) or ffmpeg.KEYWORD in data
+
+    def source(self, text: str | bytes) -> Source:
+        return Source(text, message_type(CONFIG.name, self.release), self.within)
+
+
+Finder = Callable[[Content], Iterator[Found]]
+
+
+def in_code(language: Language, content: Content) -> Iterator[Found]:
+    if content.mentions_config():
+        yield from _code(content, content.text, language)
+        yield from _ffmpeg_commands(content, content.text)
+
+
+def in_notebook(content: Content) -> Iterator[Found]:
+    if not content.mentions_config() and not _mentions_server(content.text):
+        return
+    notebook = notebooks.read(content.text)
+    pairs = zip(notebook.python.split("\n"), notebook.shell.split("\n"), strict=True)
+    content.lines = [command or code for code, command in pairs]
+    if languages.may_hold_config(notebook.python.encode(errors="replace")):
+        yield from _code(content, notebook.python, LANGUAGES["python"])
+    yield from _ffmpeg_commands(content, "\n".join(content.lines))
+    yield from _servers(content, notebook.shell)
+
+
+def in_script(content: Content) -> Iterator[Found]:
+    yield from _ffmpeg_commands(content, content.text)
+    yield from _servers(content, content.text)
+
+
+def in_data(content: Content) -> Iterator[Found]:
+    """Search a file that may be a config of any form, a manifest, or a script with no suffix."""
+    if _is_binary(content):
+        config = config_files.read_binary(content.data, content.file, content.release)
+    elif _PYTHON_SCRIPT.match(content.data):
+        yield from in_code(LANGUAGES["python"], content)
+        return
+    elif _PLATFORM_FILE.match(content.text):
+        for line, config in serving.platforms(content.source(content.text)):
+            yield Found(line, "serving-platform", replace(config, form="serving-platform"))
+        return
+    else:
+        yield from in_script(content)
+        config = config_files.read_text(content.text, content.release, content.within)
+    yield from _whole_file(config)
+
+
+def in_encoded(form: str, content: Content) -> Iterator[Found]:
+    yield from _whole_file(config_files.read_encoded(content.text, form, content.release))
+
+
+def in_anything(content: Content) -> Iterator[Found]:
+    """Search a text that has no name, and so no suffix."""
+    if re.match(r'\s*+\{\s*+"(?:cells|nbformat)"', content.text):
+        yield from in_notebook(content)
+        return
+    found = list(in_data(content))
+    if found:
+        yield from found
+    elif content.mentions_config():
+        yield from _code(content, content.text, languages.guess(content.text).language)
+
+
+def _is_binary(content: Content) -> bool:
+    return binary.is_binary(content.source(content.data[: limits.TEXT_BYTES]))
+
+
+def _code(content: Content, text: str, language: Language) -> Iterator[Found]:
+    from tfsession.source.sites import all_sites
+
+    if len(text) > content.within.text_bytes:
+        raise too_large("The code", content.within.text_bytes)
+    for site in all_sites(text, language, content.release, content.within):
+        yield Found(site.line, language.name, site.config)
+
+
+def _ffmpeg_commands(content: Content, text: str) -> Iterator[Found]:
+    for line, config in ffmpeg.configs(text, content.release):
+        yield Found(line, "ffmpeg", config)
+
+
+def _servers(content: Content, text: str) -> Iterator[Found]:
+    if not _mentions_server(text):
+        return
+    for line, config in serving_flags.servers(content.source(text)):
+        if _says_something(config):
+            yield Found(line, "serving-flags", replace(config, form="serving-flags"))
+
+
+def _says_something(server: Config) -> bool:
+    """Tell a server that has settings, a CPU limit or variables from a mere mention of Serving."""
+    said = reading(server)
+    parts = (server.to_dict(), server.findings, said.gaps, said.situation.cpus, said.situation.env)
+    return any(parts)
+
+
+def _mentions_server(text: str) -> bool:
+    return "--per_process_gpu_memory_fraction" in text or bool(_SERVER.search(text))
+
+
+def _whole_file(config: Config | None) -> Iterator[Found]:
+    if config is not None:
+        yield Found(min(reading(config).lines.values(), default=1), str(config.form), config)

@@ -1,0 +1,52 @@
+"""FFmpeg commands in scripts and in strings of code. Each `sess_config` is a site of its own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfsession import readers
+from tfsession.config import Config, empty, noted, with_reading
+from tfsession.config.origin import Gap
+from tfsession.findings import InputError, quoted
+from tfsession.messages import CONFIG
+from tfsession.schema.types import message_type
+from tfsession.situation import Situation
+from tfsession.source.notices import BROKEN_CONFIG
+
+KEYWORD = b"sess_config"
+# The value in `backend_configs=sess_config=0x1002`, in `sess_config\='$CONFIG'` or `={config}`.
+_OPTION = re.compile(r"""\bsess_config\\*+=\\*+["']?(?P<value>[^\s&:,;'"\\\[\]]*+)""")
+_COMMENT = re.compile(r"\s*+(?:#|//|/?\*|::|@?(?i:rem)\b)")
+# In Python, `sess_config=` is also a common argument. A filter has it after `backend_configs='`,
+# or after another option, as in `async=0&`.
+_BEFORE = re.compile(r"""(?:(?:backend_configs|options)\\*+=\\*+["']?|=\w++\\*+[&:]["']?)\Z""")
+
+
+def configs(text: str, release: str) -> Iterator[tuple[int, Config]]:
+    """List each `sess_config` with its line."""
+    if KEYWORD.decode() not in text:
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if _COMMENT.match(line):
+            continue
+        for option in _OPTION.finditer(line):
+            before = line[max(0, option.start() - 30) : option.start()]
+            if _BEFORE.search(before) or option["value"].lower().startswith("0x"):
+                yield number, _read(option["value"], number, release)
+
+
+def _read(value: str, line: int, release: str) -> Config:
+    of = message_type(CONFIG.name, release)
+    config = with_reading(replace(empty(of), form="ffmpeg"), situation=Situation(host="ffmpeg"))
+    if not re.fullmatch(r"\w+", value):
+        reason = "The command does not give the value of sess_config."
+        if value:
+            reason = f"sess_config is {quoted(value)}, which is known only at run time."
+        return with_reading(config, gaps=(Gap("", reason, line),))
+    try:
+        config = readers.read(f"backend_configs=sess_config={value}", of)
+    except InputError as error:
+        broken = (BROKEN_CONFIG.at(x.path, x.detail, x.suggestion or "") for x in error.problems)
+        config = noted(config, *broken)
+    findings = tuple(replace(each, line=line) for each in config.findings)
+    return with_reading(replace(config, findings=findings), lines={})

@@ -1,0 +1,73 @@
+"""The code of a Jupyter notebook as one Python text, with each line where the file has it."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfsession.findings import InputError, Problem
+
+_SOURCE_KEY = re.compile(r'"source"\s*+:\s*+')
+# As in `!pip install tensorflow`, `%load_ext tensorboard` or `files = !ls`.
+_MAGIC = re.compile(r"([ \t]*+)(?:\w++ *+= *+)?(?:!(?!=)|%++(?=[a-z]))")
+# The rest of such a cell is still Python.
+_PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
+
+
+class Notebook(NamedTuple):
+    """The Python and the shell commands of the code cells. Each is blank where the other is not."""
+
+    python: str
+    shell: str
+
+
+def read(text: str) -> Notebook:
+    python: list[str] = []
+    shell: list[str] = []
+    for first_line, lines in _code_cells(text):
+        padding = [""] * (first_line - 1 - len(python))
+        python += padding
+        shell += padding
+        for code, command in _split(lines):
+            python.append(code)
+            shell.append(command)
+    return Notebook("\n".join(python), "\n".join(shell))
+
+
+def _code_cells(text: str) -> Iterator[tuple[int, list[str]]]:
+    """List the lines of each code cell, after the line of the file that has the first of them."""
+    decoder = json.JSONDecoder()
+    keys = _SOURCE_KEY.finditer(text)
+    line, counted = 1, 0
+    try:
+        for cell in json.loads(text)["cells"]:
+            source = cell.get("source")
+            if source is None:
+                continue
+            # Metadata and outputs may have such a key too.
+            key = next(each for each in keys if decoder.raw_decode(text, each.end())[0] == source)
+            start = text.find('"', key.end()) if source else key.end()
+            line += text.count("\n", counted, start)
+            counted = start
+            if cell.get("cell_type") == "code":
+                yield line, "".join(source).replace("\r", "").removesuffix("\n").split("\n")
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
+        detail = "This is not a notebook in Jupyter's format 4."
+        raise InputError(Problem("", detail, "Open it in Jupyter, and save it again.")) from None
+
+
+def _split(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Give each line of a cell as Python and as a shell command."""
+    if lines[0].startswith("%%") and not lines[0].startswith(_PYTHON_CELLS):
+        yield from (("", line) for line in lines)
+        return
+    is_continued = False
+    for line in lines:
+        magic = _MAGIC.match(line)
+        if is_continued:
+            yield "", line
+        elif magic:
+            yield f"{magic[1]}pass", line[magic.end() :]
+        else:
+            yield line, ""
+        is_continued = bool(is_continued or magic) and line.endswith("\\")

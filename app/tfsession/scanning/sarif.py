@@ -1,0 +1,76 @@
+"""A report as SARIF 2.1.0, which code hosts and editors show beside the code."""
+
+from importlib.metadata import version
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import quote
+
+from tfsession import composer
+from tfsession.findings import Finding, Rule
+from tfsession.scanning.report import Report, Skipped
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def as_sarif(report: Report) -> dict[str, Any]:
+    located = list(report.located_findings())
+    rules = sorted({finding.rule for _, finding in located})
+    driver = {
+        "name": "tfsession",
+        "version": version("tfsession"),
+        "rules": [_rule(composer.RULES[each]) for each in rules],
+    }
+    invocation = {
+        "executionSuccessful": True,
+        "toolExecutionNotifications": [_notification(each) for each in report.skipped],
+    }
+    results = [_result(file, finding, rules.index(finding.rule)) for file, finding in located]
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "name": rule.id.title().replace("-", ""),
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.summary},
+        "help": {"text": f"To accept it, add the comment `tfsession: ignore[{rule.id}]`."},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(file: str, finding: Finding, rule_index: int) -> dict[str, Any]:
+    text = f"{finding.detail} {finding.fix}"
+    if finding.path:
+        text = f"{finding.path}: {text}"
+    if finding.releases:
+        text += f" Releases: {', '.join(finding.releases)}."
+    place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": finding.line}}
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message(text),
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+def _notification(skipped: Skipped) -> dict[str, Any]:
+    return {
+        "level": "warning",
+        "message": _message(f"Skipped: {skipped.reason}"),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(skipped.file)}}}],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Escape what SARIF takes for a link, `[text](target)`, or for a placeholder, `{0}`."""
+    return {"text": text.replace("](", "\\](").replace("{", "{{").replace("}", "}}")}
+
+
+def _uri(file: str) -> str:
+    path = PurePath(file)
+    return path.as_uri() if path.is_absolute() else quote(file, errors="surrogateescape")

@@ -1,0 +1,43 @@
+"""A scan of TensorFlow's installed package, beside a warm `grep -rl` for the same names."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import measure
+from measure import MB, Row
+
+from tfsession.schema.releases import NEWEST
+from tfsession.source.languages import KEYWORDS
+
+ROOT = Path(__file__).parents[1]
+
+
+def scanning(venv: Path) -> Iterator[Row]:
+    python = subprocess.check_output([ROOT / "scripts/tensorflow-env", NEWEST], text=True).strip()
+    (package,) = Path(python).parents[1].glob("lib/*/site-packages/tensorflow")
+    names = [f"--regexp={each.decode()}" for each in KEYWORDS]
+    # The package's test helpers may hold errors, for which the status is 1.
+    scan = ["sh", "-c", '"$0" scan --json "$1" || test $? = 1', venv / "bin/tfsession", package]
+    own, grep = measure.processes((scan, b""), (["grep", "-rlF", *names, package], b""), rounds=5)
+    sites = json.loads(own.output)["sites"]
+    assert sites, "the package makes configs"
+    files = sum(each.is_file() for each in package.rglob("*"))
+    ratio = own.seconds / grep.seconds
+    yield Row(
+        f"`scan` of TensorFlow's {files:,} files, {len(sites)} sites",
+        f"{own.seconds:.1f} s",
+        f"`grep -rl`, {grep.seconds:.2f} s",
+        f"{ratio:.1f}",
+        "at most 20",
+        ratio <= 20,
+    )
+    yield Row(
+        "the same, memory",
+        f"{own.memory / MB:.0f} MB",
+        "",
+        "",
+        "under 300 MB",
+        own.memory < 300 * MB,
+    )

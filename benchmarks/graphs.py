@@ -83,7 +83,7 @@ def _request() -> Proto:
 def _checked(venv: Path, request: Proto) -> Row:
     file = venv / "request.pb"
     size = file.write_bytes(request.SerializeToString())
-    command = [venv / "bin/tfsession", "check", "--message", REQUEST.name, file]
+    command: list[str | Path] = [venv / "bin/tfsession", "check", "--message", REQUEST.name, file]
     (run,) = measure.processes((command, b""), rounds=3)
     file.unlink()
     return Row(

@@ -6,7 +6,7 @@ import pytest
 
 import tfsession
 from tests.support.random_configs import random_config
-from tfsession.config import diagnosis
+from tfsession.config import diagnosis, layout
 from tfsession.schema.types import message_type
 
 GOALS = ("gpu-growth", "gpu-fraction:0.3", "cpu-only", "latency:cores=8", "xla", "timeout:30")
@@ -40,7 +40,7 @@ def test_fields_of_a_later_release_are_only_unknown():
 @pytest.mark.parametrize("digits", ["08280810", "0810", "2010", "4010", "312c30032a01200732"])
 def test_reversed_bytes_that_parse_are_given_in_the_right_order(digits):
     data = bytes.fromhex(digits)
-    for given in (data, digits, f"uint8_t c[] = {{{diagnosis.spelled(data)}}};"):
+    for given in (data, digits, f"uint8_t c[] = {{{layout.spelled(data)}}};"):
         findings = tfsession.read(given).findings
         assert (findings[0].rule, findings[0].severity) == ("reversed-bytes", "warning")
         assert data[::-1].hex() in findings[0].fix

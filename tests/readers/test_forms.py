@@ -58,7 +58,7 @@ def test_manual_lists_the_forms_in_detection_order_and_every_finding():
     manual = (ROOT / "docs/input-forms.md").read_text(encoding="utf-8")
     rows = [manual.index(f"| `{name}` |") for name in readers.FORMS if name in DETECTED]
     assert rows == sorted(rows)
-    manual += "".join(page.read_text("utf-8") for page in ROOT.glob("docs/code.md"))
+    manual += (ROOT / "docs/code.md").read_text(encoding="utf-8")
     names = [*readers.FORMS, *(rule.id for rule in readers.RULES)]
     assert [name for name in names if f"`{name}`" not in manual] == []
 
@@ -208,14 +208,16 @@ def test_spaces_from_a_web_page_are_spaces_except_in_a_string(text, space):
     assert tfsession.read(copied).to_dict() == {"device_filters": [f"a{space}b"]}
 
 
-@pytest.mark.parametrize("gutter", ["{:>6}\t", "{} ", "{:>3} | ", "{}: "])
+@pytest.mark.parametrize("gutter", ["{:>6}\t", "{} ", "{:>3} | "])
 def test_line_numbers_are_passed_over(gutter):
     lines = ["c = tf.ConfigProto()", "if True:", "", "    c.allow_soft_placement = True"]
     numbered = (gutter.format(number) + line for number, line in enumerate(lines, 8))
     assert bytes(tfsession.read("\n".join(numbered))) == b"8\x01"
 
 
-def test_rows_of_numbers_that_count_up_are_not_line_numbers():
+def test_numbers_in_data_that_count_up_are_not_line_numbers():
+    job = tfsession.read("cluster_def:\n job:\n - tasks:\n    1: a:1\n    2: b:2").to_dict()
+    assert job["cluster_def"]["job"] == [{"tasks": {"1": "a:1", "2": "b:2"}}]
     assert bytes(tfsession.read("16 4 40\n17 56 1")) == b"\x10\x04\x28\x11\x38\x01"
 
 

@@ -5,13 +5,10 @@ from itertools import islice
 
 from tfsession import limits
 from tfsession.config import Config, causes, layout, notices, oddities, walk
-from tfsession.config.layout import spelled
 from tfsession.config.parsing import is_clean, parsed, survey
 from tfsession.findings import Finding, InputError, Problem, too_large
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, across_releases
-
-__all__ = ["cut_short", "from_bytes", "is_clean", "parsed", "spelled"]
 
 _COPY_ALL = "The bytes are truncated: copy all of them."
 

@@ -17,9 +17,10 @@ _RESULT = r"(?m)^[ \t]*+Out ?\[\d*+\]:"
 # Such as `$ `, `me@box:~/src$ `, `PS C:\> ` or `(gdb) `.
 _SHELL = r"[ \t]*+(?:[\w.-]++@[\w.:~/-]++ ?[$#%]|\$|PS [^>\n]*+>|\(gdb\)) "
 _COLOURS = r"\x1b\[[\d;]*+m"
-# As editors, `cat -n` and tracebacks print it: `  12 `, `12 | ` or `---> 12 `.
-_LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?([1-9][0-9]{0,5})(?: \| ?|[.:]? |\t|(?![^\n]))"
-_NUMBERED_LINES = rf"(?m)^{_LINE_NUMBER}.*+(?:\n{_LINE_NUMBER}.*+)++"
+# As editors, `cat -n` and tracebacks print it: `  12 `, `12 | ` or `---> 12 `. But `12: ` is a key.
+_LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?([1-9][0-9]{0,5})(?: \| ?|[ \t]|(?![^\n]))"
+_NUMBERED_LINE = re.compile(rf"(?m)^(?P<gutter>{_LINE_NUMBER})(?P<code>.*+)")
+_NUMBERED_LINES = rf"(?m)^{_LINE_NUMBER}.*+(?:(?:\n[ \t]*+)++{_LINE_NUMBER}.*+)++"
 # Such as `cat > config.yaml <<'EOF'`.
 _HEREDOC = r"""(?m)^[ \t]*+(?:\$ )?cat [^<\n]*+<<-? ?['"]?(\w++).*+"""
 _ONE_WORD = re.compile(r"(?m)^[ \t]*+(\w++)[ \t]*+$")
@@ -93,17 +94,19 @@ def _unmarked(text: str) -> str:
 
 def _without_numbers(lines: re.Match[str]) -> str:
     """Remove the numbers before lines of code, if they count up. The code stays aligned."""
-    rows = re.findall(f"({_LINE_NUMBER})(.*+)", lines[0])
-    numbers = [int(number) for _, number, _ in rows]
+    rows = list(_NUMBERED_LINE.finditer(lines[0]))
+    numbers = [int(row[2]) for row in rows]
     counts_up = numbers == list(range(numbers[0], numbers[0] + len(rows)))
     # Rows of bytes may count up by chance, but have no name before a bracket, a colon or an =.
     if not counts_up or not re.search(r"[A-Za-z_\]] ?[=({:]", lines[0]):
         return lines[0]
-    margin = min(len(gutter) for gutter, _, rest in rows if rest)
-    return "\n".join(
-        rest.rjust(min(margin, len(gutter)) + len(rest)).ljust(len(gutter) + len(rest))
-        for gutter, _, rest in rows
-    )
+    narrowest = min(len(row["gutter"]) for row in rows if row["code"])
+
+    def unnumbered(row: re.Match[str]) -> str:
+        margin = " " * min(narrowest, len(row["gutter"]))
+        return (margin + row["code"]).ljust(len(row[0]))
+
+    return _NUMBERED_LINE.sub(unnumbered, lines[0])
 
 
 def _unfenced(text: str) -> str:

@@ -141,7 +141,7 @@ def _value(setting: _Setting, step: edits.Step) -> str:
 
 def _set_twice(source: Source, placed: list[tuple[edits.Edit, int]]) -> list[Finding]:
     """Find the fields that get two values. A list without an index takes every one."""
-    found = []
+    found: list[Finding] = []
     earlier: dict[str, tuple[edits.Edit, int]] = {}
     for edit, line in placed:
         before, before_line = earlier.get(edit.path, (edit, line))

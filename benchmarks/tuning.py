@@ -1,19 +1,15 @@
-"""Time the picks of `tfsession tune` again in a C program, beside five configs chosen by hand.
-
-    .venv/bin/python benchmarks/tuning.py [CASE...]
-
-Needs Linux and gcc, and takes about six minutes. Exits with 1 if a pick misses its target.
-"""
+"""Time the picks of `tfsession tune` again in a C program, beside five usual configs."""
 
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import measure
+from measure import Row
 
 import tfsession
 from tfsession import graphs
@@ -25,7 +21,7 @@ SECONDS = 60
 # The pick may take this many times as long as the best of the five.
 TARGET = 1.25
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
-BY_HAND = {
+USUAL = {
     "default": tfsession.compose(),
     "`latency:cores=2`": tfsession.compose(presets=["latency:cores=2"]),
     "`single-thread`": tfsession.compose(presets=["single-thread"]),
@@ -63,11 +59,11 @@ class Case(NamedTuple):
     seconds: float
 
 
-CASES = {
-    "small": Case("a small convolution, batch 1", "convolution", 1, 7, 0.3),
-    "large": Case("the same, batch 4,096", "convolution", 4096, 7, 0.3),
-    "resnet": Case("ResNet-50, batch 1", "resnet", 1, 3, 1),
-}
+CASES = (
+    Case("a small convolution, batch 1", "convolution", 1, 7, 0.3),
+    Case("a small convolution, batch 4,096", "convolution", 4096, 7, 0.3),
+    Case("ResNet-50, batch 1", "resnet", 1, 3, 1),
+)
 
 
 def run(*command: str | Path) -> str:
@@ -99,9 +95,9 @@ def build_harness(python: Path, folder: Path) -> Path:
     return program
 
 
-def tune(case: Case, model: Path, python: Path) -> Any:
+def tune(venv: Path, case: Case, model: Path, python: Path) -> Any:
     options = [f"--python={python}", f"--batch={case.batch}", f"--seconds={SECONDS}", "--json"]
-    return json.loads(run(sys.executable, "-m", "tfsession", "tune", model, *options))
+    return json.loads(run(venv / "bin/tfsession", "tune", model, *options))
 
 
 def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> dict[str, float]:
@@ -118,36 +114,29 @@ def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> di
     return {config: statistics.median(own) for config, own in times.items()}
 
 
-def main(names: list[str]) -> int:
-    if not CASES.keys() >= set(names):
-        sys.exit(f"{__doc__}\nThe cases are {', '.join(CASES)}.")
-    by_hand = [bytes(config).hex() for config in BY_HAND.values()]
-    head = ["model", *BY_HAND, "pick", "its gain by `tune`", "its time", "to the best", "met"]
-    print("|", " | ".join(head), "|")
-    print("|" + "---|" * len(head))
-    missed = False
+def tuning_picks(venv: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder, python = Path(name), tensorflow_python(NEWEST)
         harness = build_harness(python, folder)
-        for case in map(CASES.__getitem__, names or CASES):
+        for case in CASES:
             model = export(case.model, folder)
-            report = tune(case, model, python)
-            pick = report["pick"]["hex"]
-            times = time_again(case, model, harness, [*by_hand, pick])
-            ratio = times[pick] / min(times[each] for each in by_hand)
-            missed |= ratio > TARGET
-            cells = [case.title, *(duration(times[each] * 1e6) for each in by_hand)]
-            cells += [report["pick"]["name"], _gain(report), duration(times[pick] * 1e6)]
-            cells += [f"{ratio:.2f}", "yes" if ratio <= TARGET else "NO"]
-            print("|", " | ".join(cells), "|", flush=True)
-    return int(missed)
+            yield _compared(case, model, harness, tune(venv, case, model, python))
 
 
-def _gain(report: Any) -> str:
-    if report["gain"] is None:
-        return "none"
-    return "{ratio:.2f} ({low:.2f} to {high:.2f})".format(**report["gain"])
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+def _compared(case: Case, model: Path, harness: Path, report: Any) -> Row:
+    usual = {name: bytes(config).hex() for name, config in USUAL.items()}
+    pick = report["pick"]
+    times = time_again(case, model, harness, [*usual.values(), pick["hex"]])
+    best = min(usual, key=lambda name: times[usual[name]])
+    ratio = times[pick["hex"]] / times[usual[best]]
+    beside = f"{best}, {duration(times[usual[best]] * 1e6)}"
+    if best != "default":
+        beside += f" (default, {duration(times[usual['default']] * 1e6)})"
+    return Row(
+        f"`tune`'s pick: {case.title}",
+        f"{pick['name']}: {duration(times[pick['hex']] * 1e6)}",
+        beside,
+        f"{ratio:.2f}",
+        f"at most {TARGET}",
+        ratio <= TARGET,
+    )

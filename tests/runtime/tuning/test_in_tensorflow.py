@@ -143,6 +143,9 @@ def test_the_trials_get_the_cores_and_the_variables(tmp_path):
         ({"operation_timeout_in_ms": 5000}, "text", None, Setting(1, 1), None),
         ({}, "text", "serving", Setting(1, 1), "--tensorflow_intra_op_parallelism"),
         ({}, "serving-flags", None, Setting(1, 1), None),
+        ({}, "csharp", None, Setting(1, CALLER), None),
+        ({}, "cppflow", None, Setting(1, CALLER), "never reaches it"),
+        ({}, "scala", None, Setting(graph=NO_GRAPPLER), "no parameter"),
     ],
 )
 def test_a_setting_that_would_not_work_where_it_goes_is_ruled_out(base, to, host, setting, words):

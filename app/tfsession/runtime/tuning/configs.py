@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tfsession import composer, presets
+from tfsession import composer, hosts, presets, writers
 from tfsession.config import Config, edits, merge, stated, type_of
 from tfsession.findings import Finding, RefusedError
+from tfsession.rules.hosts import LOST
 from tfsession.rules.threads import INTER, INTRA
 from tfsession.runtime.tuning.space import NO_GRAPPLER, XLA, Setting, Space
+from tfsession.schema import releases
 from tfsession.situation import Situation
 
 _NO_GRAPPLER = "graph_options.rewrite_options.disable_meta_optimizer"
@@ -68,10 +70,23 @@ class Configs:
         That covers a field that the host ignores, one that the format cannot hold, and a timeout
         that would stop working.
         """
-        for finding in self._serious(self.of(setting)):
-            if (finding.rule, finding.path) not in self._already:
+        config = self.of(setting)
+        for finding in self._serious(config):
+            is_new = (finding.rule, finding.path) not in self._already
+            if is_new and not self._is_avoidable(finding, config):
                 return f"{finding.path}: {finding.detail} {finding.fix}".removeprefix(": ")
         return None
+
+    def _is_avoidable(self, finding: Finding, config: Config) -> bool:
+        """Whether a host loses a thread count only if its calls come in the wrong order."""
+        if finding.rule != LOST.id or finding.path not in (INTRA, INTER):
+            return False
+        host = hosts.host_for(self.situation.host, writers.find_format(self.to).host)
+        if host is None:
+            return False
+        count, release = getattr(stated(config), finding.path), releases.version(config.tf)
+        loss = hosts.HOSTS[host].loss_of(hosts.Setting(finding.path, count, release, self.to))
+        return loss is not None and loss.is_avoidable
 
     @cached_property
     def _already(self) -> set[tuple[str, str]]:

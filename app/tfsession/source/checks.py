@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from tfsession import limits
 from tfsession.config import Config, reading, stated, type_of, walk
 from tfsession.dialects import environment, tf_config
 from tfsession.findings import Finding
 from tfsession.messages import CONFIG
 from tfsession.situation import Situation
-from tfsession.source import languages, notices
+from tfsession.source import contents, languages, notices
 from tfsession.source.interpreter.machine import Machine, Session
-from tfsession.source.interpreter.values import Context, Message, Tracked, Use
+from tfsession.source.interpreter.values import Context, Guard, Message, Tracked, Use
 
 _INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 # The libraries that are a host of their own, each with a sign of it in the code.
@@ -64,6 +65,11 @@ def _precedes(earlier: Use, later: Use) -> bool:
     return earlier.time < later.time and guards <= set(later.guards)
 
 
+def _entries(use: Use) -> set[Guard]:
+    """Find the uncalled function that something happens in, which may run in another process."""
+    return {each for each in use.guards if each.kind == "entry"}
+
+
 def _host(m: Machine, made: Tracked) -> str | None:
     """Tell the host from the API in use. Code that only prints a config's bytes has none."""
     for host, sign in _LIBRARIES.items():
@@ -92,24 +98,48 @@ def findings(m: Machine, made: Tracked, config: Config, *, is_whole_file: bool) 
 
 
 def paths_set(config: Config) -> list[str]:
-    """List the first fields that a config gives a value other than the default, or leaves open."""
+    """List the fields that a config gives a value other than the default, or leaves open."""
     leaves = walk.leaves(type_of(config), stated(config))
     known = (each.path for each in leaves if each.value or each.path.endswith("]"))
     gaps = [each.path for each in reading(config).gaps if each.path]
-    return [*islice(known, _MOST_FIELDS), *gaps][:_MOST_FIELDS]
+    return [*islice(known, limits.PROBLEMS), *gaps]
+
+
+def replacement(made: Tracked) -> tuple[Tracked, Use, bool] | None:
+    """Find the config that session options are given after this one, before any session opens.
+
+    With it come the call that does so, and whether that call certainly runs.
+    """
+    given = made.holder.given if made.holder else []
+    own = next((use for config, use in reversed(given) if config is made), None)
+    for config, use in given:
+        if not own or not made.holder or use.time <= own.time or use.node is own.node:
+            continue
+        if any(own.time < each.time < use.time for each in made.holder.uses):
+            return None
+        if set(use.guards) <= set(own.guards):
+            return config, use, True
+        if set(own.guards) <= set(use.guards):
+            return config, use, False
+    return None
 
 
 def _replaced(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:
-    if made.replaced_at:
-        detail = f"Line {m.code.line(made.replaced_at)} sets a second config, which replaces this."
-        for path in paths_set(config):
+    found = replacement(made)
+    if found is None:
+        return
+    later, use, _ = found
+    kept = paths_set(contents.convert(m, type_of(config), later).config)
+    detail = f"Line {m.code.line(use.node)} sets a second config, which replaces this one."
+    for path in paths_set(config):
+        if path not in kept:
             fix = "Join them, and make one call."
-            yield m.code.finding(notices.REPLACED_CONFIG, made.replaced_at, detail, fix, path)
+            yield m.code.finding(notices.REPLACED_CONFIG, use.node, detail, fix, path)
 
 
 def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> Iterator[Finding]:
     holder = made.holder
-    if made.is_handed or made.replaced_at or made.is_contested or _context_of(m, made):
+    if made.is_handed or made.is_contested or _context_of(m, made):
         return
     if _sessions_of(m, made) or (holder and holder.is_handed):
         return
@@ -129,7 +159,7 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
         detail = "The code gives this config to nothing, so this does nothing."
     else:
         return
-    for path in paths_set(config):
+    for path in paths_set(config)[:_MOST_FIELDS]:
         yield m.code.finding(notices.NO_SESSION, made.node, detail, fix, path)
 
 
@@ -139,7 +169,7 @@ def _earlier_session(m: Machine, made: Tracked, config: Config) -> Iterator[Find
     if not own or own[0].use.context:
         return
     earlier = next((x for x in m.sessions if _precedes(x.use, own[0].use)), None)
-    if earlier is None or earlier.use.context:
+    if earlier is None or earlier.use.context or _entries(earlier.use) != _entries(own[0].use):
         return
     pools = [_INTRA]
     if not values.use_per_session_threads and not values.session_inter_op_thread_pool:

@@ -51,7 +51,7 @@ def disagreements(config: Config, comments: list[str]) -> list[Finding]:
     leaves: _Leaves = {}
     for leaf in walk.leaves(of, stated(config)):
         leaves.setdefault(leaf.field.name, []).append(leaf)
-    found = []
+    found: list[Finding] = []
     for line in lines:
         for groups in re.findall(_CLAIM, line):
             if groups[1] in _places(of):

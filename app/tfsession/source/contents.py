@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfsession import paths
-from tfsession.config import Config, empty, noted, reading, stated, walk, with_reading
+from tfsession.config import Config, empty, noted, reading, stated, type_of, walk, with_reading
 from tfsession.config.notices import PART_OF_CONFIG
 from tfsession.config.origin import Gap
 from tfsession.config.trails import Trail
@@ -13,7 +13,7 @@ from tfsession.findings import Finding, InputError, Problem, TooLargeError
 from tfsession.schema.types import Field, MessageType
 from tfsession.source import decoding, names, notices
 from tfsession.source.interpreter.machine import Machine
-from tfsession.source.interpreter.values import Array, Message, Setting, Unknown, Value
+from tfsession.source.interpreter.values import Array, Message, Setting, Tracked, Unknown, Value
 from tfsession.source.syntax.nodes import Node
 
 # What a field gives that is to be left out.
@@ -27,7 +27,17 @@ class Contents(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
 
-def of_array(m: Machine, of: MessageType, array: Array) -> Contents:
+def convert(m: Machine, root: MessageType, made: Tracked) -> Contents:
+    """Convert a message or an array to a config of the message `root`."""
+    if isinstance(made, Array):
+        return _of_array(m, root, made)
+    assert isinstance(made, Message)
+    if made.type is not root and made.type not in names.parts(root):
+        return Contents(empty(root))
+    return _of_message(m, root, made)
+
+
+def _of_array(m: Machine, of: MessageType, array: Array) -> Contents:
     try:
         config = decoding.from_array(m.code, of, array)
     except TooLargeError:
@@ -37,7 +47,7 @@ def of_array(m: Machine, of: MessageType, array: Array) -> Contents:
     return Contents(with_reading(config, lines={"": m.code.line(array.node)}))
 
 
-def of_message(m: Machine, of: MessageType, message: Message) -> Contents:
+def _of_message(m: Machine, of: MessageType, message: Message) -> Contents:
     """Convert a message. A submessage by itself, such as GPUOptions, is put where it belongs."""
     above = () if message.type is of else names.parts(of)[message.type]
     converter = _Converter(m, message, problems=list(message.problems))
@@ -59,6 +69,11 @@ def of_message(m: Machine, of: MessageType, message: Message) -> Contents:
     config = with_reading(config, gaps=tuple(dict.fromkeys(converter.gaps)), lines=lines)
     contents = Contents(noted(config, *converter.findings), tuple(converter.problems))
     return _cut(m, of, message, contents)
+
+
+def values(config: Config) -> dict[str, str]:
+    """Spell each value of a config, by its path."""
+    return {leaf.path: leaf.text for leaf in walk.leaves(type_of(config), stated(config))}
 
 
 def is_empty(message: Message) -> bool:
@@ -95,7 +110,7 @@ def _cut(m: Machine, of: MessageType, message: Message, contents: Contents) -> C
             problem = m.code.problem(use.node, detail, "Pass the size of the serialized bytes.")
             return Contents(contents.config, (problem,))
         array = Array(list(data[: use.length]), node=use.node, left_out=list(data[use.length :]))
-        return of_array(m, of, array)
+        return _of_array(m, of, array)
     return contents
 
 
@@ -183,7 +198,11 @@ class _Converter:
     def value(self, field: Field, setting: Setting, trail: Trail, path: str) -> object:
         value = setting.value
         if isinstance(value, Message) and field.type:
+            count = len(self.gaps)
             inner = self.message(value, trail, path)
+            if not inner and len(self.gaps) > count:
+                # All that it holds is open.
+                inner = None
             if inner is None and field.shape == "list":
                 return {}
             return _NOTHING if inner is None else inner

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from tfsession import limits
-from tfsession.config import Config, noted, reading, stated, with_reading
+from tfsession.config import Config, edits, noted, reading, stated, type_of, walk, with_reading
+from tfsession.config.notices import PART_OF_CONFIG, UNKNOWN_FIELD
+from tfsession.config.origin import Gap
 from tfsession.findings import Finding, Problem, too_deep
 from tfsession.messages import CONFIG, RUN
 from tfsession.schema.types import MessageType, message_type
@@ -29,7 +31,7 @@ _GENERATED = re.compile(
 _CONFIG_NAME = re.compile(r"(?i)conf|cfg|proto|opt|builder|sess")
 # In a whole file, only the comments this many lines above a config, or within it, are about it.
 _COMMENT_LINES = 12
-# In a whole file, these say how it was read, and nothing is wrong with it.
+# These say how a whole file was read, and not what is wrong. Only those on a field are kept.
 _REMARKS = (notices.ASSUMED_VALUE.id, notices.UNFOLLOWED_CODE.id)
 
 
@@ -65,17 +67,32 @@ def all_sites(
         return []
     code = Code(text, language, within)
     m = followed(code, parse(code), message_type(CONFIG.name, release), is_hopeful=False)
-    found: dict[object, Site] = {}
+    found: dict[tuple[int, int, str], Site] = {}
     for made in list(m.made):
         of = _message_of(m, made)
         if of is None:
             continue
         site = site_of(m, of, made, is_whole_file=True)
         if _says_something(m, made, site):
-            # A function that is called twice makes the same site twice.
-            gaps = frozenset(each.path for each in reading(site.config).gaps)
-            found.setdefault((site.line, site.column, site.config, gaps), _for_scan(site))
-    return sorted(found.values(), key=lambda each: (each.line, each.column))
+            place = site.line, site.column, of.name
+            found[place] = _joined(found[place], site) if place in found else site
+    return [_for_scan(found[place]) for place in sorted(found)]
+
+
+def _joined(first: Site, second: Site) -> Site:
+    """Join what one place makes in two calls of its function. What differs is open."""
+    ours, theirs = contents.values(first.config), contents.values(second.config)
+    gaps = {each.path: each for site in (second, first) for each in reading(site.config).gaps}
+    differing = [path for path in {**ours, **theirs} if ours.get(path) != theirs.get(path)]
+    for path in differing:
+        line = reading(first.config).line_of(path) or first.line
+        gaps.setdefault(path, Gap(path, "It differs between the calls of the function.", line))
+    config = first.config
+    if differing:
+        config = edits.apply(config, [edits.Edit(path, None) for path in reversed(differing)])
+    findings = tuple(dict.fromkeys((*first.config.findings, *second.config.findings)))
+    config = with_reading(replace(config, findings=findings), gaps=tuple(gaps.values()))
+    return replace(first, config=config)
 
 
 def parse(code: Code) -> Program:
@@ -130,11 +147,7 @@ def _overlay(m: Machine, base: v.Message, later: v.Message) -> None:
 def site_of(m: Machine, of: MessageType, made: v.Tracked, *, is_whole_file: bool = False) -> Site:
     """Describe a message or an array as a site of the message `of`."""
     m.spend(SITE_COST + len(m.sessions) // 8 + len(m.code.text) // 512)
-    if isinstance(made, v.Message):
-        config, problems = contents.of_message(m, of, made)
-    else:
-        assert isinstance(made, v.Array)
-        config, problems = contents.of_array(m, of, made)
+    config, problems = contents.convert(m, of, made)
     findings = checks.findings(m, made, config, is_whole_file=is_whole_file)
     if config.original is not None:
         findings += comments.disagreements(config, _comments_on(m, made, is_whole_file))
@@ -177,7 +190,7 @@ def _message_of(m: Machine, made: v.Tracked) -> MessageType | None:
         if made.role:
             return roots[made.role]
         if made.is_bytes and made.items and re.search("(?i)conf|cfg|sess", made.name):
-            is_config = not contents.of_array(m, m.type, made).problems
+            is_config = not contents.convert(m, m.type, made).problems
             return m.type if is_config else None
     if not isinstance(made, v.Message):
         return None
@@ -189,18 +202,26 @@ def _message_of(m: Machine, made: v.Tracked) -> MessageType | None:
 def _says_something(m: Machine, made: v.Tracked, site: Site) -> bool:
     """Whether the code really makes a config here, and does not only pass one on."""
     config = site.config
-    has_fields = bool(stated(config).ListFields()) or any(x.path for x in reading(config).gaps)
+    leaves = walk.leaves(type_of(config), stated(config))
+    has_fields = any(each.value is not None for each in leaves)
+    has_fields = has_fields or any(each.path for each in reading(config).gaps)
     if isinstance(made, v.Array):
-        if not made.role:
-            return has_fields and not any(x.rule == "unknown-field" for x in config.findings)
-        return has_fields or bool(site.problems) or any(isinstance(x, int) for x in made.items)
+        is_built = any(isinstance(each, int) and each for each in made.items)
+        if made.role:
+            return has_fields or is_built or bool(site.problems)
+        if made.gap:
+            return is_built and "SetConfig" in m.code.text
+        return has_fields and not any(each.rule == UNKNOWN_FIELD.id for each in config.findings)
     assert isinstance(made, v.Message)
     if made.origin:
-        is_likely = config.message in (CONFIG.name, RUN.name) and _CONFIG_NAME.search(made.name)
+        is_likely = config.message in (CONFIG.name, RUN.name) and _CONFIG_NAME.search(site.name)
         return bool(has_fields and is_likely and not site.problems)
+    if site.problems and not has_fields:
+        # Code that names no field of ours may have another library's class of that name.
+        return m.language.is_python and bool(re.match(r"tf|.*ConfigProto", m.text(made.node)))
     # An empty one counts where the code spells it out, and C++ does not merely declare it.
     is_spelled = config.message == CONFIG.name and made.type is m.type and not m.language.is_c
-    return has_fields or bool(site.problems) or (is_spelled and not made.holder)
+    return has_fields or (is_spelled and not made.holder)
 
 
 def _for_scan(site: Site) -> Site:
@@ -208,8 +229,10 @@ def _for_scan(site: Site) -> Site:
     findings = [_as_finding(each) for each in site.problems]
     for each in site.config.findings:
         line = each.line or reading(site.config).line_of(each.path) or site.line
-        severity = "note" if each.rule in _REMARKS else each.severity
-        findings.append(replace(each, line=line, severity=severity))
+        if each.rule not in (*_REMARKS, PART_OF_CONFIG.id):
+            findings.append(replace(each, line=line))
+        elif each.path and each.rule in _REMARKS:
+            findings.append(replace(each, line=line, severity="note"))
     return replace(site, config=replace(site.config, findings=tuple(findings)))
 
 

@@ -11,13 +11,13 @@ from dataclasses import replace
 from itertools import islice
 
 from tfsession import limits, paths
-from tfsession.config import Config, noted, reading, stated, type_of, walk
+from tfsession.config import Config, noted, reading
 from tfsession.config.notices import AMBIGUOUS_INPUT, PART_OF_CONFIG, UNUSED_CONFIG, summary
 from tfsession.findings import Finding, InputError, Problem, TooLargeError
 from tfsession.readers import nested
 from tfsession.readers.code import Choice, SeveralConfigsError, candidates
 from tfsession.readers.source import Source, field_names
-from tfsession.source import languages, notices, sites
+from tfsession.source import checks, contents, languages, notices, sites
 from tfsession.source.code import Code
 from tfsession.source.interpreter import messages
 from tfsession.source.interpreter import values as v
@@ -44,7 +44,11 @@ def read(source: Source, guess: Guess) -> Config:
     except InputError:
         return config
     # Where the other language only understands less, it is the wrong one.
-    if reading(other).gaps or other == config or _values(other).keys() < _values(config).keys():
+    if (
+        reading(other).gaps
+        or other == config
+        or contents.values(other).keys() < contents.values(config).keys()
+    ):
         return config
     detail = (
         f"The code was read as {guess.language.title}. As {rival.title}, it sets {summary(other)}."
@@ -113,8 +117,8 @@ def _has_remarks(site: Site) -> bool:
 def _assumptions(site: Site, proven: Config | None) -> Iterator[Finding]:
     """Make a warning for each field in which a likely config goes beyond the proven one."""
     config, lines = site.config, reading(site.config)
-    values = _values(config)
-    known = _values(proven) if proven is not None else {}
+    values = contents.values(config)
+    known = contents.values(proven) if proven is not None else {}
     gaps = reading(proven).gaps if proven is not None else ()
     doubtful = [path for path in {**values, **known} if values.get(path) != known.get(path)]
     doubtful += [x.path for x in gaps if not any(paths.within(p, x.path) for p in doubtful)]
@@ -135,10 +139,6 @@ def _assumptions(site: Site, proven: Config | None) -> Iterator[Finding]:
         yield replace(finding, line=line or site.line)
 
 
-def _values(config: Config) -> dict[str, str]:
-    return {leaf.path: leaf.text for leaf in walk.leaves(type_of(config), stated(config))}
-
-
 def _chosen(source: Source, m: Machine) -> list[Site]:
     """List the different configs among those that the code uses or, failing that, keeps."""
     if m.problems:
@@ -148,7 +148,9 @@ def _chosen(source: Source, m: Machine) -> list[Site]:
         return [Site(line=1, column=1, name="", config=candidates.from_strings(source, m))]
     # Calls to tf.config take effect by themselves.
     in_effect = {each.config for each in m.contexts}
-    used = [x for x in found if (x.uses or x.is_contested or x in in_effect) and not x.replaced_at]
+    used = [
+        x for x in found if (x.uses or x.is_contested or x in in_effect) and not _is_replaced(x)
+    ]
     chosen = used or [each for each in found if not each.is_overwritten] or found
     findings = [*m.findings, *islice(_idle_names(m), _MOST_FIELDS)]
     if isinstance(found[0], v.Table):
@@ -198,24 +200,23 @@ def _several(found: list[Site]) -> SeveralConfigsError:
 
 def _left_out(m: Machine, made: v.Tracked, config: Config) -> Iterator[Finding]:
     """Make a finding for each setting that another config has, and the chosen one lacks."""
-    site, kept = _site(m, made), _values(config)
-    lost = [path for path, text in _values(site.config).items() if kept.get(path) != text]
+    site, kept = _site(m, made), contents.values(config)
+    if _is_replaced(made):
+        yield from (x for x in site.config.findings if x.rule == notices.REPLACED_CONFIG.id)
+        return
+    lost = [path for path, text in contents.values(site.config).items() if kept.get(path) != text]
     lost += [each.path for each in reading(site.config).gaps]
     if site.problems:
         lost = [""]
     what = f"{site.name} on line {site.line}"
     for path in lost[:_MOST_FIELDS]:
-        if made.replaced_at:
-            detail = (
-                f"Line {m.code.line(made.replaced_at)} sets a second config, which replaces {what}."
-            )
-            fix = "Join them, and make one call."
-            yield m.code.finding(notices.REPLACED_CONFIG, made.replaced_at, detail, fix, path)
-        else:
-            detail = f"{what} is not a part of the config that was read, which the code uses."
-            yield m.code.finding(
-                UNUSED_CONFIG, made.node, detail, "To read it, give it alone.", path
-            )
+        detail = f"{what} is not a part of the config that was read, which the code uses."
+        yield m.code.finding(UNUSED_CONFIG, made.node, detail, "To read it, give it alone.", path)
+
+
+def _is_replaced(made: v.Tracked) -> bool:
+    found = checks.replacement(made)
+    return bool(found and found[2])
 
 
 def _idle_names(m: Machine) -> Iterator[Finding]:

@@ -154,6 +154,17 @@ def augment(m: Machine, node: ast.AugAssign) -> Value:
     return old
 
 
+def delete(m: Machine, target: ast.expr, node: Node) -> None:
+    if not isinstance(target, ast.Subscript):
+        return
+    base = expressions.evaluate(m, target.value)
+    if isinstance(base, v.Slot):
+        rest = None if m.text(target).endswith("[:]") else Unknown(node, "removes items")
+        messages.put(m, base.message, base.field.name, rest, node)
+    else:
+        m.unfollowed(base, node)
+
+
 def sets_nothing(m: Machine, target: ast.expr, node: Node) -> None:
     if isinstance(target, ast.Attribute):
         base = expressions.evaluate(m, target.value)

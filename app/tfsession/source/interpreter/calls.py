@@ -24,7 +24,7 @@ _WRITERS = ("set", "setallocated", "mutable", "add", "addall", "put", "putall")
 
 
 def apply(m: Machine, call: Call) -> Value:
-    """Each attempt gives NotImplemented for a call that is not of its kind."""
+    """Follow a call. Each attempt gives MISSING for one that is not of its kind."""
     for attempt in (
         scala.call,
         _method,
@@ -34,7 +34,7 @@ def apply(m: Machine, call: Call) -> Value:
         library.call,
     ):
         result = attempt(m, call)
-        if result is not NotImplemented:
+        if result is not MISSING:
             return result
     return handover.call(m, call)
 
@@ -62,7 +62,7 @@ def _method(m: Machine, call: Call) -> Value:
             return library.on_scalar(m, target, call)
         case v.Pointer():
             m.unfollowed(target, call.node)
-    return NotImplemented
+    return MISSING
 
 
 def _implicit(m: Machine, call: Call) -> Message | None:
@@ -99,7 +99,7 @@ def _construction(m: Machine, call: Call) -> Value:
         return handover.new_options(m, call)
     of = None if path.islower() else names.class_named(m.type, path)
     if of is None:
-        return NotImplemented
+        return MISSING
     message = messages.new(m, of, call.node)
     if call.key in _DECODERS:
         methods.parse_bytes(m, message, call)

@@ -207,7 +207,7 @@ def _constant(m: Machine, node: ast.Constant) -> Value:
 
 
 def _slice(m: Machine, node: ast.Slice) -> Value:
-    parts = [each and evaluate(m, each) for each in (node.lower, node.upper, node.step)]
+    parts = [evaluate(m, each) if each else None for each in (node.lower, node.upper, node.step)]
     if parts[2] != 0 and all(isinstance(each, int | None) for each in parts):
         return slice(*parts)
     return unknown(node, *parts)

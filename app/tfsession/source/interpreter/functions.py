@@ -7,7 +7,7 @@ from typing import TypeGuard
 from tfsession.source.interpreter import assignments, declarations, expressions, statements
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine, merged
-from tfsession.source.interpreter.values import Call, Closure, Scope, Unknown, Value
+from tfsession.source.interpreter.values import MISSING, Call, Closure, Scope, Unknown, Value
 from tfsession.source.syntax.nodes import Function, Parameter, dotted
 
 # Among a class's members: the object that its uncalled methods are followed on.
@@ -44,32 +44,32 @@ def member(base: Unknown, name: str) -> Value:
     holder: Unknown | None = base
     while holder and name not in holder.members:
         holder = holder.parent
-    value = holder.members[name] if holder else v.MISSING
+    value = holder.members[name] if holder else MISSING
     return value._replace(receiver=base) if isinstance(value, Closure) else value
 
 
 def call(m: Machine, call: Call) -> Value:
     """Follow a call, if the input defines the function and leaves no doubt which one it is."""
-    callee = m.lookup(call.name) if call.receiver is v.MISSING else v.MISSING
+    callee = m.lookup(call.name) if call.receiver is MISSING else MISSING
     if isinstance(call.receiver, Unknown):
         callee = member(call.receiver, call.name)
     if is_class(callee):
         made = callee.members[_INSTANCE] = Unknown(call.node, name="self", parent=callee)
         constructor = member(made, "__init__")
-        if not isinstance(constructor, Closure) or _call(m, constructor, call) is NotImplemented:
+        if not isinstance(constructor, Closure) or _call(m, constructor, call) is MISSING:
             v.hand_on(*call.values, *call.keywords.values())
         return made
     if isinstance(callee, Closure):
         return _call(m, callee, call)
-    if callee is not v.MISSING and not isinstance(call.receiver, Unknown):
-        return NotImplemented
+    if callee is not MISSING and not isinstance(call.receiver, Unknown):
+        return MISSING
     owner = dotted(call.node.func).rpartition(".")[0].rpartition(".")[2]
-    if call.receiver is not v.MISSING and owner not in ("self", "this", *m.program.containers):
-        return NotImplemented
+    if call.receiver is not MISSING and owner not in ("self", "this", *m.program.containers):
+        return MISSING
     named = m.functions.get(call.name, [])[-_MOST_OVERLOADS:]
     fitting = {each.function: each for each in named if not each.owner and _fits(each, call)}
     if not fitting or (len(fitting) > 1 and not m.hopes()):
-        return NotImplemented
+        return MISSING
     chosen = max(reversed(fitting.values()), key=lambda each: _likeness(m, each, call))
     if isinstance(call.receiver, Unknown):
         chosen = chosen._replace(receiver=call.receiver)
@@ -99,7 +99,7 @@ def _call(m: Machine, closure: Closure, call: Call) -> Value:
         if m.entered.get(function) and not is_running:
             # What it does this time is followed as if it were never called.
             del m.entered[function]
-        return NotImplemented
+        return MISSING
     is_idle = m.entered.get(function) is False and all(
         isinstance(x, v.Plain | Unknown) for x in given
     )

@@ -46,6 +46,10 @@ _PYTHON_SESSION = r"(?:(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraini
 def call(m: Machine, call: Call) -> Value:
     if call.key in _VIEWS and isinstance(call.receiver, Unknown | Options) and not call.values:
         return call.receiver
+    if call.name.startswith("mutable_") and isinstance(call.receiver, Unknown):
+        # Each call gives the same part of a message that is not ours.
+        part = Unknown(call.node, name=m.text(call.node))
+        return call.receiver.members.setdefault(call.name, part)
     if call.key in ("tfsettarget", "settarget") and call.values:
         options = _holder(m, call.receiver if len(call.values) < 2 else call.values[0])
         if options:
@@ -94,7 +98,7 @@ def _holder(m: Machine, value: Value) -> Options | None:
 def take(
     m: Machine, node: Node, given: Value, length: Value, role: str = "", holder: Value = None
 ) -> None:
-    """Hand bytes to TensorFlow. Setting a config twice on one `holder` replaces the first."""
+    """Hand bytes to TensorFlow, or to the session options `holder`."""
     options = _holder(m, holder)
     for each in chosen(m, given, node):
         taken = v.tracked(each)
@@ -108,12 +112,8 @@ def take(
         if isinstance(taken, Message) and isinstance(length, int):
             taken.uses[-1] = taken.uses[-1]._replace(length=length)
         if options:
-            earlier = options.config
-            if earlier and earlier is not taken and not taken.is_contested and earlier.uses:
-                is_unopened = not options.uses or options.uses[-1].time < earlier.uses[-1].time
-                if is_unopened and earlier.uses[-1].guards == m.guards:
-                    earlier.replaced_at = node
-            options.config, taken.holder = taken, options
+            options.given.append((taken, taken.uses[-1]))
+            taken.holder = options
 
 
 def chosen(m: Machine, given: Value, node: Node) -> list[Value]:
@@ -191,7 +191,8 @@ def _open_session(m: Machine, call: Call, context: str | None) -> None:
                 if isinstance(config, Message):
                     m.fault(config, call.node, detail, "Pass the config by name, as config=.")
     elif options:
-        is_bare = not options.config and not options.is_handed
+        configs += (config for config, _ in options.given)
+        is_bare = not configs and not options.is_handed
         options.uses.append(m.now(call.node, context))
     else:
         is_bare = call.key in ("session", "newsession") and not configs

@@ -8,7 +8,16 @@ from tfsession.schema.scalars import from_base64
 from tfsession.source.interpreter import arrays, messages, methods, numbers, operators, python
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
-from tfsession.source.interpreter.values import Array, Call, Message, Table, Unknown, Value, unknown
+from tfsession.source.interpreter.values import (
+    MISSING,
+    Array,
+    Call,
+    Message,
+    Table,
+    Unknown,
+    Value,
+    unknown,
+)
 from tfsession.source.syntax.nodes import Char, dotted
 
 _POINTER_BYTES = 8
@@ -21,15 +30,15 @@ def call(m: Machine, call: Call) -> Value:
     if re.match(r"DEFINE_|ABSL_FLAG|add_argument$", call.name):
         _define_flag(m, call)
         return None
-    if call.receiver is not v.MISSING and not re.match(_LIBRARIES, call.path or m.text(call.node)):
-        return NotImplemented
-    if m.language.is_python and (result := python.call(m, call)) is not NotImplemented:
+    if call.receiver is not MISSING and not re.match(_LIBRARIES, call.path or m.text(call.node)):
+        return MISSING
+    if m.language.is_python and (result := python.call(m, call)) is not MISSING:
         return result
     kind = numbers.number_type(call.name, m.language)
     if kind and len(call.values) == 1 and not m.language.is_python and call.key != "size":
         return _number(m, call.values[0], kind, call)
     function = _FUNCTIONS.get(call.key)
-    return function(m, call) if function else NotImplemented
+    return function(m, call) if function else MISSING
 
 
 def _define_flag(m: Machine, call: Call) -> None:
@@ -158,7 +167,7 @@ def _items(m: Machine, call: Call) -> Value:
             return call.values[0]
         return _bytes(m, call._replace(key="array"))
     if m.language.is_python:
-        return NotImplemented
+        return MISSING
     v.hand_on(*call.values)
     is_bytes = "byte" in m.text(call.node.func).lower()
     return arrays.new(m, list(call.values), call.node, is_bytes=is_bytes)
@@ -167,7 +176,7 @@ def _items(m: Machine, call: Call) -> Value:
 def _table(m: Machine, call: Call) -> Value:
     """Make a dict. So does C#'s `new() { ... }`, which takes its class from the field."""
     if call.key == "new" and (call.path != "new" or call.values):
-        return NotImplemented
+        return MISSING
     table = m.track(Table({}, node=call.node))
     for given in call.values:
         entries, pair = m.entries(given), m.items(given)
@@ -194,7 +203,7 @@ def _of(m: Machine, call: Call) -> Value:
 def _extreme(m: Machine, call: Call) -> Value:
     given = [each for each in call.values if isinstance(each, int | float)]
     if len(given) < max(2, len(call.values)) or call.keywords:
-        return NotImplemented
+        return MISSING
     if not m.language.is_python and any(isinstance(each, float) for each in given):
         given = list(map(float, given))
     return max(given) if call.key == "max" else min(given)
@@ -264,7 +273,7 @@ def _memcpy(m: Machine, call: Call) -> Value:
     target, given, count = (call.argument(index) for index in range(3))
     pointer = arrays.span(target)
     if pointer is None:
-        return NotImplemented
+        return MISSING
     source, offset = arrays.span(given) or (arrays.as_array(m, given, call.node), 0)
     source.is_absorbed = source is not pointer.array
     if not isinstance(count, int) or not 0 <= count <= len(pointer.array.items):
@@ -298,7 +307,7 @@ def _decoded(m: Machine, call: Call) -> Value:
 def _append(m: Machine, call: Call) -> Value:
     first = _same(m, call)
     if not isinstance(first, Array):
-        return NotImplemented
+        return MISSING
     array = arrays.derived(m, [*first.items, *call.values[1:]], call.node, first)
     if isinstance(call.node.args[-1], ast.Starred) and isinstance(call.values[-1], Unknown):
         array.gap = call.values[-1]
@@ -315,7 +324,7 @@ def _copy(m: Machine, call: Call) -> Value:
             return methods.serialize(m, message, call)
         case [Message() as message]:
             return messages.copy(m, message, call.node)
-    return NotImplemented
+    return MISSING
 
 
 def _set_variable(m: Machine, call: Call) -> Value:

@@ -212,8 +212,8 @@ class Machine:
         owner = value if isinstance(value, v.Options) else v.tracked(value)
         if isinstance(owner, v.Array) and owner.name not in ("", name):
             owner.is_aliased = True
-        if owner and owner is value:
-            owner.name = owner.name or name
+        if isinstance(value, v.Tracked):
+            value.name = value.name or name
         if owner and scope is self.scopes[0]:
             owner.depth = 0
         self.store(scope.names, name, value)
@@ -244,7 +244,8 @@ class Machine:
         """Follow each branch of an open condition. A variable that they leave apart is unknown."""
         guards, outer = self.guards, self._changes
         olds: _Changes = {}
-        outcomes, later = [], []
+        later: list[Guard] = []
+        outcomes = []
         local = {id(scope.names) for scope in self.scopes[1:]}
         for branch in branches:
             changes: _Changes = {}

@@ -82,7 +82,7 @@ def attribute(m: Machine, node: ast.Attribute) -> Value:
     if isinstance(base, Message):
         return _of_message(m, base, node)
     if isinstance(base, v.Options) and key == "config":
-        return base.config or messages.config_of(m, base, node)
+        return messages.config_of(m, base, node)
     if isinstance(base, v.Array | v.Serialized | str | int | float) and m.language.has_properties:
         return _without_brackets(m, base, node)
     if isinstance(base, v.Array):
@@ -95,7 +95,7 @@ def _holds_fields(m: Machine, base: Unknown, node: ast.Attribute) -> bool:
     """Whether this reaches into a submessage, a list or a map, as `.gpu_options` does."""
     key = names.squashed(node.attr)
     owner = names.owners(m.type).get(key)
-    if owner is None or base.name.endswith("pb2"):
+    if owner is None or owner not in (m.type, *names.parts(m.type)) or base.name.endswith("pb2"):
         return False
     if node.attr[0].isupper():
         # C#'s `GraphOptions` is a class and a property. After a variable, it is the property.
@@ -129,7 +129,11 @@ def _of_message(m: Machine, message: Message, node: ast.Attribute) -> Value:
         return Unknown(node, name=f"{message.type.name}.{node.attr}")
     if m.language.has_properties and node.attr.startswith(("build", "to", "get")):
         return _without_brackets(m, message, node)
-    if re.match(r"[A-Z]|(?:set|add|put)[A-Z]", node.attr) and not m.language.shares_parts:
+    fields = names.fields_of(message.type)
+    if not m.language.is_python and (method := names.accessor(names.squashed(node.attr), fields)):
+        value = Unknown(node, "is a method that is called later, or never")
+        messages.put(m, message, fields[method.field].name, value, node)
+    elif node.attr[0].isupper() and not m.language.shares_parts:
         # A method or a class.
         m.unfollowed(message, node)
     else:

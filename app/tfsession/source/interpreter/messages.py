@@ -36,9 +36,10 @@ def implicit(m: Machine, base: Unknown, member: str) -> Message | None:
         return None
     made = base.members[v.IMPLICIT] = new(m, owner, base.node)
     made.name, made.origin = name, base
-    made.guards = tuple(each for each in m.guards if each.kind in ("entry", "exit"))
-    for choice in v.owners(replace(base, members={})):
-        made.guards += tuple(each for each in m.guards if each in choice.guards)
+    # It is older than every branch, unless it came from a call inside that branch.
+    start = 0 if base.name else base.node.col_offset
+    older = [g for g in m.guards if g.kind in ("branch", "loop") and g.node.col_offset >= start]
+    made.guards = tuple(each for each in m.guards if each not in older)
     if m.language.is_python and names.class_named(m.type, base.name) and not base.name.islower():
         detail = f"{base.name} is the class, so Python raises AttributeError on its fields."
         m.fault(made, base.node, detail, f"Make a message of it: {base.name}().")
@@ -46,7 +47,7 @@ def implicit(m: Machine, base: Unknown, member: str) -> Message | None:
 
 
 def config_of(m: Machine, options: v.Options, node: Node) -> Message:
-    if not isinstance(options.config, Message):
+    if options.config is None:
         made = new(m, names.config_class(m.type), options.node if options.depth else node)
         made.name, made.guards, made.depth = f"{options.name}.config", options.guards, options.depth
         made.uses, made.is_handed = list(options.uses), options.is_handed

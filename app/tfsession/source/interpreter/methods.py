@@ -101,6 +101,8 @@ def parse_bytes(m: Machine, message: Message, call: Call) -> None:
         messages.merge(m, message, v.unknown(call.node, taken, *taken.items), call.node)
     else:
         _load(m, message, call, lambda: decoding.from_array(m.code, message.type, taken))
+        if message.parsed:
+            message.node = taken.node
 
 
 def parse_text(m: Machine, message: Message, call: Call) -> Message:

@@ -6,7 +6,15 @@ from tfsession import limits
 from tfsession.source.interpreter import arrays, messages, operators
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
-from tfsession.source.interpreter.values import Call, Devices, Message, Unknown, Value, unknown
+from tfsession.source.interpreter.values import (
+    MISSING,
+    Call,
+    Devices,
+    Message,
+    Unknown,
+    Value,
+    unknown,
+)
 
 _CONVERSIONS = {"int": int, "float": float, "round": round, "ord": ord, "abs": abs}
 
@@ -51,7 +59,7 @@ def call(m: Machine, call: Call) -> Value:
             return Unknown(node)
         case "ClusterSpec", _:
             return _cluster(m, call)
-    return NotImplemented
+    return MISSING
 
 
 def _converted(call: Call, given: list[Value]) -> Value:

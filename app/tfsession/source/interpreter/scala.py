@@ -5,7 +5,16 @@ from tfsession.findings import nearest
 from tfsession.source import names
 from tfsession.source.interpreter import messages
 from tfsession.source.interpreter.machine import Machine
-from tfsession.source.interpreter.values import Array, Call, Message, Table, Unknown, Value, unknown
+from tfsession.source.interpreter.values import (
+    MISSING,
+    Array,
+    Call,
+    Message,
+    Table,
+    Unknown,
+    Value,
+    unknown,
+)
 from tfsession.source.languages import SCALA
 
 _BY_NAME = {each.name: each for each in PARAMETERS}
@@ -13,7 +22,7 @@ _BY_NAME = {each.name: each for each in PARAMETERS}
 
 def call(m: Machine, call: Call) -> Value:
     if m.language is not SCALA:
-        return NotImplemented
+        return MISSING
     if call.name == "SessionConfig":
         return _fill(m, messages.new(m, names.config_class(m.type), call.node), call)
     if call.name == "copy" and isinstance(call.receiver, Message):
@@ -29,7 +38,7 @@ def call(m: Machine, call: Call) -> Value:
             return messages.lifted(m, dict(enumerate(call.values)), call.node)
         tasks = call.argument(0)
         return tasks if isinstance(tasks, Table) else messages.lifted(m, call.values, call.node)
-    return NotImplemented
+    return MISSING
 
 
 def _fill(m: Machine, message: Message, call: Call) -> Message:

@@ -93,8 +93,7 @@ def _statement(m: Machine, node: ast.stmt) -> Exit | None:
             m.scopes[-1].outer_names.update(names)
         case ast.Delete(targets):
             for target in targets:
-                if isinstance(target, ast.Subscript):
-                    m.unfollowed(expressions.evaluate(m, target.value), node)
+                assignments.delete(m, target, node)
     return None
 
 

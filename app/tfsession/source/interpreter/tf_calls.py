@@ -12,7 +12,15 @@ from tfsession.source import names, notices
 from tfsession.source.interpreter import messages
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
-from tfsession.source.interpreter.values import Call, Devices, Table, Unknown, Value, unknown
+from tfsession.source.interpreter.values import (
+    MISSING,
+    Call,
+    Devices,
+    Table,
+    Unknown,
+    Value,
+    unknown,
+)
 from tfsession.source.syntax.nodes import Node
 
 # tf.config.experimental, tf.compat.v1.config
@@ -32,7 +40,7 @@ def call(m: Machine, call: Call) -> Value:
             detail = f"The code calls {call.name}, which tfsession does not translate."
             fix = "Keep that call, or set its field."
             m.warn(None, notices.UNFOLLOWED_CODE, call.node, detail, fix)
-    return NotImplemented
+    return MISSING
 
 
 def presume_gpus(m: Machine) -> None:

@@ -100,9 +100,8 @@ class Tracked:
     problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
-    # The session options that were given it, and the call that gave them another.
+    # The session options that were given it.
     holder: "Options | None" = None
-    replaced_at: Node | None = None
     # The call of an unknown function that was given it.
     passed: Node | None = None
     is_handed: bool = False  # to anything that the interpreter loses sight of
@@ -196,7 +195,9 @@ class Serialized(NamedTuple):
 class Options(Tracked):
     """A host's session options. In C++, their `config` is made on first use."""
 
-    config: Message | Array | None = None
+    config: Message | None = None
+    # Each config that a call has given them, with that call.
+    given: list[tuple[Tracked, Use]] = field(default_factory=list)
     target: Value = None
 
 
@@ -246,7 +247,7 @@ class Call(NamedTuple):
     is_statement: bool = False
 
     @property
-    def place(self) -> Node:
+    def place(self) -> ast.expr:
         """The first argument, which in a chain of calls has the line that the call's node lacks."""
         return self.node.args[0] if self.node.args else self.node
 

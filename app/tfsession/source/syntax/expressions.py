@@ -9,7 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from tfsession.source.syntax.nodes import Block, Cast, Node, Opaque, Program, Step, at, last_name
+from tfsession.source.languages import GO, SCALA, Language
+from tfsession.source.syntax.nodes import (
+    Block,
+    Cast,
+    Declaration,
+    Node,
+    Opaque,
+    Program,
+    Step,
+    at,
+    last_name,
+)
 from tfsession.source.syntax.tokens import Token
 
 Argument = tuple[ast.expr | None, ast.expr]
@@ -70,7 +81,7 @@ class Shared:
     text: str
     block: Callable[["Shared", Token], list[ast.stmt]]
     program: Program
-    is_go: bool
+    language: Language
     arguments: dict[int, list[Argument]] = field(default_factory=dict)
     blocks: dict[int, list[ast.stmt]] = field(default_factory=dict)
 
@@ -102,6 +113,9 @@ class Parser:
 
     def expression(self, floor: int = 0) -> ast.expr:
         start, left = self.token.start, self.unary()
+        is_pair = isinstance(left, ast.Constant) or self.shared.language is SCALA
+        if self.token.text == "=>" or (self.token.text == "->" and not is_pair):
+            return self.since(self.function_literal(left), start)
         while (found := self.operator()) and found[0] > floor:
             self.take()
             left = self.since(_binary(left, found[1], self.expression(found[0])), start)
@@ -112,12 +126,25 @@ class Parser:
             return self.since(ast.IfExp(left, chosen, self.expression()), start)
         return left
 
+    def function_literal(self, parameters: ast.expr) -> Opaque:
+        """Read a lambda from its arrow on. Its parameters are unknown, and its body may run."""
+        self.take()
+        start = parameters.col_offset
+        if self.token.kind == "{":
+            body = self.shared.block(self.shared, self.take())
+        else:
+            body = [self.since(ast.Return(self.expression()), start)]
+        unknown = self.since(Opaque(why="gets it at run time"), start)
+        names = [each.id for each in ast.walk(parameters) if isinstance(each, ast.Name)]
+        declared = [self.since(Declaration(name, "", None, unknown), start) for name in names]
+        return Opaque(inner=[*declared, *body])
+
     def operator(self) -> tuple[int, ast.AST] | None:
         """Look at the next token as an operator."""
         mark = self.token.text
         if mark == "++" and self.is_join():
             return OPERATORS["+"]
-        if self.shared.is_go and mark in _GO_PRECEDENCE:
+        if self.shared.language is GO and mark in _GO_PRECEDENCE:
             return _GO_PRECEDENCE[mark], OPERATORS[mark][1]
         return OPERATORS.get(mark)
 
@@ -270,7 +297,7 @@ class Parser:
     def postfix(self, node: ast.expr, start: int) -> ast.expr:
         while True:
             token = self.token
-            if token.text == "." or (token.text == "->" and not isinstance(node, ast.Constant)):
+            if token.text == "." or (token.text == "->" and self.shared.language.is_c):
                 self.take()
                 if self.token.kind != "name":
                     raise UnparsedError

@@ -4,7 +4,6 @@ import ast
 import re
 
 from tfsession.source.code import Code
-from tfsession.source.languages import GO
 from tfsession.source.syntax.expressions import (
     OPERATORS,
     PRIMITIVE,
@@ -52,7 +51,7 @@ class _Label(ast.stmt):
 def parse(code: Code) -> Program:
     tokens, comments = tokenize(code)
     program = Program(comments=comments)
-    shared = Shared(code.text, _block, program, is_go=code.language is GO)
+    shared = Shared(code.text, _block, program, code.language)
     program.body = _Statements(shared, tokens).all()
     return program
 

@@ -77,6 +77,8 @@ def _host(m: Machine, made: Tracked) -> str | None:
             return host
     if m.language is languages.CSHARP and not re.search(_TENSORFLOW_NET, m.code.text):
         return None
+    if m.language.is_c and made.holder and made.holder.given:
+        return languages.C.host
     if _sessions_of(m, made) or _context_of(m, made) or made.holder:
         return m.language.host
     return None
@@ -143,7 +145,7 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
         return
     if _sessions_of(m, made) or (holder and holder.is_handed):
         return
-    if isinstance(made, Message) and (made.origin or (made.uses and not holder)):
+    if isinstance(made, Message) and (made.origin or (made.uses and m.language.is_python)):
         return
     if not isinstance(made, Message) and not holder:
         return
@@ -155,7 +157,11 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
     if bare:
         line = m.code.line(bare[-1].node)
         detail = f"The session on line {line} is made without this config, so this does nothing."
-    elif is_whole and (made.depth or re.search(_RUNS_A_MODEL, m.code.text)):
+    elif (
+        is_whole
+        and (holder or not made.uses)
+        and (made.depth or re.search(_RUNS_A_MODEL, m.code.text))
+    ):
         detail = "The code gives this config to nothing, so this does nothing."
     else:
         return
@@ -250,7 +256,7 @@ def _growth_on_some(m: Machine, made: Tracked) -> Iterator[Finding]:
         "'Memory growth cannot differ between GPU devices'."
     )
     fix = "Set it in a loop over all GPUs."
-    yield notices.GROWTH_ON_SOME.at(tf_config.MEMORY_GROWTH, detail, fix)
+    yield m.code.finding(notices.GROWTH_ON_SOME, made.node, detail, fix, tf_config.MEMORY_GROWTH)
 
 
 def _missing_class(m: Machine, made: Tracked) -> Iterator[Finding]:

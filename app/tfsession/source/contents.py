@@ -217,7 +217,7 @@ class _Converter:
     def timed(self, setting: Setting, path: str) -> Value:
         """Find the value that the config's users see, which depends on when it was written."""
         value, uses = setting.value, self.top.uses
-        if uses and setting.time > uses[-1].time:
+        if uses and setting.time > uses[-1].time and not getattr(value, "guards", ()):
             line = self.m.code.line(uses[0].node)
             detail = f"Line {self.lines[path]} sets this, but line {line} has taken the config."
             rule, fix = notices.SET_AFTER_USE, "Set it before that."
@@ -250,7 +250,7 @@ def _plain(field: Field, value: Value) -> object:
     match value:
         case None:
             return _NOTHING
-        case int() if field.kind == "bool" or isinstance(value, bool):
+        case int() if field.kind == "bool" or (isinstance(value, bool) and not field.enum):
             return bool(value)
         case int():
             return int(value)

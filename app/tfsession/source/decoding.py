@@ -37,7 +37,7 @@ _MOST_PROBLEMS = 5
 
 def gap(code: Code, path: str, cause: Unknown) -> Gap:
     reason = f"{code.excerpt(cause.node)} {cause.why}."
-    if cause.via and cause.via != code.excerpt(cause.node):
+    if cause.via and cause.via not in (code.excerpt(cause.node), code.excerpt(cause.node)[1:-1]):
         reason = f"{cause.via} is not certain, since {reason}"
     return Gap(path, reason, *code.place(cause.node.col_offset), cause.fix)
 
@@ -70,8 +70,9 @@ def from_array(code: Code, of: MessageType, array: Array) -> Config:
     data = to_bytes(code, array)
     if array.written and (problem := _cut_short(of, data, array.written)):
         raise InputError(_placed(code, array, problem))
-    whole = data + bytes(each & 0xFF for each in array.left_out if isinstance(each, int))
-    is_short = any(array.left_out) or (bool(array.left_out) and is_clean(of, whole))
+    rest = bytes(each & 0xFF for each in array.left_out if isinstance(each, int))
+    whole = data + rest
+    is_short = any(rest) or (bool(rest) and is_clean(of, whole))
     detail = f"The call passes the length {len(data)}, but there are {len(whole)} bytes."
     fix = f"Pass {len(whole)}. Neither strlen nor the size of a pointer gives that."
     try:

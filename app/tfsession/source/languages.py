@@ -58,11 +58,12 @@ LANGUAGES = {each.name: each for each in (PYTHON, JAVA, CPP, C, CSHARP, GO, RUST
 # A file that has none of these holds no site.
 KEYWORDS = (
     *(b"ConfigProto", b"configProto", b"GPUOptions", b"RewriterConfig", b"SessionConfig("),
-    *(b"RunOptions", b"run_options", b"CallableOptions", b"RegisterGraphRequest"),
-    *(b"OptimizationParams", b"SessionOptions", b"SetConfig", b"set_config", b"new Session("),
-    *(b"gpu_options", b"GpuOptions", b"_parallelism_threads", b"ParallelismThreads"),
-    *(b"_soft_placement", b"_device_placement", b"set_memory_growth", b"set_visible_devices"),
-    *(b"_device_configuration", b"set_jit", b"set_experimental_options"),
+    *(b"RunOptions", b"set_run_options(", b"CallableOptions", b"RegisterGraphRequest"),
+    *(b"OptimizationParams", b"SessionOptions", b"new Session(", b".set_config(", b".SetConfig("),
+    *(b"TF_SetConfig", b"OptionsSetConfig", b"gpu_options", b"GpuOptions", b"_parallelism_threads"),
+    *(b"ParallelismThreads", b"_soft_placement", b"log_device_placement", b"soft_device_placement"),
+    *(b"set_memory_growth", b"set_visible_devices", b"_device_configuration", b"set_jit("),
+    b"set_experimental_options",
 )
 
 # A string (group 1), a comment to the end of its line (group 2), or a comment in /* */.

@@ -29,6 +29,8 @@ _GENERATED = re.compile(
 )
 # In a whole file, the name of a variable that is taken for a config without being made as one.
 _CONFIG_NAME = re.compile(r"(?i)conf|cfg|proto|opt|builder|sess")
+# In a whole file, the submessages that are a site by themselves. Others have more uses.
+_LONE_PARTS = ("GPUOptions", "GraphOptions", "RewriterConfig", "OptimizerOptions")
 # In a whole file, only the comments this many lines above a config, or within it, are about it.
 _COMMENT_LINES = 12
 # These say how a whole file was read, and not what is wrong. Only those on a field are kept.
@@ -196,7 +198,7 @@ def _message_of(m: Machine, made: v.Tracked) -> MessageType | None:
         return None
     if made.type in roots.values():
         return made.type
-    return m.type if made.type in names.parts(m.type) else None
+    return m.type if made.type.name in _LONE_PARTS else None
 
 
 def _says_something(m: Machine, made: v.Tracked, site: Site) -> bool:

@@ -178,9 +178,10 @@ def _site(m: Machine, made: v.Tracked) -> Site:
         messages.merge(m, made, table, table.node)
         made.name, made.is_handed = table.name, True
     site = sites.site_of(m, m.type, made)
-    conditions = [each.node for each in made.guards if each.kind == "branch"]
-    if conditions:
-        return replace(site, name=f"{site.name}, under {m.text(conditions[-1])},")
+    for guard in reversed(made.guards):
+        if guard.kind == "branch":
+            word = "unless" if guard.opposite else "under"
+            return replace(site, name=f"{site.name} ({word} {m.text(guard.node)})")
     return site
 
 
@@ -194,7 +195,7 @@ def _several(found: list[Site]) -> SeveralConfigsError:
             detail += f" for certain, and leaves open {', '.join(open_paths)}"
         problems += (Problem("", f"{detail}.", None, site.line, site.column), *site.problems[:2])
     usable = (each for each in found if not each.problems)
-    choices = (Choice(each.name.removesuffix(","), each.line, each.config) for each in usable)
+    choices = (Choice(each.name, each.line, each.config) for each in usable)
     return SeveralConfigsError(choices, problems)
 
 

@@ -62,9 +62,9 @@ def _assign_variable(m: Machine, scope: v.Scope, name: str, value: Value, node: 
             old.gap = old.gap or Unknown(value.node, f"replaces {name}, and is not known")
     if "&" in kind:
         m.unfollowed(old, node)
-    value = declarations.passed(m, value, kind, getattr(node, "value", node) if kind else node)
-    if isinstance(node, ast.AugAssign):
-        value = declarations.typed(m, value, kind, node)
+    value = declarations.passed(
+        m, value, kind, node.value if isinstance(node, ast.Assign) else node
+    )
     m.bind(scope, name, expressions.noted(m, value, node), node)
     if scope is m.scopes[0] and m.stack:
         v.hand_on(value)

@@ -44,6 +44,8 @@ _PYTHON_SESSION = r"(?:(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraini
 
 
 def call(m: Machine, call: Call) -> Value:
+    if call.path.endswith("Session.new"):
+        call = call._replace(key="newsession")
     if call.key in _VIEWS and isinstance(call.receiver, Unknown | Options) and not call.values:
         return call.receiver
     if call.name.startswith("mutable_") and isinstance(call.receiver, Unknown):
@@ -114,6 +116,8 @@ def take(
         if options:
             options.given.append((taken, taken.uses[-1]))
             taken.holder = options
+        else:
+            taken.is_handed = True
 
 
 def chosen(m: Machine, given: Value, node: Node) -> list[Value]:
@@ -195,8 +199,10 @@ def _open_session(m: Machine, call: Call, context: str | None) -> None:
         is_bare = not configs and not options.is_handed
         options.uses.append(m.now(call.node, context))
     else:
-        is_bare = call.key in ("session", "newsession") and not configs
-        is_bare = is_bare and not m.language.is_c and all(each is None for each in given[1:])
+        # Go gives nil for the options, and Java and C# leave them out.
+        rest = {"session": given[1:], "newsession": given[1:], "loadsavedmodel": given[2:] or [0]}
+        is_bare = not configs and all(each is None for each in rest.get(call.key, [0]))
+        is_bare = is_bare and not m.language.is_c
     m.sessions.append(Session(m.now(call.node, context), configs, is_bare))
 
 

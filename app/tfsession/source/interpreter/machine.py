@@ -207,8 +207,10 @@ class Machine:
                 value = self.doubted(value, node, "hides another variable of that name")
         elif isinstance(value, v.Reference):
             value = value._replace(value=self.doubted(value.value, node, "points to it"))
-        if isinstance(old, v.Tracked) and old is not value and old.guards == self.guards:
-            old.is_overwritten = True
+        if isinstance(old, v.Tracked) and old is not value:
+            old.is_overwritten = old.is_overwritten or old.guards == self.guards
+            if self.attempt and self.attempt in self.guards and self.attempt not in old.guards:
+                value = merged([old, value], self.attempt.node)
         owner = value if isinstance(value, v.Options) else v.tracked(value)
         if isinstance(owner, v.Array) and owner.name not in ("", name):
             owner.is_aliased = True

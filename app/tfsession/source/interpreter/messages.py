@@ -34,6 +34,12 @@ def implicit(m: Machine, base: Unknown, member: str) -> Message | None:
     owner = next((each.type for each in base.choices if isinstance(each, Message)), owner)
     if owner is None or base.parent or re.fullmatch(_SETTINGS, name):
         return None
+    # Of the configs that it may be, one that has a name of its own may or may not be changed.
+    for scope in m.scopes if base.choices else ():
+        m.spend(len(scope.names) // 8)
+        for value in scope.names.values():
+            if isinstance(value, Message) and value in base.choices:
+                value.gap = value.gap or Unknown(base.node, f"decides whether {name} is this one")
     made = base.members[v.IMPLICIT] = new(m, owner, base.node)
     made.name, made.origin = name, base
     # It is older than every branch, unless it came from a call inside that branch.
@@ -43,6 +49,9 @@ def implicit(m: Machine, base: Unknown, member: str) -> Message | None:
     if m.language.is_python and names.class_named(m.type, base.name) and not base.name.islower():
         detail = f"{base.name} is the class, so Python raises AttributeError on its fields."
         m.fault(made, base.node, detail, f"Make a message of it: {base.name}().")
+    elif base.name == "tf.config":
+        detail = "tf.config is a module, so Python raises AttributeError on a config's fields."
+        m.fault(made, base.node, detail, "Call its functions, or make a ConfigProto().")
     return made
 
 
@@ -83,6 +92,9 @@ def _write(
 ) -> None:
     guards, old = touch(m, message), message.fields.get(key)
     if guards and old and v.is_same(old.value, value):
+        return
+    if guards and guards[0].kind == "entry" and m.hopes():
+        # The config has been used, and this function is never called.
         return
     if guards and old and isinstance(old.value, Unknown):
         is_opposite = old.value.guards == (*guards[:-1], guards[-1].opposite)
@@ -298,7 +310,7 @@ def _merge_message(m: Machine, target: Message, source: Message) -> None:
     if source.is_present:
         touch(m, target)
     target.gap = target.gap or source.gap or source.pending
-    for (name, key), (value, node, _, _) in list(source.fields.items()):
+    for (name, key), (value, node, _, earlier) in list(source.fields.items()):
         m.spend(1)
         field = target.type.fields.get(name)
         if isinstance(value, Unknown) and value.holds_under(m.guards) and key is None:
@@ -313,6 +325,8 @@ def _merge_message(m: Machine, target: Message, source: Message) -> None:
             part(target, field, None, node).gap = v.unknown(node, value)
         elif (name, None) not in target.fields or not _is_default(field, value):
             _write(m, target, (name, None), value, node)
+            if (name, None) in target.fields:
+                target.fields[name, None] = target.fields[name, None]._replace(earlier=earlier)
 
 
 def _is_default(field: Field, value: Value) -> bool:

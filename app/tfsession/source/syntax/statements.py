@@ -146,7 +146,8 @@ class _Statements(Parser):
             while self.take().text not in (":", "=>", "->"):
                 pass
             return [_Label()]
-        if self.accept("using", "defer", "template"):
+        if word in ("using", "defer", "template") or (word, after.text) == ("package", "object"):
+            self.take()
             return []
         if self.accept(*_SKIPPED):
             self.rest()

@@ -17,7 +17,10 @@ from pathlib import Path
 
 import measure
 from google.protobuf import json_format
+from graphs import large_graph
 from measure import MB, Row
+from models import models
+from scanning import scanning
 
 import tfsession
 from tfsession import limits, wire
@@ -320,7 +323,17 @@ def memory(venv: Path) -> Iterator[Row]:
 
 SECTIONS = {
     each.__name__: each
-    for each in (in_process, over_http, whole_process, scaling, hostile_text, memory)
+    for each in (
+        in_process,
+        over_http,
+        whole_process,
+        scaling,
+        hostile_text,
+        memory,
+        large_graph,
+        models,
+        scanning,
+    )
 }
 
 

@@ -13,7 +13,7 @@ import tfsession
 from scripts import generate_docs
 from tests.support.tools import ROOT, tool
 from tfsession import limits, readers, writers
-from tfsession.cli import COMMANDS
+from tfsession.cli import COMMANDS, find_command
 from tfsession.web import create_app, query
 
 PAGES = {
@@ -76,7 +76,9 @@ def routes():
 
 
 def flags(*commands):
-    return [flag for name in commands for option in COMMANDS[name].options for flag in option.flags]
+    return [
+        flag for name in commands for option in find_command(name).options for flag in option.flags
+    ]
 
 
 def own_flags(*commands):

@@ -21,10 +21,12 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from tfsession.graphs.report import ModelReport
+    from tfsession.scanning.report import ScanReport
 
 
+AnyPath: TypeAlias = str | os.PathLike[str]
 # A model's path, or the content of its one file.
-ModelSource: TypeAlias = str | os.PathLike[str] | bytes
+ModelSource: TypeAlias = AnyPath | bytes
 
 
 def compose(
@@ -155,6 +157,28 @@ def inspect(
     from tfsession.graphs import report
 
     return report.as_data(_load(model, signature, tags), tf)
+
+
+def scan(
+    *paths: AnyPath | Iterable[AnyPath],
+    tf: str | None = None,
+    exclude: Iterable[str] = (),
+    context: str | None = None,
+    host: str | None = None,
+    cpus: float | str | None = None,
+    env: Variables | None = None,
+) -> "ScanReport":
+    """Find and check every config in some files and folders, by default the current one.
+
+    The report is JSON data. `exclude` takes patterns as in .gitignore, and `tf` may be "all".
+    """
+    from tfsession import scanning
+
+    names: list[str] = []
+    for each in paths or (".",):
+        names += map(os.fspath, [each] if isinstance(each, str | os.PathLike) else each)
+    situation = _situation(context, host, cpus, env, None)
+    return scanning.scan_paths(names, tf, situation, exclude=_strings(exclude)).to_dict()
 
 
 def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:

@@ -29,7 +29,6 @@ from tfsession.findings import (
 from tfsession.layers import File, Layer, as_config, as_edit, own_type
 from tfsession.limits import Limits
 from tfsession.messages import CONFIG
-from tfsession.readers import serving_flags
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import UNSTATED, Situation
@@ -43,8 +42,6 @@ BINARY_AS_FORM = Rule(
     "input",
     "Bytes were posted with a form's content type, as by `curl -d`, which strips newlines.",
 )
-_OTHER_RULES = (serving_flags.BAD_FLAG, releases.NEWER_RELEASE, releases.ABSENT, BINARY_AS_FORM)
-RULES = {rule.id: rule for rule in (*rules.RULES, *readers.RULES, *writers.RULES, *_OTHER_RULES)}
 
 
 @dataclass(frozen=True)

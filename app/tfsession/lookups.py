@@ -3,10 +3,12 @@
 # Pydantic, which describes these rows for OpenAPI, refuses that of `typing` before Python 3.12.
 from typing_extensions import TypedDict
 
-from tfsession import composer, presets, readers, writers
+from tfsession import composer, findings, presets, readers, writers
 from tfsession.findings import Evidence, Severity
 from tfsession.hosts import HOSTS
-from tfsession.schema import catalogue
+from tfsession.readers.serving_flags import BAD_FLAG
+from tfsession.rules import RULES
+from tfsession.schema import catalogue, releases
 from tfsession.schema.types import MessageType
 
 
@@ -137,12 +139,18 @@ def hosts() -> list[Host]:
 def rules() -> list[Rule]:
     return [
         {"rule": r.id, "severity": r.severity, "evidence": r.evidence, "summary": r.summary}
-        for r in composer.RULES.values()
+        for r in _every_rule()
     ]
 
 
+def _every_rule() -> list[findings.Rule]:
+    others = (BAD_FLAG, releases.NEWER_RELEASE, releases.ABSENT, composer.BINARY_AS_FORM)
+    return [*RULES, *readers.RULES, *writers.rules(), *others]
+
+
 def _field(entry: catalogue.Entry) -> FieldEntry:
-    field, numbers = entry.field, entry.field.enum.numbers if entry.field.enum else {}
+    field = entry.field
+    numbers = field.enum.numbers if field.enum else {}
     return {
         "path": entry.path,
         "number": field.number,

@@ -14,7 +14,7 @@ import tfsession
 from tests.support.servers import TFSESSION, free_port, running
 from tests.support.tools import tensorflow_python
 from tfsession import limits, wire
-from tfsession.cli import COMMANDS
+from tfsession.cli import COMMANDS, find_command
 
 NO_CPU = ("--data", '{"device_count": {"CPU": 0}}')
 
@@ -183,7 +183,7 @@ def test_each_command_has_help_with_an_example(cli, name):
     status, output, _ = cli(name, "--help")
     assert (status, f"example:\n  tfsession {name}" in output) == (0, True)
     if name not in ("serve", "verify", "inspect", "trace", "tune", "scan"):
-        assert cli(*shlex.split(COMMANDS[name].example)[1:])[0] in (0, 1)
+        assert cli(*shlex.split(find_command(name).example)[1:])[0] in (0, 1)
 
 
 def test_the_version_is_printed(cli):

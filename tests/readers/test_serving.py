@@ -59,8 +59,8 @@ STARTS = {
         True,
     ),
     "dockerfile": (
-        "FROM tensorflow/serving:2.14.1\nENV N 3\nCOPY m /models/m\n"
-        f'ENTRYPOINT ["tensorflow_model_server", "{INTRA_FLAG}=6"]\nCMD {INTER_FLAG}=${{N}}\n',
+        "FROM tensorflow/serving:2.14.1\nENV TF_INTEROP 3\nCOPY m /models/m\n"
+        f'ENTRYPOINT ["tensorflow_model_server", "{INTRA_FLAG}=6"]\nCMD {INTER_FLAG}=$TF_INTEROP\n',
         False,
     ),
     "compose": (

@@ -1,43 +1,36 @@
 """The command line: the table of commands, and how their errors become exit statuses."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from importlib import import_module
 
-from tfsession.cli import (
-    configs,
-    inspection,
-    listings,
-    processes,
-    streams,
-    terminal,
-    tracing,
-    tuning,
-)
+from tfsession.cli import streams, terminal
 from tfsession.cli.command import Command, Status, parse
 from tfsession.findings import InputError, RefusedError, as_data, not_one_of
-from tfsession.gaps import OpenFieldsError
 
+# The module of each command. Only the chosen one is loaded, which keeps the start short.
 COMMANDS = {
-    command.name: command
-    for command in (
-        configs.COMPOSE,
-        configs.DECODE,
-        configs.CHECK,
-        configs.DIFF,
-        inspection.INSPECT,
-        processes.VERIFY,
-        tuning.TUNE,
-        tracing.TRACE,
-        listings.FIELDS,
-        listings.PRESETS,
-        listings.FORMATS,
-        listings.HOSTS,
-        listings.RULES,
-        processes.SERVE,
-    )
+    "compose": "configs",
+    "decode": "configs",
+    "check": "configs",
+    "diff": "configs",
+    "inspect": "inspection",
+    "scan": "scanning",
+    "verify": "processes",
+    "tune": "tuning",
+    "trace": "tracing",
+    "fields": "listings",
+    "presets": "listings",
+    "formats": "listings",
+    "hosts": "listings",
+    "rules": "listings",
+    "serve": "processes",
 }
+# Loading code makes many objects and no garbage, so looking for some every 700 is wasted.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _EPILOG = """example:
   tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 --to c
 
@@ -51,6 +44,7 @@ exit status:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     streams.replace_closed()
     words = list(sys.argv[1:] if argv is None else argv)
     wants_json = False
@@ -88,7 +82,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def find_command(name: str) -> Command:
+    module = import_module(f"tfsession.cli.{COMMANDS[name]}")
+    command: Command = getattr(module, name.upper())
+    return command
+
+
 def _report_bad_input(error: InputError, as_json: bool) -> None:
+    from tfsession.gaps import OpenFieldsError
+
     for problem in error.problems:
         terminal.error(str(problem))
     document: dict[str, object] = {"errors": [asdict(each) for each in error.problems]}
@@ -115,11 +117,11 @@ def _choose(words: list[str]) -> Command:
         parser.print_help(sys.stderr)
         sys.exit(Status.BAD_INPUT)
     words.remove(name)
-    return COMMANDS[name]
+    return find_command(name)
 
 
 def _overview() -> argparse.ArgumentParser:
-    listing = "".join(f"\n  {each.name:9}{each.summary}" for each in COMMANDS.values())
+    listing = "".join(f"\n  {each.name:9}{each.summary}" for each in map(find_command, COMMANDS))
     parser = argparse.ArgumentParser(
         prog="tfsession",
         usage="tfsession COMMAND [options]",

@@ -87,11 +87,14 @@ def _config_of(source: Source, server: Server) -> Config:
     findings += (_on_line(source, *each) for each in _overridden(flags, by_path))
     config = _with_values(source, by_path)
     has_platform_file = PLATFORM_FILE in flags
+    # A variable that a flag refers to is the script's own, whatever its name is like.
+    own = {name for flag in server.flags for name in _REFERENCE.findall(flag.value or "")}
+    names = filter(environment.is_relevant, server.env)
     situation = Situation(
         host="serving",
         # With a platform file, that file is what has to fit the limit.
         cpus=None if has_platform_file else _limit(server),
-        env={name: value for name, value in server.env.items() if environment.is_relevant(name)},
+        env={name: server.env[name] for name in names if name not in own},
     )
     return noted(with_reading(config, situation=situation), *findings, *_files(flags))
 

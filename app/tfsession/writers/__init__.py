@@ -3,23 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 
 from tfsession.findings import InputError, Problem, RefusedError, Rule, not_one_of
 from tfsession.messages import CONFIG, MESSAGES, RUN
-from tfsession.writers import (
-    curl,
-    environment,
-    explain,
-    ffmpeg,
-    filters,
-    loading,
-    plain,
-    python,
-    scala,
-    serving,
-    snippets,
-    tf2,
-)
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 
 
@@ -43,10 +30,25 @@ class Format:
     host: str | None = None
 
 
+def _loaded_later(name: str) -> Callable[..., Output]:
+    """Refer to a writer as `module:function`. Loading them all would slow every command's start."""
+    module, function = name.split(":")
+
+    def write(*arguments: object) -> Output:
+        output: Output = getattr(import_module(f"tfsession.writers.{module}"), function)(*arguments)
+        return output
+
+    return write
+
+
+_write_snippet = _loaded_later("snippets:write_snippet")
+_write_filter = _loaded_later("filters:write_filter")
+
+
 def _snippet(
     name: str, title: str, summary: str, suffixes: str, lexer: str, messages: tuple[str, ...]
 ) -> Format:
-    writer = partial(snippets.write_snippet, name)
+    writer = partial(_write_snippet, name)
     return Format(
         name, title, summary, writer, tuple(suffixes.split()), lexer, messages, True, name
     )
@@ -63,7 +65,7 @@ FORMATS = {
             "binary",
             "Binary",
             "The serialized message.",
-            plain.write_binary,
+            _loaded_later("plain:write_binary"),
             (".pb", ".bin", ".binpb"),
             None,
         ),
@@ -71,7 +73,7 @@ FORMATS = {
             "delimited",
             "Binary, delimited",
             "The same after its length, for parseDelimitedFrom.",
-            plain.write_delimited,
+            _loaded_later("plain:write_delimited"),
             (".pb",),
             None,
         ),
@@ -79,25 +81,44 @@ FORMATS = {
             "text",
             "Text format",
             "protobuf's text format.",
-            plain.write_text,
+            _loaded_later("plain:write_text"),
             (".pbtxt", ".txtpb", ".textproto", ".txt"),
         ),
         Format(
             "json",
             "JSON",
             "protobuf's JSON mapping, in snake case.",
-            plain.write_json,
+            _loaded_later("plain:write_json"),
             (".json",),
             "json",
         ),
-        Format("yaml", "YAML", "The same as YAML.", plain.write_yaml, (".yaml", ".yml"), "yaml"),
-        Format("hex", "Hex", "Lower-case hex without separators.", plain.write_hex, (".hex",)),
-        Format("base64", "Base64", "Standard base64.", plain.write_base64, (".b64", ".base64")),
+        Format(
+            "yaml",
+            "YAML",
+            "The same as YAML.",
+            _loaded_later("plain:write_yaml"),
+            (".yaml", ".yml"),
+            "yaml",
+        ),
+        Format(
+            "hex",
+            "Hex",
+            "Lower-case hex without separators.",
+            _loaded_later("plain:write_hex"),
+            (".hex",),
+        ),
+        Format(
+            "base64",
+            "Base64",
+            "Standard base64.",
+            _loaded_later("plain:write_base64"),
+            (".b64", ".base64"),
+        ),
         Format(
             "explain",
             "Bytes explained",
             "Each byte range with its field and value.",
-            explain.write_explain,
+            _loaded_later("explain:write_explain"),
             (".txt",),
         ),
         _snippet("c", "C", "TF_SetConfig or TF_SessionRun.", ".c .h", "c", _CONFIG_AND_RUN),
@@ -111,7 +132,7 @@ FORMATS = {
             "python",
             "Python",
             "The message, for TensorFlow 1.15 and 2.",
-            python.write_python,
+            _loaded_later("python:write_python"),
             (".py",),
             "python",
             host="python",
@@ -120,7 +141,7 @@ FORMATS = {
             "tf2",
             "Python (tf.config)",
             "The tf.config calls that replace a session's config.",
-            tf2.write_tf2,
+            _loaded_later("tf2:write_tf2"),
             (".py",),
             "python",
             _CONFIG,
@@ -129,7 +150,7 @@ FORMATS = {
             "scala",
             "Scala",
             "TensorFlow Scala's SessionConfig.",
-            scala.write_scala,
+            _loaded_later("scala:write_scala"),
             (".scala",),
             "scala",
             _CONFIG,
@@ -139,7 +160,7 @@ FORMATS = {
             "spark-nlp",
             "Spark NLP",
             "An annotator's setConfigProtoBytes.",
-            partial(snippets.write_snippet, "spark-nlp"),
+            partial(_write_snippet, "spark-nlp"),
             (".py",),
             "python",
             _CONFIG,
@@ -149,7 +170,7 @@ FORMATS = {
             "ffmpeg",
             "FFmpeg 5.0 and later",
             "sess_config, first byte first.",
-            partial(filters.write_filter, ffmpeg.write_ffmpeg),
+            partial(_write_filter, _loaded_later("ffmpeg:write_ffmpeg")),
             (".txt",),
             messages=_CONFIG,
             host="ffmpeg",
@@ -158,7 +179,7 @@ FORMATS = {
             "ffmpeg-reversed",
             "FFmpeg 4.4",
             "sess_config, last byte first.",
-            partial(filters.write_filter, ffmpeg.write_ffmpeg_reversed),
+            partial(_write_filter, _loaded_later("ffmpeg:write_ffmpeg_reversed")),
             (".txt",),
             messages=_CONFIG,
             host="ffmpeg",
@@ -167,7 +188,7 @@ FORMATS = {
             "serving-flags",
             "TF Serving (flags)",
             "The flags of tensorflow_model_server.",
-            serving.write_serving_flags,
+            _loaded_later("serving:write_serving_flags"),
             (".txt",),
             messages=_CONFIG,
             host="serving",
@@ -176,7 +197,7 @@ FORMATS = {
             "serving-platform",
             "TF Serving (platform file)",
             "The file for --platform_config_file.",
-            serving.write_serving_platform,
+            _loaded_later("serving:write_serving_platform"),
             (".config",),
             messages=_CONFIG,
             host="serving-platform",
@@ -185,7 +206,7 @@ FORMATS = {
             "env",
             "Environment variables",
             "The variables that do a config's job, for a host that takes none.",
-            environment.write_env,
+            _loaded_later("environment:write_env"),
             (".env",),
             "bash",
             _CONFIG,
@@ -194,18 +215,19 @@ FORMATS = {
             "curl",
             "curl",
             "The command that fetches these bytes from a tfsession service.",
-            curl.write_curl,
+            _loaded_later("curl:write_curl"),
             (".sh",),
             "bash",
         ),
     )
 }
-RULES: tuple[Rule, ...] = (
-    FORMAT_LOSS,
-    ffmpeg.EITHER_ORDER,
-    serving.OVERRIDES_FLAGS,
-    loading.NOT_LOADED,
-)
+
+
+def rules() -> tuple[Rule, ...]:
+    """List the rules behind the writers' findings."""
+    from tfsession.writers import ffmpeg, loading, serving
+
+    return (FORMAT_LOSS, ffmpeg.EITHER_ORDER, serving.OVERRIDES_FLAGS, loading.NOT_LOADED)
 
 
 def find_format(name: str) -> Format:

@@ -21,6 +21,7 @@ from graphs import large_graph
 from measure import MB, Row
 from models import models
 from scanning import scanning
+from tuning import tuning_picks
 
 import tfsession
 from tfsession import limits, wire
@@ -333,6 +334,7 @@ SECTIONS = {
         large_graph,
         models,
         scanning,
+        tuning_picks,
     )
 }
 

@@ -1,6 +1,7 @@
 """The command line: the table of commands, and how their errors become exit statuses."""
 
 import argparse
+import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -29,7 +30,7 @@ COMMANDS = {
     "rules": "listings",
     "serve": "processes",
 }
-# Loading code makes many objects and no garbage, so looking for some every 700 is wasted.
+# Python's default is 700.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _EPILOG = """example:
   tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 --to c
@@ -44,7 +45,7 @@ exit status:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _collect_less_garbage()
     streams.replace_closed()
     words = list(sys.argv[1:] if argv is None else argv)
     wants_json = False
@@ -86,6 +87,12 @@ def find_command(name: str) -> Command:
     module = import_module(f"tfsession.cli.{COMMANDS[name]}")
     command: Command = getattr(module, name.upper())
     return command
+
+
+def _collect_less_garbage() -> None:
+    """Spare a short process the searches for garbage while it loads code, and as it ends."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _report_bad_input(error: InputError, as_json: bool) -> None:

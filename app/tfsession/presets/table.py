@@ -9,8 +9,8 @@ from tfsession.presets import arguments
 from tfsession.presets.arguments import Argument
 from tfsession.presets.preset import Order, Preset, Values
 from tfsession.presets.signature import SIGNATURE
-from tfsession.schema.hints import field_at, releases_with
 from tfsession.schema.releases import describe_releases
+from tfsession.schema.types import field_at, releases_with
 
 _RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"

@@ -9,8 +9,8 @@ from tfsession.config import Config, edits, empty, with_reading
 from tfsession.dialects import environment as env
 from tfsession.findings import too_many_values
 from tfsession.readers.source import Source
-from tfsession.schema.hints import field_at
 from tfsession.schema.releases import version
+from tfsession.schema.types import field_at
 from tfsession.situation import Situation
 
 # Such as `export TF_XLA_FLAGS="--tf_xla_auto_jit=1"  # why`.

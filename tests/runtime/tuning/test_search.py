@@ -162,11 +162,11 @@ def test_under_a_quota_the_pools_of_its_size_are_a_candidate():
     assert Setting(2, 2) not in TWO.first()
 
 
-@pytest.mark.parametrize("duration", [4, 9, 25, 45])
+@pytest.mark.parametrize("duration", [4, 6, 9, 25, 45])
 def test_a_slow_model_keeps_to_the_time_and_claims_only_what_it_confirmed(duration):
     result = Machine(small_model, duration=duration).search()
     assert result.is_confirmed == (result.pick != DEFAULT)
-    assert result.is_confirmed or duration > 4
+    assert result.is_confirmed or duration > 6
 
 
 @pytest.mark.parametrize(

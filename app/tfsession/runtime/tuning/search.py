@@ -16,8 +16,8 @@ from tfsession.runtime.tuning.space import DEFAULT, Setting, Space
 
 MOST_ROUNDS = 7
 MOST_PAIRS = 40
-# The least and the most share of the time that is kept for the confirmation.
-_LEAST_RESERVE, _MOST_RESERVE = 0.35, 0.65
+# The least share of the time that is kept for the confirmation.
+_RESERVE = 0.35
 # The share of the search's remaining time that one race may take.
 _RACE_SHARE = 0.6
 # A newcomer must be this much faster to take the lead, so that a tie goes to the plainer config.
@@ -133,9 +133,17 @@ class _Search:
         total = self.end - self.bench.now()
         first = self._trial(DEFAULT, self.end, "timing")
         assert first, "a first trial of the default that fails has raised"
-        stop = self.end - _reserve(total, self._expected(DEFAULT))
+        # A pick needs its confirmation, so that comes before more candidates. If there is no time
+        # for even one candidate and its pairs, the chart is all that can be had.
+        trial = self._expected(DEFAULT)
+        can_confirm = self.bench.now() + (1 + 2 * LEAST_PAIRS) * trial <= self.end
+        stop = self.end
+        if can_confirm:
+            stop = max(self.end - self._reserve(total), self.bench.now() + 2 * trial)
         self._race(self._untried(self.space.first()), stop, [first.cost])
         while True:
+            if can_confirm:
+                stop = self.end - self._reserve(total)
             newcomers = self._untried([*self.space.around(self.leader), *self.space.first()])
             if not newcomers or not self._fits(newcomers[:1], stop):
                 return
@@ -179,6 +187,10 @@ class _Search:
         pick = challenger if challenger is not None and is_better else DEFAULT
         candidates = list(self.candidates.values())
         return Result(candidates, pick, challenger, gain, p99_gain, was_interrupted)
+
+    def _reserve(self, total: float) -> float:
+        """Decide how long the confirmation gets: one trial more than it needs, since they vary."""
+        return max((2 * LEAST_PAIRS + 1) * self._expected(DEFAULT), _RESERVE * total)
 
     def _race(self, newcomers: list[Setting], stop: float, leaders_costs: list[float]) -> None:
         """Run rounds until one setting is left, or the race's time is up.
@@ -239,8 +251,14 @@ class _Search:
         return [each.setting for each in waiting if not each.timings and each.failure is None]
 
     def _expected(self, setting: Setting) -> float:
-        durations = self.candidates[setting].durations or self.candidates[DEFAULT].durations
-        return statistics.median(durations)
+        """Guess how long a trial will take. The very first read from disk, and says little."""
+        durations = self.candidates[setting].durations
+        if setting == DEFAULT:
+            durations = durations[1:]
+        if not durations:
+            plain = (each for each in self.candidates.values() if each.setting.graph is None)
+            durations = [duration for each in plain for duration in each.durations]
+        return statistics.median_low(durations)
 
     def _fits(self, settings: list[Setting], end: float) -> bool:
         return self.bench.now() + sum(map(self._expected, settings)) <= end
@@ -266,15 +284,6 @@ class _Search:
             raise DefaultFailedError(outcome)
         candidate.failure = outcome
         return None
-
-
-def _reserve(total: float, trial: float) -> float:
-    """Decide how much time to keep for the confirmation. If it cannot be done, keep none."""
-    needed = 2 * LEAST_PAIRS * trial
-    if needed > _MOST_RESERVE * total:
-        return 0
-    # One trial more, since they vary.
-    return max(needed + trial, _LEAST_RESERVE * total)
 
 
 def _handicap(setting: Setting, holder: Setting) -> float:

@@ -51,7 +51,7 @@ class Space:
         return self._settings(counts, None)
 
     def around(self, setting: Setting) -> list[Setting]:
-        """List what differs from a setting in one choice."""
+        """List what differs from a setting in one choice. XLA is slow to try, so threads lead."""
         intra, inter = setting.intra or self.cpus, setting.inter or self.cpus
         counts = [(intra // 2, inter), (intra * 2, inter)]
         counts += [(intra, other) for other in (CALLER, 1, 2)]
@@ -60,7 +60,7 @@ class Space:
         within = ((min(intra, self.cpus), min(inter, self.cpus)) for intra, inter in counts)
         threads = self._settings((each for each in within if 0 not in each), setting.graph)
         graphs = [setting._replace(graph=graph) for graph in self.graphs]
-        return [each for each in (*graphs, *threads) if each != setting]
+        return [each for each in (*threads, *graphs) if each != setting]
 
     def _settings(self, counts: Iterable[tuple[int, int]], graph: str | None) -> list[Setting]:
         """Leave out what the user has fixed, and what only restates the default."""

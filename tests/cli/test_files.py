@@ -118,3 +118,11 @@ def test_an_input_that_outgrows_memory_or_the_limit_is_refused(shell, tmp_path):
         file.truncate(limits.LOCAL_GRAPH_BYTES + 1)
     huge = shell(f"{decode} sparse")
     assert (huge.returncode, "2 GiB" in huge.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("folder", ["model", "model/1"])
+def test_a_model_s_folder_in_place_of_a_config_is_named(shell, tmp_path, folder):
+    (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / folder / "saved_model.pb").touch()
+    done = shell(f"{TOOL} check model")
+    assert (done.returncode, "inspect" in done.stderr) == (2, True)

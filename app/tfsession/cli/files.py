@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from pathlib import Path
 from typing import BinaryIO
 
 from tfsession import limits, readers
@@ -20,6 +21,10 @@ def read_file(name: str, of: MessageType) -> bytes:
         with open(name, "rb") as file:  # noqa: PTH123 - Path("") would be the current folder.
             return _read(file, name, of)
     except OSError as error:
+        if _is_saved_model(Path(name)):
+            from tfsession.graphs import kinds
+
+            raise kinds.wrong_kind(kinds.SAVED_MODEL, "a config", name) from None
         fix = "Name a file, or - for standard input, or give the config itself with --data."
         raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
     except MemoryError:
@@ -38,6 +43,14 @@ def _read(file: BinaryIO, name: str, of: MessageType) -> bytes:
         if content.tell() > most:
             raise readers.too_large_input(name, content.getvalue()[: limits.TEXT_BYTES], of, most)
     return content.getvalue()
+
+
+def _is_saved_model(folder: Path) -> bool:
+    """Tell whether this is a SavedModel's folder, or Serving's folder of its versions."""
+    try:
+        return any(folder.glob("saved_model.pb*")) or any(folder.glob("[0-9]*/saved_model.pb*"))
+    except OSError:
+        return False
 
 
 def write(data: bytes, name: str | None) -> None:

@@ -36,21 +36,26 @@ def message_in_path(name: str) -> str:
         raise NotFoundError(*error.problems) from None
 
 
-def read_model(data: bytes | None, signature: str, tags: str) -> graphs.Model | None:
-    """Read the model that a request holds, if any."""
+def read_model(data: bytes | None, signature: str, tags: str | list[str]) -> graphs.Model | None:
+    """Read the model that a request holds, if it holds one."""
     if data is not None:
-        budget.foresee(_MODEL_STEPS + len(data))
-        return graphs.from_bytes(
-            data,
-            name="model",
-            signature=signature or None,
-            tags=tags or None,
-            limits=limits.UPLOADED_GRAPH,
-        )
+        return model_from(data, signature, tags)
     if signature or tags:
         detail = "it chooses a part of a model, and the request holds none."
         raise InputError(Problem("signature" if signature else "tags", detail, bodies.MODEL_FIX))
     return None
+
+
+def model_from(data: bytes, signature: str, tags: str | list[str]) -> graphs.Model:
+    """Read an uploaded model, within the service's limits."""
+    budget.foresee(_MODEL_STEPS + len(data))
+    return graphs.from_bytes(
+        data,
+        name="model",
+        signature=signature or None,
+        tags=tags or None,
+        limits=limits.UPLOADED_GRAPH,
+    )
 
 
 def build(recipe: composer.Recipe, kind: str) -> Config:

@@ -51,7 +51,12 @@ def document() -> Json:
 def _other_schemas() -> Json:
     """Describe the bodies that the routes read themselves, and the errors."""
     models: list[type[BaseModel]] = [model_for(message_type(name)) for name in MESSAGES]
-    models += [rest.CheckRequest, rest.DiffRequest, problems.ProblemDocument]
+    models += [
+        rest.CheckRequest,
+        rest.DiffRequest,
+        rest_files.ScanRequest,
+        problems.ProblemDocument,
+    ]
     _, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )

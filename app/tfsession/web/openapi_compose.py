@@ -61,6 +61,7 @@ def _parameters(formats: list[writers.Format], **about_set: object) -> list[Json
         _parameter("force", "Answer despite errors or losses.", {"type": "boolean"}),
         *_shared(options.OfRelease),
         *_shared(options.OfSituation),
+        *_shared(options.OfModel),
     ]
 
 

@@ -6,16 +6,16 @@ They are plain strings, since the tables behind them know more spellings and giv
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, SkipValidation, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictFloat, ValidationError
 from starlette.requests import Request
 
-from tfsession import situation
+from tfsession import graphs, situation
 from tfsession.findings import InputError, Problem, quoted
 from tfsession.hosts import HOSTS
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema.releases import NEWEST
 from tfsession.situation import CONTEXTS, Situation
-from tfsession.web import answers, bodies
+from tfsession.web import bodies
 
 
 def option(text: str, choices: Iterable[str] = (), **more: Any) -> Any:
@@ -56,6 +56,10 @@ class OfRelease(Options):
         return None if self.tf == "" else self.tf
 
 
+class OfReleases(OfRelease):
+    tf: SkipValidation[str] = option(f"The TensorFlow release, by default {NEWEST}, or `all`.")
+
+
 class OfMessage(OfRelease):
     message: str = Field(
         CONFIG.name, description="The message.", json_schema_extra={"enum": [*MESSAGES]}
@@ -67,21 +71,25 @@ class OfModel(Options):
     tags: str = option("The model's tags, with commas, where it has several sets.")
 
 
-class OfSituation(OfModel):
+class OfSituation(Options):
     context: str = option("Where the config is used, by default `local`.", CONTEXTS)
     host: str = option("The program that loads the config.", HOSTS)
     cpus: str = option("The container's CPU limit, like 2, 1.5 or 500m.")
     env: list[str] = Field([], description="`NAME=VALUE`, a variable of the loading process.")
 
-    def situation(self, model: bytes | None = None) -> Situation:
-        """Check these options, and read the model that came with them."""
+    def situation(self, model: graphs.Model | None = None) -> Situation:
         return situation.parse(
-            context=self.context or None,
-            host=self.host,
-            cpus=self.cpus,
-            env=self.env,
-            model=answers.read_model(model, self.signature, self.tags),
+            context=self.context or None, host=self.host, cpus=self.cpus, env=self.env, model=model
         )
+
+
+class InEnvelope(Options):
+    """Options in a JSON body, which has more ways to write them than a query has."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    cpus: str | StrictFloat = Field(default_factory=str)
+    env: list[str] | dict[str, Any] | str = Field(default_factory=list)
 
 
 def _wrong_type(name: str, given: Mapping[str, object]) -> Problem:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, StrictFloat
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from tfsession import budget, composer, limits, readers, surveys
@@ -28,27 +28,22 @@ Input = Annotated[
 ]
 
 
-class DecodeOptions(options.OfSituation, options.OfMessage):
+class DecodeOptions(options.OfModel, options.OfSituation, options.OfMessage):
     form: str = options.option(
         "The input's form. Without it, the form is detected.", readers.FORMS, alias="from"
     )
 
 
-class CheckOptions(options.OfSituation, options.OfMessage):
-    tf: str = options.option("The TensorFlow release, by default the newest, or `all`.")
+class CheckOptions(options.OfModel, options.OfSituation, options.OfReleases, options.OfMessage):
+    pass
 
 
-class CheckRequest(options.OfSituation, options.OfMessage):
-    """`session` is the ConfigProto that the input is used with. `tf` may be `all`."""
-
-    model_config = ConfigDict(extra="forbid")
+class CheckRequest(options.InEnvelope, CheckOptions):  # type: ignore[misc]
+    """`session` is the ConfigProto that the input is used with."""
 
     input: Input
     session: Input | None = None
-    # JSON has more ways to write these than a query has.
-    cpus: str | StrictFloat = ""  # type: ignore[assignment]
-    env: list[str] | dict[str, Any] | str = Field([])  # type: ignore[assignment]
-    tags: str | list[str] = ""  # type: ignore[assignment]
+    tags: str | list[str] = Field(default_factory=str)  # type: ignore[assignment]
 
 
 class DiffRequest(options.OfMessage):
@@ -95,7 +90,7 @@ async def decode(request: Request, in_query: Annotated[DecodeOptions, Query()]) 
     def work(body: bytes) -> Response:
         given = bodies.upload(request, body, DecodeOptions.names(), with_model=True)
         asked = DecodeOptions.read(stated | given.options)
-        situation = asked.situation(given.model)
+        situation = asked.situation(answers.read_model(given.model, asked.signature, asked.tags))
         recipe = _recipe(
             asked, {"input": given.data}, query.service_limits(asked.message), situation
         )
@@ -172,7 +167,7 @@ async def diff(request: Request, in_query: Annotated[options.OfMessage, Query()]
 
 def _check(asked: CheckRequest, within: Limits, model: bytes | None) -> Response:
     in_all = releases.means_all(asked.release)
-    situation = asked.situation(model)
+    situation = asked.situation(answers.read_model(model, asked.signature, asked.tags))
     if asked.session is not None:
         session = composer.read_session(asked.session, None if in_all else asked.release)
         answers.foresee_work_on(session)

@@ -14,8 +14,7 @@ from fastapi.responses import Response
 from tfsession import budget, composer, limits, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
 from tfsession.messages import find_message
-from tfsession.schema.hints import field_at
-from tfsession.schema.types import message_type
+from tfsession.schema.types import field_at, message_type
 from tfsession.web import answers, bodies, guards, query
 
 router = APIRouter(prefix="/api/v1", include_in_schema=False)

@@ -4,9 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
-from tfsession import traces
+from tfsession import budget, limits, scanning, traces
+from tfsession.findings import printable
 from tfsession.graphs import report
+from tfsession.scanning.report import ScanReport
+from tfsession.source.languages import LANGUAGES
 from tfsession.web import answers, bodies, guards, options, problems, schemas
 
 router = APIRouter(prefix="/api/v1", tags=["Report"], responses=problems.OF_BODY)
@@ -21,11 +26,21 @@ _TRACE_EXAMPLE = """step_stats { dev_stats {
   device: "/device:CPU:0"
   node_stats { node_name: "dense/MatMul" all_start_micros: 1 all_end_rel_micros: 40 }
 } }"""
+_CODE_EXAMPLE = "config = tf.ConfigProto(inter_op_parallelism_threads=args.threads)"
 _TRACE_BODY = schemas.body(schemas.text(_TRACE_EXAMPLE), schemas.BYTES, schemas.files("trace"))
 
 
 class InspectOptions(options.OfModel):
     tf: str = options.option("The release to judge the model for. Without it, all of them.")
+
+
+class ScanOptions(options.OfSituation, options.OfReleases):
+    file: str = options.option("The text's file name, whose suffix tells its language.")
+    language: str = options.option("Its language, if no suffix tells it.", LANGUAGES)
+
+
+class ScanRequest(options.InEnvelope, ScanOptions):  # type: ignore[misc]
+    input: str | SkipJsonSchema[bytes] = Field(description="The text.")
 
 
 @router.post(
@@ -41,8 +56,7 @@ async def inspect(request: Request, in_query: Annotated[InspectOptions, Query()]
     def work(body: bytes) -> Response:
         given = bodies.upload(request, body, InspectOptions.names())
         asked = InspectOptions.read(stated | given.options)
-        model = answers.read_model(given.data, asked.signature, asked.tags)
-        assert model is not None
+        model = answers.model_from(given.data, asked.signature, asked.tags)
         return JSONResponse(report.as_data(model, asked.tf or None))
 
     return await guards.answer(request, bodies.UPLOAD_BYTES, work, graph=True)
@@ -77,6 +91,41 @@ async def timeline(request: Request) -> Response:
         return Response(traces.perfetto(_read_trace(request, body)), media_type=bodies.JSON)
 
     return await guards.answer(request, bodies.UPLOAD_BYTES, work, graph=True)
+
+
+@router.post(
+    "/scan",
+    operation_id="scan",
+    summary="Every config in one text, with its findings",
+    response_model=ScanReport,
+    openapi_extra=schemas.body(
+        schemas.text(_CODE_EXAMPLE),
+        schemas.json(ScanRequest, {"input": _CODE_EXAMPLE, "file": "train.py"}),
+        schemas.files("input"),
+    ),
+)
+async def scan(request: Request, in_query: Annotated[ScanOptions, Query()]) -> Response:
+    stated = in_query.stated(request)
+
+    def work(body: bytes) -> Response:
+        # One short text can hold many sites, and each is checked.
+        budget.foresee(limits.INLINE_STEPS + 1)
+        if bodies.media_type(request) == bodies.JSON:
+            asked = ScanRequest.read(stated | bodies.envelope(body, ScanRequest.names()))
+        else:
+            given = bodies.upload(request, body, ScanOptions.names())
+            named = {"input": given.data, "file": given.file_name}
+            asked = ScanRequest.read(named | stated | given.options)
+        found = scanning.scan_text(
+            asked.input,
+            asked.release,
+            asked.situation(),
+            name=printable(asked.file),
+            language=asked.language,
+        )
+        return JSONResponse(found.to_dict())
+
+    return await guards.answer(request, limits.ENVELOPE_BYTES, work)
 
 
 def _read_trace(request: Request, body: bytes) -> traces.Trace:

@@ -1,18 +1,44 @@
 """The image and the compose file, without a Docker engine or an image registry."""
 
+import asyncio
 import json
 import os
+import re
 import ssl
+import tomllib
 from pathlib import Path
 
 import httpx
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from tests.support.servers import free_port, running
 from tests.support.tools import EVERYTHING, ROOT, run, tool
 from tfsession import wire
+from tfsession.web import create_app
 
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
+
+
+def test_the_pins_hold_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    pins = {canonicalize_name(name): pinned for name, pinned in pins.items()}
+    for wanted in map(Requirement, project["dependencies"]):
+        assert pins[canonicalize_name(wanted.name)] in wanted.specifier, "run scripts/pin"
+
+
+@pytest.mark.parametrize(("peer", "scheme"), [("172.18.0.1", "https"), ("203.0.113.7", "http")])
+def test_compose_trusts_a_proxy_at_its_gateway_and_nobody_outside(peer, scheme):
+    compose = (ROOT / "compose.yaml").read_text()
+    trusted = re.search(r"FORWARDED_ALLOW_IPS:-(.*)}", compose)[1]
+    transport = httpx.ASGITransport(ProxyHeadersMiddleware(create_app(), trusted), client=(peer, 1))
+    client = httpx.AsyncClient(transport=transport, headers={"x-forwarded-proto": "https"})
+    answer = asyncio.run(client.get("http://tf.example/api/v1/compose/ConfigProto?to=curl"))
+    assert f"{scheme}://tf.example/" in answer.text
 
 
 def test_the_compose_file_is_valid_and_locked_down():

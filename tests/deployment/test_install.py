@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.servers import serving
 from tests.support.tools import JUDGES, ROOT, run, tensorflow_python, tool
+from tests.web import samples
+from tfsession.cli import COMMANDS
 
 
 @pytest.fixture(scope="module")
@@ -34,19 +36,62 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git_url"])
-def test_an_installed_copy_serves_the_page_and_writes_snippets(request, origin, tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path)
-    run(tmp_path / "bin/pip", "install", "--no-compile", request.getfixturevalue(origin))
-    assert list(tmp_path.glob("lib/*/site-packages/tfsession/py.typed"))
-    with serving(command=[tmp_path / "bin/tfsession"], cwd=tmp_path) as server:
-        expected = {
-            "/?placement_period=1": "TF_SetConfig",
-            "/static/page.js": "import",
-            "/static/swagger/swagger-ui.css": "swagger-ui",
-            "/docs": "openapi.json",
-            "/api/v1/messages/ConfigProto/fields?tf=1.15&q=vram": "allow_growth",
-        }
+@pytest.fixture(scope="module", params=["wheel", "git_url"])
+def installed(request, tmp_path_factory):
+    """The command, in a virtualenv of its own."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", "--no-compile", request.getfixturevalue(request.param))
+    assert list(folder.glob("lib/*/site-packages/tfsession/py.typed"))
+    return folder / "bin/tfsession"
+
+
+# For each command, its arguments and a part of its output. Each needs other shipped files.
+USES = {
+    "compose": ("--preset=signature --message=CallableOptions --model=model --to=c", "TF_"),
+    "decode": ("--data=32022001 --tf=1.15 --to=yaml", "allow_growth: true"),
+    "check": ("--data=1001 --tf=all --host=cppflow --cpus=2 --model=model --json", "findings"),
+    "diff": ("--data=1001 --data=EAE= --json", '"differences": []'),
+    "inspect": ("model --json", '"2.15"'),
+    "scan": (". --json", "train.py"),
+    "trace": ("trace.pb -o trace.json", "slow"),
+    "verify": ("--data=1001 --model=model --python={python}", "ok"),
+    "tune": ("model --seconds=5 --json --python={python}", "candidates"),
+    "fields": ("vram", "allow_growth"),
+    "presets": ("", "caller-thread"),
+    "formats": ("", "serving-flags"),
+    "hosts": ("", "cppflow"),
+    "rules": ("", "negative-threads"),
+}
+
+
+def test_every_command_has_a_use():
+    assert {*USES, "serve"} == COMMANDS.keys()
+
+
+@pytest.mark.parametrize("command", USES)
+def test_every_command_works_in_an_installed_copy(installed, command, tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/saved_model.pb").write_bytes(samples.MODEL)
+    (tmp_path / "trace.pb").write_bytes(samples.TRACE)
+    (tmp_path / "train.py").write_text("tf.Session(config=tf.ConfigProto(placement_period=1))")
+    arguments, expected = USES[command]
+    python = tensorflow_python() if "{python}" in arguments else None
+    words = [word.format(python=python) for word in arguments.split()]
+    assert expected in run(installed, command, *words, cwd=tmp_path)
+
+
+def test_an_installed_copy_serves_the_page_and_the_api(installed, tmp_path):
+    expected = {
+        "/?placement_period=1": "TF_SetConfig",
+        "/static/page.js": "import",
+        "/static/docs.css": "swagger-ui",
+        "/static/swagger/swagger-ui.css": "swagger-ui",
+        "/docs": "openapi.json",
+        "/openapi.json": "ModelReport",
+        "/api/v1/messages/ConfigProto/fields?tf=1.15&q=vram": "allow_growth",
+    }
+    with serving(command=[installed], cwd=tmp_path) as server:
         for address, text in expected.items():
             assert text in httpx.get(server.url + address, trust_env=False, timeout=60).text
 

@@ -23,7 +23,7 @@ INPUTS = {"a b": f"{TEXT}:0", "a_b": "x/y:1", TEXT[:3]: "z:0"}
 OUTPUTS = {f"class{TEXT}": "call:1"}
 # In the order of the keys.
 NAMES = [("input", "tensor"), ("input", "a", "b"), ("input", "a", "b", "2")]
-NAMES += [("output", "class", "u0022")]
+NAMES += [("output", "class", "u0022", "x", "s")]
 TENSORS = [INPUTS[key] for key in sorted(INPUTS)] + list(OUTPUTS.values())
 CONFIG = ["intra_op_parallelism_threads=200"]
 VARIABLE = ["intra_op_parallelism_threads"]
@@ -152,11 +152,12 @@ def test_python_gets_the_same_text(to):
 
 @pytest.mark.parametrize("to", [*LOADERS, "tf2", "scala", "ffmpeg", "ffmpeg-reversed"])
 def test_a_snippet_for_a_model_reads_back_as_its_config(to):
-    quoting = ("ConfigProto()", "config.allow_soft_placement = True", "0x10, 0x02")
+    quoting = ("ConfigProto()", "config.allow_soft_placement = True", "0x10, 0x02", "\x10\x02")
     models = [frozen(), dataclasses.replace(frozen(), kind="MetaGraphDef")]
     for text in (TEXT, *quoting, *AWKWARD_STRINGS):
         models.append(saved_model(["serve"], {text: "x:0", "y": f"{text}:0"}, path=text))
-        if "\0" not in text:
+        # FFmpeg's filter has no escape for a control character, which makes it look binary.
+        if not to.startswith("ffmpeg") or not re.search("[\0-\x08]", text):
             models.append(dataclasses.replace(frozen(), location=text))
     for message in set(FORMATS[to].messages) - {"RegisterGraphRequest", "OptimizationParams"}:
         configs = [compose(message=message), random_config(1, message)]

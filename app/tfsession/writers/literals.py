@@ -29,7 +29,7 @@ def hex_escapes(data: Iterable[int]) -> str:
 def listed(items: Iterable[object], brackets: str, margin: str = "", step: str = "    ") -> str:
     """Put items in brackets: on one line if they are few, or in rows a `step` in from `margin`."""
     texts = [str(item) for item in items]
-    opening, closing = brackets
+    opening, closing = brackets[0], brackets[1]
     if len(texts) <= _ITEMS_ON_ONE_LINE:
         return opening + ", ".join(texts) + closing
     lines = [opening]

@@ -34,6 +34,8 @@ _LOADS = {
     "scala": (_GRAPH,),
     "ffmpeg": (_GRAPH,),
 }
+# How much of a key goes into a name.
+_KEY_CHARS = 80
 _TABLE_INITIALIZER = "init_all_tables"
 # For a model that came without a path.
 _USUAL_PATHS = {"SavedModel": "saved_model", "GraphDef": "graph.pb", "MetaGraphDef": "model.meta"}
@@ -143,7 +145,7 @@ def _ports(role: str, tensors: Mapping[str, Tensor]) -> Iterator[Port]:
 
 def _port_words(role: str, key: str) -> list[str]:
     """Begin with the role, but only once: `image` gives input_image, and `input_1` itself."""
-    words = words_of(key)
+    words = words_of(key[:_KEY_CHARS])
     if words[:1] == [role]:
         words = words[1:]
     return [role, *(words or ["tensor"])]

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_SOURCE_CHARS = 30
-
 
 class Name(NamedTuple):
     """Two or more words in lower case, so that it is a keyword in no language."""
@@ -29,9 +27,9 @@ class Name(NamedTuple):
         return self.words[0] + "".join(word.capitalize() for word in self.words[1:])
 
 
-def words_of(text: str, most_chars: int | None = _SOURCE_CHARS) -> list[str]:
-    """Split the start of a text into words of ASCII letters and digits."""
-    return [word.lower() for word in re.findall("[A-Za-z0-9]+", text[:most_chars])]
+def words_of(text: str) -> list[str]:
+    """Split a text into words of ASCII letters and digits."""
+    return [word.lower() for word in re.findall("[A-Za-z0-9]+", text)]
 
 
 def distinct(wanted: Iterable[list[str]]) -> list[Name]:

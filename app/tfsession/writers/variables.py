@@ -11,6 +11,8 @@ from tfsession.schema.types import Field, MessageType
 from tfsession.writers.names import Name, distinct, words_of
 
 _LISTED_ENUM_VALUES = 8
+# How much of a map's key goes into a name.
+_KEY_CHARS = 30
 
 
 class Variable(NamedTuple):
@@ -62,7 +64,7 @@ def _steps_to_scalar(root: MessageType, path: str) -> list[Step]:
     steps = resolve(root, path)
     field, key, resolved = steps[-1]
     if field.shape != "single" and key is None:
-        what, example = field.shape, paths.item(resolved, "KEY" if field.key else 0)
+        what, example = str(field.shape), paths.item(resolved, "KEY" if field.key else 0)
     elif field.type:
         what, example = "message", resolved
     else:
@@ -100,7 +102,7 @@ def _names(routes: list[list[Step]]) -> list[Name]:
 def _words(steps: list[Step]) -> list[str]:
     words = []
     for step in steps:
-        words += words_of(step.field.name, most_chars=None)
+        words += words_of(step.field.name)
         if step.key is not None:
-            words += words_of(str(step.key))
+            words += words_of(str(step.key)[:_KEY_CHARS])
     return words

@@ -36,6 +36,13 @@ def schemathesis(document, checks, examples, *options, folder):
 
 
 @pytest.fixture
+def client(client):
+    """The server closes its connection after a 500, which would hide the requests behind it."""
+    client.headers["connection"] = "close"
+    return client
+
+
+@pytest.fixture
 def controls(client):
     """The names that the page's form sends, with the values that it offers for each."""
     found = {name: set() for name in query.RESERVED}

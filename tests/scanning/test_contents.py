@@ -273,3 +273,8 @@ def test_a_known_field_is_checked_beside_an_open_one():
         ("gpu_options.per_process_gpu_memory_fraction", 3)
     ]
     assert [(each["severity"], each["line"]) for each in site["findings"]] == [("error", 4)]
+
+
+def test_a_finding_that_assumes_the_default_session_is_a_note():
+    (site,) = sites("run.pbtxt", "inter_op_thread_pool: 1\ntimeout_in_ms: 60000")
+    assert [(each.rule, each.severity) for each in site.findings] == [("no-such-pool", "note")]

@@ -24,7 +24,7 @@ _PATIENCE = 0.5
 
 def scan(arguments: Namespace) -> Status:
     from tfsession import scanning
-    from tfsession.scanning import sarif
+    from tfsession.cli import sarif
 
     if arguments.json and arguments.sarif:
         raise InputError(Problem("", "--json and --sarif exclude each other.", "Give one of them."))

@@ -20,6 +20,7 @@ from tfsession.findings import (
     too_large,
 )
 from tfsession.readers import header
+from tfsession.rules.place import UNLESS_SESSION
 from tfsession.scanning import silence, suffixes
 from tfsession.scanning.contents import Content
 from tfsession.scanning.report import Report, Site, Skipped
@@ -122,10 +123,18 @@ def _sites(kind: FileKind, content: Content, tf: str | None, at: Situation) -> I
         yield Site(content.file, min(line, last), language, config, tuple(gaps), findings)
 
 
-def _check(config: Config, tf: str | None, at: Situation) -> list[Finding]:
+def _check(config: Config, tf: str | None, at: Situation) -> Iterator[Finding]:
     if releases.means_all(tf):
-        return surveys.check_all(lambda _: config, at)
-    return composer.check(noted(config, *releases.release_findings(tf)), at)
+        findings = surveys.check_all(lambda _: config, at)
+    else:
+        findings = composer.check(noted(config, *releases.release_findings(tf)), at)
+    for each in findings:
+        # Code that picks pool 1 has a session with that pool, wherever in the tree it is made.
+        if UNLESS_SESSION in each.fix:
+            fix = each.fix.replace(UNLESS_SESSION, " This holds only for a default session.")
+            yield replace(each, severity="note", fix=fix)
+        else:
+            yield each
 
 
 def _release(tf: str | None) -> str | None:

@@ -79,8 +79,11 @@ def read_binary(data: bytes, file: str, release: str) -> Config | None:
 def _is_named_by(message: Message, keys: set[str]) -> bool:
     """Tell whether the keys name a field that only this message is likely to have."""
     plain, telling = _top_fields(message)
-    if keys & telling or (len(keys & plain) > 1 and keys <= _all_fields(message)):
+    if keys & telling:
         return True
+    if keys & plain and keys <= _all_fields(message):
+        # `feed` with `fetch`, or `experimental` with `use_tfrt`, but not a lone `target`.
+        return len(keys & plain) > 1 or any(map(_has_several_words, keys))
     return any(nearest(key, telling, 0.9) for key in _maybe_misspelt(message, keys))
 
 

@@ -77,9 +77,11 @@ Finder = Callable[[Content], Iterator[Found]]
 
 
 def in_code(language: Language, content: Content) -> Iterator[Found]:
-    if content.mentions_config():
+    if not content.mentions_config():
+        return
+    if _names_config_in_code(content.text, language):
         yield from _code(content, content.text, language)
-        yield from _ffmpeg_commands(content, content.text)
+    yield from _ffmpeg_commands(content, content.text)
 
 
 def in_notebook(content: Content) -> Iterator[Found]:
@@ -134,6 +136,14 @@ def in_anything(content: Content) -> Iterator[Found]:
 
 def _is_binary(content: Content) -> bool:
     return binary.is_binary(content.source(content.data[: limits.TEXT_BYTES]))
+
+
+def _names_config_in_code(text: str, language: Language) -> bool:
+    """Tell whether code, and not only its comments and strings, has a config's name."""
+    # In the other languages, a string in backquotes or a lifetime could hide code from this test.
+    if not (language.is_python or language.is_c):
+        return True
+    return languages.may_hold_config(languages.skeleton(text).encode())
 
 
 def _code(content: Content, text: str, language: Language) -> Iterator[Found]:

@@ -1,12 +1,12 @@
-"""A report as SARIF 2.1.0, which code hosts and editors show beside the code."""
+"""The report of a scan as SARIF 2.1.0, which code hosts and editors show beside the code."""
 
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
 
-from tfsession import composer
-from tfsession.findings import Finding, Rule
+from tfsession import lookups
+from tfsession.findings import Finding
 from tfsession.scanning.report import Report, Skipped
 
 _SCHEMA = (
@@ -16,29 +16,32 @@ _SCHEMA = (
 
 def as_sarif(report: Report) -> dict[str, Any]:
     located = list(report.located_findings())
-    rules = sorted({finding.rule for _, finding in located})
+    broken = {finding.rule for _, finding in located}
+    rules = {each["rule"]: _rule(each) for each in lookups.rules() if each["rule"] in broken}
+    indexes = {name: index for index, name in enumerate(rules)}
     driver = {
         "name": "tfsession",
         "version": version("tfsession"),
-        "rules": [_rule(composer.RULES[each]) for each in rules],
+        "rules": list(rules.values()),
     }
     invocation = {
         "executionSuccessful": True,
         "toolExecutionNotifications": [_notification(each) for each in report.skipped],
     }
-    results = [_result(file, finding, rules.index(finding.rule)) for file, finding in located]
+    results = [_result(file, finding, indexes[finding.rule]) for file, finding in located]
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _rule(rule: Rule) -> dict[str, Any]:
+def _rule(rule: lookups.Rule) -> dict[str, Any]:
+    name = rule["rule"]
     return {
-        "id": rule.id,
-        "name": rule.id.title().replace("-", ""),
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": rule.summary},
-        "help": {"text": f"To accept it, add the comment `tfsession: ignore[{rule.id}]`."},
-        "defaultConfiguration": {"level": rule.severity},
+        "id": name,
+        "name": name.title().replace("-", ""),
+        "shortDescription": {"text": rule["summary"]},
+        "fullDescription": {"text": rule["summary"]},
+        "help": {"text": f"To accept a finding, add the comment `tfsession: ignore[{name}]`."},
+        "defaultConfiguration": {"level": rule["severity"]},
     }
 
 

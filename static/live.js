@@ -1,58 +1,91 @@
-// Sends the form to the server as it changes, and shows the answer. The server does all the work.
+// Keeps the page in step with the server, which does all the work.
+//
+// The page is always the state of the last answer, plus the steps that the user has taken since.
+// Each request carries both, so a cancelled one loses nothing. So does each entry of the history,
+// so Back and a reload lose nothing either. Whatever is handed out waits until no step is left.
 
+import { adoptFiles, attachFiles } from "./files.js";
 import { morph } from "./morph.js";
 
 const DEBOUNCE_MS = 150;
 const TIMEOUT_MS = 120_000;
 const RETRY_MS = 3000;
+// A longer request goes as multipart, where nothing is escaped.
+const SHORT_CHARS = 20_000;
+// The steps after which large files need not be sent, and the reports on them stay as they are.
+const SLIGHT_STEP = /^(?!set:(message|signature|tags)=)(set|untick|add|remove|unfold|decline|update)\b/;
+// The steps whose result may lie in a closed group.
+const REVEALING_STEP = /^(set:(q|changed|message|preset)\b|untick:changed|(?!set|untick|update))/;
 
 export const form = document.getElementById("form");
 const connection = document.getElementById("connection");
 
+let state = shownState();
+let steps = [];
+// Whether `state` is not the one on show, but one from the history.
+let isRestoring = false;
+// Steps of one run, such as the keystrokes in one box, share an entry of the history.
+let lastRun = null;
+// What had the focus at the last step, if that step may move it.
+let focusedAtStep = null;
+// The download that the user is waiting for.
+let download = null;
 let timer, inFlight;
-// What no answer has confirmed yet. Each request carries it all, so a cancelled one loses nothing.
-let actions = [];
-let link = null;
-let reveal = false;
-// Keystrokes in one box share one step of the history.
-let typingIn = null;
-let lastTypedIn = null;
-// The history holds each step's whole query, which can be too long for an address.
-let shownQuery = form.dataset.query;
+let failure = "";
 let waiting = [];
 
-export function changed(control, isTyping) {
-  typingIn = isTyping ? control : null;
-  reveal ||= ["q", "changed", "message", "file"].includes(control.name);
-  link = null;
+export function start() {
+  adoptFiles(form);
+  addEventListener("popstate", ({ state: entry }) => restore(entry));
+  restore(history.state);
+  if (!isRestoring) history.replaceState({ state, steps }, "", form.dataset.address + location.hash);
+}
+
+// `run` joins the step to the last one with the same value. An `aside` gets no entry of its own.
+export function take(step, { run = null, aside = false, isTyping = false } = {}) {
+  // A keystroke makes the one before it needless.
+  if (isTyping && steps.at(-1)?.startsWith(step.slice(0, step.indexOf("=") + 1))) steps.pop();
+  // Clear must work when the steps before it are what the server refuses.
+  if (step === "clear" && failure && !timer) steps = [];
+  steps.push(step);
+  focusedAtStep = step.startsWith("set:") ? null : document.activeElement;
   schedule(isTyping ? DEBOUNCE_MS : 0);
-}
-
-export function act(action) {
-  actions.push(action);
-  typingIn = null;
-  reveal ||= action !== "update";
-  schedule(0);
-}
-
-export function followHistory({ state }) {
-  // A jump to an anchor makes a step without a state.
-  if (state === null) return history.replaceState(shownQuery, "");
-  if (state === shownQuery && link === null) return;
-  link = state;
-  actions = [];
-  reveal = true;
-  schedule(0);
-}
-
-export function pinAddress() {
-  history.replaceState(shownQuery, "", form.dataset.address + location.hash);
+  const isNewEntry = !aside && (run === null || run !== lastRun);
+  if (!aside) lastRun = run;
+  history[isNewEntry ? "pushState" : "replaceState"]({ state, steps }, "");
 }
 
 // Resolves to whether the output matches the form, once that is known.
-export function upToDate() {
-  if (!form.hasAttribute("aria-busy")) return Promise.resolve(connection.hidden);
-  return connection.hidden ? new Promise((resolve) => waiting.push(resolve)) : Promise.resolve(false);
+export function settled() {
+  if (!form.hasAttribute("aria-busy")) return Promise.resolve(true);
+  if (failure) return Promise.resolve(false);
+  return new Promise((resolve) => waiting.push(resolve));
+}
+
+// Resolves to the file that a Download button gives once all is settled, or to null.
+export function fetchDownload(action) {
+  download?.resolve(null);
+  return new Promise((resolve) => {
+    download = { action, resolve };
+    if (failure || !form.hasAttribute("aria-busy")) schedule(0);
+  });
+}
+
+function shownState() {
+  return document.getElementById("state").value;
+}
+
+function restore(entry) {
+  lastRun = null;
+  // A jump to an anchor makes an entry without a state.
+  if (!entry?.steps) return history.replaceState({ state, steps }, "");
+  if (JSON.stringify(entry) === JSON.stringify({ state, steps })) return;
+  state = entry.state;
+  // Until the answer comes, the user sees the old controls, which may be another message's.
+  steps = [...entry.steps, `show:${form.dataset.shown}`];
+  isRestoring = true;
+  focusedAtStep = null;
+  schedule(0);
 }
 
 function schedule(delay) {
@@ -61,79 +94,110 @@ function schedule(delay) {
   clearTimeout(timer);
   timer = setTimeout(send, delay);
   form.setAttribute("aria-busy", "true");
-}
-
-function body() {
-  const data = new FormData(form);
-  for (const action of actions) data.append("action", action);
-  if (link !== null) data.set("link", link);
-  data.set("editing", document.activeElement?.name ?? "");
-  const hasFile = [...data.values()].some((value) => value instanceof File && value.name);
-  if (hasFile || data.has("graph")) return data;
-  return new URLSearchParams([...data].filter(([, value]) => typeof value === "string"));
+  document.getElementById("link")?.removeAttribute("href");
 }
 
 async function send() {
+  timer = null;
   const request = (inFlight = new AbortController());
-  let response, text;
+  const isDownload = download !== null && steps.length === 0;
+  let response, content;
   try {
-    // The buttons are named "action", which hides the form's property of that name.
-    response = await fetch(form.getAttribute("action"), {
+    response = await fetch(location.pathname, {
       method: "POST",
-      body: body(),
+      body: await body(isDownload ? [download.action] : steps),
       headers: { "Tfsession-Live": "1" },
       signal: AbortSignal.any([request.signal, AbortSignal.timeout(TIMEOUT_MS)]),
     });
-    text = await response.text();
+    content = await (fileName(response) ? response.blob() : response.text());
   } catch {
     response = null;
   }
   if (request.signal.aborted) return;
-  const fresh = response?.ok && new DOMParser().parseFromString(text, "text/html").getElementById("form");
+  if (response?.ok && fileName(response)) {
+    endDownload(new File([content], fileName(response), { type: content.type }));
+    return finish();
+  }
+  const fresh = response?.ok && new DOMParser().parseFromString(content, "text/html").getElementById("form");
+  if (isDownload || !fresh) endDownload(null);
   if (fresh) show(fresh);
-  else if (response && response.status >= 400 && response.status < 500) refused(response, text);
+  else if (response && response.status >= 400 && response.status < 500) refused(response, content);
   else unreachable();
 }
 
+async function body(actions) {
+  const data = new FormData();
+  const isWhole = !actions.every((step) => SLIGHT_STEP.test(step));
+  data.set("state", state);
+  data.set("editing", document.activeElement?.name ?? "");
+  if (isWhole) data.set("whole", "1");
+  // A step for a file is ready only once the file has been read.
+  const ready = await attachFiles(data, state, [...actions], isWhole);
+  for (const step of ready) data.append("action", step);
+  const values = [...data.values()];
+  const isShort = values.every((value) => typeof value === "string") && values.join().length < SHORT_CHARS;
+  return isShort ? new URLSearchParams(data) : data;
+}
+
+function fileName(response) {
+  return response.headers.get("Content-Disposition")?.match(/filename="(.+)"/)?.[1];
+}
+
 function show(fresh) {
-  const { address, query, focus } = fresh.dataset;
-  const filterEnds = form.querySelector(".filtered") && !fresh.querySelector(".filtered");
-  morph(form, fresh, { openGroups: reveal, closeGroups: filterEnds });
-  settle();
-  if (link === null && query !== shownQuery) {
-    const sameBox = typingIn !== null && typingIn === lastTypedIn;
-    history[sameBox ? "replaceState" : "pushState"](query, "", address);
-    lastTypedIn = typingIn;
-  } else if (link !== null) {
-    lastTypedIn = null;
+  const mayMoveFocus = focusedAtStep !== null && [focusedAtStep, document.body].includes(document.activeElement);
+  const openGroups = steps.some((step) => REVEALING_STEP.test(step));
+  const closeGroups = form.querySelector(".filtered") && !fresh.querySelector(".filtered");
+  morph(form, fresh, { openGroups, closeGroups });
+  adoptFiles(form);
+  [state, steps, isRestoring, focusedAtStep] = [shownState(), [], false, null];
+  if (mayMoveFocus) goTo(document.getElementById(`at-${form.dataset.focus}`));
+  if (download) schedule(0);
+  else finish();
+  history.replaceState({ state, steps }, "", form.dataset.address);
+}
+
+// Brings the place that an answer is about into view. It gets the focus, if it lacks it.
+function goTo(place) {
+  if (!place) return;
+  const message = place.querySelector("#reading > :last-child");
+  if (!place.contains(document.activeElement)) {
+    const control = place.querySelector("input, select, textarea") ?? place.querySelector("button");
+    control?.focus({ preventScroll: true });
   }
-  shownQuery = query;
-  link = null;
-  reveal = false;
-  warn("");
-  const target = focus ? document.getElementById(`at-${focus}`) : null;
-  (target?.querySelector("input, select") ?? target?.querySelector("button"))?.focus();
+  const fits = place.offsetHeight < innerHeight * 0.7;
+  (fits ? place : (message ?? place.firstElementChild)).scrollIntoView({ block: fits || message ? "nearest" : "start" });
+}
+
+function finish() {
+  form.removeAttribute("aria-busy");
+  const link = document.getElementById("link");
+  link?.setAttribute("href", link.textContent);
+  report("");
+}
+
+function endDownload(file) {
+  download?.resolve(file);
+  download = null;
 }
 
 function refused(response, text) {
+  // A proxy may refuse a file that the service would take. The other steps must still go through.
+  if (steps.some((step) => step.startsWith("choose:"))) {
+    steps = steps.map((step) => step.replace(/^choose:([^:]+):.*/, "refuse:$1:refused:The file"));
+    return schedule(0);
+  }
   const isProblem = response.headers.get("Content-Type")?.includes("problem+json");
   const reason = isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`;
-  settle();
-  warn(`${reason} The output below is out of date.`);
+  report(`${reason} The output is out of date. Undo your last change, or go Back.`);
 }
 
 function unreachable() {
-  warn("The server cannot be reached, so the output is out of date. What you typed is safe. Trying again…");
+  report("The server cannot be reached, so the output is out of date. What you typed is safe. Trying again…");
   timer = setTimeout(send, RETRY_MS);
 }
 
-function settle() {
-  actions = [];
-  for (const input of form.querySelectorAll("input[type=file]")) input.value = "";
-  form.removeAttribute("aria-busy");
-}
-
-function warn(text) {
+function report(text) {
+  failure = text;
   if (connection.textContent !== text) connection.textContent = text;
   connection.hidden = !text;
   document.body.classList.toggle("stale", Boolean(text));

@@ -1,67 +1,20 @@
 """The page as a plain form, driven without a browser."""
 
-from html.parser import HTMLParser
-from urllib.parse import parse_qsl, urlencode, urlsplit
+import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 import tfsession
 from tests.support.random_configs import AWKWARD_STRINGS, random_config
+from tests.web.forms import Form
+from tfsession import limits, wire
 from tfsession.messages import MESSAGES
 from tfsession.schema.catalogue import catalogue, is_opaque
 from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import message_type, type_in
 
 POOL = "session_inter_op_thread_pool"
-
-
-class Form(HTMLParser):
-    """What a browser would submit."""
-
-    def __init__(self, response):
-        super().__init__()
-        self.pairs, self.names, self.ids, self.tags, self.link = [], set(), [], set(), None
-        self.feed(response.text)
-
-    def handle_starttag(self, tag, attributes):
-        given = dict(attributes)
-        self.tags.add(tag)
-        self.ids += [given["id"]] if "id" in given else []
-        self.names.add(given.get("name"))
-        kind = given.get("type")
-        if given.get("id") == "link":
-            self.link = given["href"]
-        elif tag == "select":
-            self.pairs.append([given["name"], None])
-        elif tag == "option" and ("selected" in given or self.pairs[-1][1] is None):
-            self.pairs[-1][1] = given.get("value", ...)
-        elif (
-            tag == "input"
-            and kind != "file"
-            and (kind not in ("checkbox", "radio") or "checked" in given)
-        ):
-            self.pairs.append([given["name"], given.get("value", "on")])
-
-    def handle_data(self, data):
-        if self.pairs and self.pairs[-1][1] is ...:
-            self.pairs[-1][1] = data
-
-    def __getitem__(self, name):
-        return dict(self.pairs)[name]
-
-    def submit(self, client, action="update", typed=None):
-        typed = typed or {}
-        pairs = [(k, v) for k, v in self.pairs if k not in typed] + [
-            *typed.items(),
-            ("action", action),
-        ]
-        headers = {"content-type": "application/x-www-form-urlencoded"}
-        return client.post("/", content=urlencode(pairs), headers=headers, follow_redirects=True)
-
-    def download(self, client):
-        response = self.submit(client, "download-binary-anyway")
-        assert response.headers["content-type"] == "application/octet-stream"
-        return response.content
 
 
 def from_api(client, link):
@@ -122,6 +75,8 @@ def test_a_random_config_survives_the_paste_box_the_form_and_the_link(client, me
             "preset=gpu-memory:mb%3D512&gpu_options.experimental.virtual_devices.0.memory_limit_mb.1=64",
             "32112a01304a0c0a0a0a080000004400008042",
         ),
+        ("base=IgFhIgFi&device_filters=c", "220163"),
+        ("preset=xla&preset=xla&tf=2.4", "52041a022801"),
         ("kept=RunOptions:to%3Dc%26timeout_in_ms%3D5&placement_period=1", "1801"),
     ],
 )
@@ -228,12 +183,21 @@ def test_users_text_stays_text_wherever_it_is_put(client, text):
         "link",
         "graph",
         "kept",
+        "state",
+        "receipt",
+        "model",
+        "blob.a",
+        "graph_def.node",
+        "device_count.?",
     ],
 )
-@pytest.mark.parametrize("value", ["zz", "ff", "0801", "{}"])
-def test_a_tampered_form_gets_no_500(client, name, value):
-    for action in ("update", f"add:{name}", f"remove:{name}", "download"):
-        assert client.post("/", data={name: value, "action": action}).status_code in (200, 303, 422)
+def test_a_tampered_form_gets_no_500(client, name):
+    verbs = ("add", "remove", "decline", "undo", "choose", "refuse", "read", "forget", "untick")
+    for value in ("zz", "ff", "{}", "a:1:b"):
+        actions = [f"{verb}:{name}" for verb in verbs if verb != "undo" or value == "zz"]
+        for action in ("download", actions):
+            response = client.post("/", data={name: value, "action": action})
+            assert response.status_code in (200, 303, 422)
 
 
 def test_another_message_and_its_clear_button_leave_half_typed_input_alone(client):
@@ -263,3 +227,110 @@ def test_a_bare_graph_in_the_paste_box_fills_graph_def(client):
     form = Form(client.get("/?message=RegisterGraphRequest&session_handle=s"))
     pasted = Form(form.submit(client, "read", {"paste": 'node { name: "n" }'}))
     assert pasted.download(client).hex() == "0a017312050a030a016e"
+
+
+def test_what_a_link_kept_for_another_message_comes_back(client):
+    kept = "ConfigProto:to=scala&preset=latency&preset.latency.cores=3&device_count%5B0%5D.key=GPU"
+    kept += "&device_count%5B0%5D.value=0&%23=f80701"
+    form = Form(client.get("/", params={"message": "RunOptions", "to": "c", "kept": kept}))
+    back = form.live(client, "set:message=ConfigProto")
+    assert back["to"] == "scala"
+    assert back.download(client).hex() == "0a070a03475055100010032801f80701"
+
+
+def test_a_link_keeps_its_run_time_values_in_order_with_or_without_a_value(client):
+    names = ("placement_period", "inter_op_parallelism_threads", "intraOpParallelismThreads")
+    link = "to=c&intra_op_parallelism_threads=1&inter_op_parallelism_threads=2"
+    link += "".join(f"&variable={name}" for name in names)
+    downloaded = Form(client.get(f"/?{link}")).submit(client, "download")
+    assert downloaded.content == client.get(f"/api/v1/compose/ConfigProto?{link}").content
+
+
+@pytest.mark.parametrize("query", ["variable=%FF", "to=c&variable=%FF", "env=%FF", "draft=%FF=%FF"])
+def test_text_that_is_not_utf8_is_refused_on_the_page(client, query):
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    assert client.get(f"/?{query}").status_code == 422
+    assert client.post("/", content=query, headers=headers).status_code == 422
+
+
+def test_a_long_list_shows_in_parts_and_downloads_whole(client):
+    paste = 'config = tf.ConfigProto()\nconfig.device_filters.extend(["/job:a"] * 3000)'
+    form = Form(Form(client.get("/?to=hex")).submit(client, "read", {"paste": paste}))
+    assert "device_filters[2999]" not in form.names
+    form = form.live(client, "unfold:device_filters[2800]", "set:device_filters%5B2999%5D=/job:b")
+    assert form["device_filters[2999]"] == "/job:b"
+    filters = tfsession.read(form.download(client)).to_dict()["device_filters"]
+    assert filters == ["/job:a"] * 2999 + ["/job:b"]
+
+
+def test_input_past_the_limits_does_not_cost_the_form(client):
+    form = Form(client.get("/?placement_period=1"))
+    address = form.action
+    parts = {"state": form["state"], "placement_period": "2", "action": "read"}
+    long_paste = client.post(
+        address, data=parts | {"paste": "ab" * 2**20}, files={"file": ("", b"")}
+    )
+    assert Form(long_paste)["placement_period"] == "2"
+    assert "ab" * 2**20 in long_paste.text and "longer than the limit" in long_paste.text
+    for size, expected in ((limits.GRAPH_BYTES + 1, "2"), (2 * limits.GRAPH_BYTES, "1")):
+        response = client.post(address, data=parts, files={"file": ("big.pb", bytes(size))})
+        assert Form(response)["placement_period"] == expected
+        assert "larger than the limit" in response.text
+
+
+def test_a_graph_too_large_to_show_can_still_be_downloaded_anyway(client):
+    graph = wire.delimited_field(1, b"\x0a\x01n\x12\x04NoOp\x1a\x04none") * 70_000
+    parts = {"message": "RegisterGraphRequest", "to": "text"}
+    response = client.post("/", data=parts, files={"graph_def": ("g.pb", graph)})
+    assert "Download .pb anyway" in response.text and "<code>to</code>" not in response.text
+
+
+def test_the_switch_for_unknown_fields_stays_when_it_is_off(client):
+    off = Form(client.get("/?base=EAL4BwE")).live(client, "untick:%23=f80701")
+    assert off.download(client).hex() == "1002" and "#" in off.names
+    assert off.live(client, "set:%23=f80701").download(client).hex() == "1002f80701"
+
+
+@pytest.mark.parametrize(
+    ("link", "goal", "words"),
+    [
+        ("preset=gpu-memory", "gpu-memory", "“MB on each GPU” is blank"),
+        ("preset=latency:cores=x", "latency", 'Cores: "x" is not a whole number'),
+        ("preset=cpu-only&preset=gpus:0", "gpus", "It contradicts “Run on the CPU only”"),
+        ("preset=gpus:0&preset=gpu-memory:512,count=2", "gpu-memory", "“Use only these GPUs”"),
+        ("message=CallableOptions&preset=signature", "signature", "dropping it on the page"),
+    ],
+)
+def test_a_goals_error_stands_beside_it_in_the_pages_words(client, link, goal, words):
+    note = Form(client.get(f"/?{link}")).words(f"notes-preset.{goal}", "ul")
+    assert words in note
+    assert not re.search(r"gpu-memory|cpu-only|--\w", note)
+
+
+def test_a_goals_map_shows_in_its_field(client):
+    assert "A goal sets GPU to 0" in Form(client.get("/?preset=cpu-only")).words(
+        "at-device_count", "fieldset"
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("Threads within one op", "intra_op_parallelism_threads"),
+        ("inter-op", "inter_op_parallelism_threads"),
+        ("limits in MB", "virtual_devices"),
+        ("num_threads", "num_threads"),
+    ],
+)
+def test_search_knows_the_labels_and_each_best_match_leads_to_a_control(client, words, first):
+    form = Form(client.get("/")).live(client, f"add:{POOL}", f"remove:{POOL}[0]", f"set:q={words}")
+    assert form.words("best", "p").split()[2] == first
+    assert set(re.findall(r'href="#(at-[^"]+)"', form.text)) <= set(form.ids)
+
+
+def test_all_releases_can_be_checked_at_once(client):
+    form = Form(client.get("/?tf=all&to=hex&gpu_options.experimental.node_id=4"))
+    assert "In TensorFlow 1.15 to 2.16" in form.words("findings", "ul")
+    assert form.download(client) == bytes(
+        tfsession.compose(values=["gpu_options.experimental.node_id=4"])
+    )

@@ -1,82 +1,193 @@
-"""A share link as a State."""
+"""A share link as a Draft, and a Draft as a share link.
 
+A link is the query of `GET /compose`. What that query cannot say, such as a half-filled row or a
+graph's name, stands in `draft`, which the API refuses rather than give another config.
+"""
+
+import re
 from contextlib import suppress
-from dataclasses import replace
 
-from tfsession import composer, presets
+from tfsession import budget, composer, limits, presets, writers
+from tfsession.config import Config, diagnosis, stated, type_of, walk
+from tfsession.dialects import environment
 from tfsession.findings import InputError
-from tfsession.messages import MESSAGES
-from tfsession.web import query
+from tfsession.schema.types import MessageType
+from tfsession.situation import LOCAL, UNSTATED
+from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
-from tfsession.web.page import tree
-from tfsession.web.page.state import State, build, replace_fields, to_link
+from tfsession.web.page import goals, notes, sheets, state, tree, values
+from tfsession.web.page.draft import Draft, Sheet
+from tfsession.web.page.outcome import ALL_ERRORS, Outcome
 
 # What other sites add to a link that they pass on.
 _TRACKING = ("utm_", "fbclid", "gclid")
+# A list's index in a path: `[1]` or `.1`.
+_INDEX = r"\[[0-9]+\]|\.[0-9]+\b"
+_STEPS_FOR_A_VALUE = 10
+_FALLBACK = "last"
+_SETTINGS = ("message", "tf", "to", "context", "host", "cpus", "signature", "tags")
 
 
-def from_link(given: Pairs) -> State:
-    asked = query.parse([pair for pair in given if not pair[0].startswith(_TRACKING)])
-    state = State(force=asked.force, variables=asked.variables, problems=[*asked.problems])
-    state.choose(asked.options)
-    for each in asked.kept:
-        message, _, link = each.partition(":")
-        if message in MESSAGES:
-            state.kept[message] = link
+def to_draft(given: Pairs) -> Draft:
+    draft = Draft(whole=True)
+    for name, text in given:
+        if name in _SETTINGS and text:
+            state.put(draft, draft.message, name, text)
+    draft.env = "\n".join(text for name, text in given if name == "env")
+    rest = [pair for pair in given if pair[0] not in (*_SETTINGS, "env", "draft", _FALLBACK)]
+    rest.append(("tf", draft.type.release))
+    asked = query.parse([pair for pair in rest if not pair[0].startswith(_TRACKING)])
+    budget.foresee(_STEPS_FOR_A_VALUE * len(asked.values))
+    draft.remarks += map(notes.of_problem, asked.problems)
+    _put_values(draft, asked)
+    for path in asked.variables:
+        state.put(draft, draft.message, "variable", path)
+    draft.sheet.accepted = ALL_ERRORS if asked.force else ""
+    for text in asked.kept:
+        state.put(draft, draft.message, "kept", text)
+    for name, text in given:
+        if name == "draft":
+            state.put_encoded(draft, draft.message, text)
+    return draft
+
+
+def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
+    """Make the query that opens as the same config, with the same output or the same errors."""
+    sheet = draft.sheet
+    link = [("message", draft.message), ("tf", draft.tf), ("to", draft.format)]
+    if draft.context != LOCAL:
+        link.append(("context", draft.context))
+    link += [(name, text) for name, text in (("host", draft.host), ("cpus", draft.cpus)) if text]
+    link += [("env", line) for line in draft.env.splitlines() if is_shared(line)]
+    if outcome.values.faults:
+        return [*link, ("draft", query.encode(state.sheet_pairs(draft, draft.message)))]
+    link += [("preset", spec) for spec in goals.specs(sheet)]
+    link += outcome.settings
+    if outcome.values.unknown:
+        link.append(("base", query.to_base64(outcome.values.unknown)))
+    link += sheet.strays
+    if draft.format in writers.FORMATS and writers.FORMATS[draft.format].takes_variables:
+        link += [("variable", path) for path in outcome.variables]
+    if outcome.is_forced:
+        link.append(("force", "true"))
+    if attachments := state.attachments(sheet):
+        link.append(("draft", query.encode(attachments)))
+    return link
+
+
+def is_shared(line: str) -> bool:
+    """Tell whether a line of the environment goes into links. Most of one could be secret."""
+    name = line.partition("=")[0].strip().removeprefix("export ").strip()
+    return environment.is_relevant(name)
+
+
+def says_all(draft: Draft, outcome: Outcome) -> bool:
+    """Tell whether the page at a Draft's address would show all that this one does."""
+    sheet, inbox = draft.sheet, draft.inbox
+    takes_variables = outcome.output and writers.FORMATS[draft.format].takes_variables
+    is_plain = (
+        outcome.output is not None
+        and not (inbox.text or inbox.receipt or draft.files() or draft.undo or draft.remarks)
+        and not (draft.search or draft.changed_only or draft.unfolded)
+        and all(is_shared(line) for line in draft.env.splitlines())
+        and all(name in sheet.goals for name, typed in sheet.arguments.items() if typed)
+        and (takes_variables or not sheet.variables)
+        and not any(cell.dropped for _, cell in tree.messages(draft.type, sheet.fields))
+        and not outcome.values.has_spare_rows
+    )
+    return is_plain and bool(short_enough([*of_draft(draft, outcome), *state.kept(draft)]))
+
+
+def address(draft: Draft, link: Pairs) -> str:
+    """Encode as much as an address can take: with the other messages, without, or the settings."""
+    for pairs in ([*link, *state.kept(draft)], link, link[:3]):
+        encoded = short_enough(pairs)
+        if encoded:
+            return encoded
+    return query.encode(link[:1])
+
+
+def as_fallback(encoded: str) -> str:
+    """Wrap an address's query, so that the address bar never shows it as the current link."""
+    return short_enough([(_FALLBACK, encoded)]) or ""
+
+
+def fallback_in(given: Pairs) -> Pairs:
+    """Undo `as_fallback`."""
+    return bodies.pairs(dict(given).get(_FALLBACK, "").encode(errors="replace"))
+
+
+def short_enough(link: Pairs) -> str | None:
+    if sum(len(name) + len(text) for name, text in link) > limits.LINK_CHARS:
+        return None
+    encoded = query.encode(link)
+    return encoded if len(encoded) <= limits.LINK_CHARS else None
+
+
+def _put_values(draft: Draft, asked: query.Query) -> None:
+    """Fill the sheet. If the link says what no control can, show the config that it gives."""
+    sheet, of = draft.sheet, draft.type
     for spec in asked.presets:
-        _put_preset(state, spec)
+        _put_preset(draft, spec)
+    layer, _ = goals.combine(sheet, of, UNSTATED)
+    base = _put_base(draft, asked.options.get("base", ""))
+    if layer:
+        values.add_goal_rows(sheet.fields, goals.as_tree(layer), of)
     for path, value in asked.values:
         if value is None:
-            state.strays.append(("unset", path))
-        elif path.startswith(("graph_def", "graphDef")) or not tree.put_value(
-            state.type, state.fields, path, value
-        ):
-            state.strays.append((path, value))
-    if base := asked.options.get("base"):
-        state.strays.append(("base", base))
-    if state.strays or _has_list(state):
-        _follow_the_api(state, asked)
-    return state
+            sheet.strays.append(("unset", path))
+        elif not tree.put_value(of, sheet.fields, path, value):
+            sheet.strays.append((path, value))
+    # In the API a list replaces an earlier one, while rows lie over a goal's items one by one.
+    is_replacing = bool(_lists(layer) & _lists(base))
+    if _lists(layer) or _lists(base):
+        is_replacing = is_replacing or any(_is_whole_list(of, path) for path, _ in asked.values)
+    if sheet.strays or is_replacing:
+        _follow_the_api(draft, asked)
 
 
-def _put_preset(state: State, spec: str) -> None:
+def _put_preset(draft: Draft, spec: str) -> None:
+    sheet = draft.sheet
     with suppress(InputError):
         preset, arguments = presets.parse(spec)
-        if state.message in preset.messages and preset.name not in state.goals:
-            state.goals.append(preset.name)
-            state.arguments[preset.name] = {
-                a.name: arguments.get(a.name, "") for a in preset.arguments
-            }
+        if draft.message in preset.messages and preset.name not in sheet.goals:
+            sheet.goals.append(preset.name)
+            for each in preset.arguments:
+                state.put_argument(sheet, preset.name, each.name, arguments.get(each.name, ""))
             return
-    state.strays.append(("preset", spec))
+    sheet.strays.append(("preset", spec))
 
 
-def _has_list(state: State) -> bool:
-    return any(
-        tree.known_fields(of)[name].shape == "list"
-        for of, cell in tree.messages(state.type, state.fields)
-        for name in cell.fields
-    )
-
-
-def _follow_the_api(state: State, asked: query.Query) -> None:
-    """A link can say what no control can: `base`, `unset`, or a list that replaces a preset's.
-
-    Unless the form already gives the API's config, show that config in the fields.
-    """
+def _put_base(draft: Draft, text: str) -> Config | None:
+    if not text:
+        return None
     try:
-        config = composer.build(query.recipe(asked, state.message, [], []))
+        within = query.service_limits(draft.message)
+        config = diagnosis.from_bytes(draft.type, query.from_base64(text), within)
     except InputError:
-        return
-    if state.strays:
-        # Most often only `base` is in the way, and the goals can stay as they are.
-        with suppress(InputError):
-            goals, without_goals = state.goals, replace(asked, presets=[])
-            replace_fields(
-                state, composer.build(query.recipe(without_goals, state.message, [], []))
-            )
-            state.goals = goals
+        draft.sheet.strays.append(("base", text))
+        return None
+    sheets.lay_over(draft, draft.sheet, config, "the link")
+    return config
+
+
+def _lists(config: Config | None) -> set[str]:
+    """List the paths of the outermost lists and maps that a config has items in."""
+    if config is None:
+        return set()
+    leaves = walk.leaves(type_of(config), stated(config))
+    return {leaf.path.partition("[")[0] for leaf in leaves if "[" in leaf.path}
+
+
+def _is_whole_list(of: MessageType, path: str) -> bool:
+    place = tree.find_path(of, tree.Cell(), re.sub(_INDEX, "[0]", path))
+    return bool(place and place.is_collection)
+
+
+def _follow_the_api(draft: Draft, asked: query.Query) -> None:
+    """Show the config that the API makes of the link. If it makes none, the strays say why."""
     with suppress(InputError):
-        if not state.strays and build(state, to_link(state, [])) == config:
-            return
-    replace_fields(state, config)
+        config = composer.build(query.recipe(asked, draft.message, [], []))
+        sheet = Sheet()
+        sheets.lay_over(draft, sheet, config, "the link")
+        draft.sheets[draft.message] = sheet

@@ -1,63 +1,77 @@
-"""The whole page, from a State and its Outcome."""
+"""The whole page, from a Draft and its Outcome."""
 
-import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 
 from markupsafe import Markup
 
 from tfsession import limits, presets, writers
-from tfsession.config import stated, walk
-from tfsession.findings import InputError, Problem
 from tfsession.messages import MESSAGES
-from tfsession.schema import catalogue
+from tfsession.schema import catalogue, releases
 from tfsession.web import query
 from tfsession.web.assets import templates
-from tfsession.web.page import choices, fields, tree, values
-from tfsession.web.page import outcome as outcomes
-from tfsession.web.page import state as states
-from tfsession.web.page.fields import Note, View
+from tfsession.web.page import (
+    choices,
+    fields,
+    layout,
+    links,
+    listing,
+    notes,
+    pasting,
+    state,
+    values,
+)
+from tfsession.web.page.draft import MARK, Draft, Receipt
+from tfsession.web.page.fields import View
+from tfsession.web.page.notes import Note
 from tfsession.web.page.outcome import Outcome
-from tfsession.web.page.state import State
 from tfsession.writers import Format
 
 _BEST_MATCHES = 4
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """The line of a paste that has a fault, split at the fault."""
+class Site:
+    """Where the page is served, and whether to its script."""
 
-    before: str
-    at: str
-    after: str
+    origin: str
+    root: str
+    is_live: bool
 
 
 @dataclass(frozen=True)
 class Page:
-    """What `page.html` shows. `notes` pairs each problem and finding with its control's name."""
+    """What `page.html` shows."""
 
-    root: str
-    state: State
+    site: Site
     outcome: Outcome
+    state: str
+    # The bytes of the files that the browser lacks, in base64, by their parts' names.
+    blobs: dict[str, str]
+    address: str
+    # The query of the form's action, from which the form comes back if its body is refused.
+    fallback: str
+    link: str | None
+    # Every problem and finding, and the same by the control that each is shown beside.
+    notes: list[Note]
+    beside: dict[str, list[Note]]
+    receipt: Receipt | None
+    goals: Markup
     common: list[tuple[str, Markup]]
     groups: Markup
-    notes: list[tuple[Note, str]]
-    faults: list[tuple[Problem, Excerpt | None]]
-    format: Format | None
-    code: tuple[Markup, bool] | None
-    ranges: list[tuple[outcomes.Range, str]]
-    more_bytes: int
-    variables: list[str]
-    link: str | None
-    address: str
-    query: str
-    origin: str
-    best_matches: list[catalogue.Entry]
+    # The names of the fields that match best, each with its control.
+    best_matches: dict[str, str]
     nothing_shown: bool
+    model: Markup
+    trace: Markup
+    format: Format | None
+    code: listing.Code | None
+    ranges: list[tuple[listing.Range, str]]
+    more_bytes: int
+    # The path of each value that can be marked for run time, by its checkbox's value.
+    variables: dict[str, str]
 
     @property
     def size(self) -> int:
@@ -65,123 +79,157 @@ class Page:
 
     @property
     def summary(self) -> str:
-        """One line for a screen reader, and for a screen too narrow to show the output."""
-        severities = ["error"] * len(self.outcome.problems) + [
-            f.severity for f in self.outcome.findings
-        ]
+        """Say it in one line, for a screen reader, and for a screen too narrow for the output."""
         counts = {"byte": self.size} if self.outcome.config else {}
-        counts |= Counter(severities)
-        return ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+        counts |= Counter(each.severity for each in self.notes)
+        return ", ".join(f"{n:,} {name}{'' if n == 1 else 's'}" for name, n in counts.items())
 
 
-def render(state: State, outcome: Outcome, root: str, origin: str) -> str:
-    tree.check_size(state.type, state.fields, len(state.strays) + len(state.variables))
-    of, config, chosen = state.type, outcome.config, writers.FORMATS.get(state.to)
-    reported: list[Note] = [*outcome.problems, *outcome.findings]
-    notes = [(note, values.control_for(of, state.fields, note.path)) for note in reported]
-    found = catalogue.search(of, state.search) if state.search.strip() else None
-    view = _view(state, notes, found)
-    ranges, more_bytes = outcomes.ranges(config) if config else ([], 0)
-    reading = state.reading
+def render(draft: Draft, outcome: Outcome, site: Site) -> str:
+    of, root, chosen = draft.type, draft.sheet.fields, writers.FORMATS.get(draft.format)
+
+    def control_for(path: str) -> str:
+        return values.control_for(of, outcome.values, path)
+
+    reported = [
+        *(each for each in draft.remarks if each.severity != "error"),
+        *outcome.problems,
+        *(notes.of_finding(each, control_for(each.path)) for each in outcome.findings),
+    ]
+    receipt = _receipt(draft)
+    found = layout.search(of, draft.search) if draft.search.strip() else None
+    view = _view(draft, outcome, reported, found)
+    if receipt and receipt.control != "paste":
+        view.notes.setdefault(receipt.control, []).extend(receipt.notes)
+        view.marked.add(receipt.control)
+        receipt = None
+    common, groups = fields.common(view, root), fields.groups(view, root)
+    ranges, more_bytes = listing.ranges(outcome.config) if outcome.config else ([], 0)
+    link = links.of_draft(draft, outcome)
+    encoded, address = links.short_enough(link), links.address(draft, link)
+    code = None
+    if outcome.output and chosen and chosen.lexer and not outcome.is_too_large:
+        code = listing.code(outcome.output, chosen.lexer)
     page = Page(
-        root=root,
-        state=state,
+        site=site,
         outcome=outcome,
-        common=fields.common(view, state.fields),
-        groups=fields.groups(view, state.fields),
-        notes=notes,
-        faults=[(p, _excerpt(reading.text, p)) for p in reading.problems] if reading else [],
-        format=chosen,
-        code=outcomes.code(outcome.output, chosen.lexer)
-        if outcome.output and chosen and chosen.lexer
-        else None,
-        ranges=[(each, values.control_for(of, state.fields, each.path)) for each in ranges],
-        more_bytes=more_bytes,
-        variables=_variables(state, outcome),
-        link=_short_enough(root, query.encode(outcome.link)),
-        address=address(state, outcome, root),
-        query=whole_query(state, outcome),
-        origin=origin,
-        best_matches=_best(found) if found and not state.changed_only else [],
+        state=state.dump(draft),
+        blobs=_blobs(draft),
+        address=f"{site.root}/?{address}",
+        fallback=links.as_fallback(address),
+        link=encoded and f"{site.root}/?{encoded}",
+        notes=reported,
+        beside=view.notes,
+        receipt=receipt,
+        goals=choices.goal_list(draft, view.notes),
+        common=common,
+        groups=groups,
+        best_matches={}
+        if draft.changed_only
+        else _best(found or [], draft, outcome, common, groups),
         nothing_shown=view.matches == set()
-        or (view.changed_only and not view.marked - {""} and not state.fields.changes()),
+        or (view.changed_only and not view.marked - {""} and not root.changes()),
+        model=_model(draft, outcome),
+        trace=_trace(draft),
+        format=chosen,
+        code=code,
+        ranges=[(each, control_for(each.path)) for each in ranges],
+        more_bytes=more_bytes,
+        variables=_variables(draft, outcome),
     )
-    return templates.get_template("page.html").render(page=page, state=state, **_tables(of.name))
+    html = templates.get_template("page.html").render(page=page, draft=draft, **_tables(of.name))
+    if draft.focus and not site.is_live:
+        # Without the script, only this makes a new page open where the user was.
+        anchor = Markup(' id="at-{}"').format(draft.focus)
+        html = html.replace(anchor, f'{anchor} tabindex="-1" autofocus', 1)
+    return html
 
 
-def whole_query(state: State, outcome: Outcome) -> str:
-    """The share link's, with what is typed for other messages so that a reload keeps that too."""
-    kept = [("kept", f"{message}:{link}") for message, link in state.kept.items()]
-    return query.encode(outcome.link + kept)
+def _receipt(draft: Draft) -> Receipt | None:
+    receipt = draft.inbox.receipt
+    if receipt and receipt.message == draft.message:
+        return receipt
+    if draft.inbox.too_long:
+        return Receipt(draft.message, notes=(notes.of_problem(pasting.too_long()),))
+    return None
 
 
-def address(state: State, outcome: Outcome, root: str) -> str:
-    """As much of the whole query as an address can take."""
-    shorter = (query.encode(outcome.link[:count]) for count in (None, 3, 1))
-    queries = chain([whole_query(state, outcome)], shorter)
-    return next(filter(None, (_short_enough(root, each) for each in queries)))
+def _blobs(draft: Draft) -> dict[str, str]:
+    shelf = draft.shelf
+    elsewhere = shelf.in_browser | {each.id for each in state.in_state(draft)}
+    missing = {each.id for each in draft.files() if each.id in shelf.data} - elsewhere
+    return {state.BLOB + each: query.to_base64(shelf.data[each]) for each in sorted(missing)}
 
 
-def _short_enough(root: str, encoded: str) -> str | None:
-    return f"{root}/?{encoded}" if len(encoded) <= limits.LINK_CHARS else None
-
-
-def _view(state: State, notes: list[tuple[Note, str]], found: list[catalogue.Entry] | None) -> View:
-    of = state.type
-    view = View(of, changed_only=state.changed_only, graph=state.graph)
-    for note, control in notes:
-        view.notes.setdefault(control, []).append(note)
-    view.from_goals = _from_goals(state)
-    view.opened = fields.to_open(of.name, [*view.notes, state.focus])
-    for name in (*view.notes, state.focus, state.editing):
+def _view(
+    draft: Draft, outcome: Outcome, reported: list[Note], found: list[catalogue.Entry] | None
+) -> View:
+    given = outcome.values
+    view = View(
+        draft.type,
+        from_goals=given.from_goals,
+        goal_rows=given.goal_rows,
+        changed_only=draft.changed_only,
+        graph=draft.sheet.graph,
+    )
+    for note in reported:
+        view.notes.setdefault(note.control, []).append(note)
+    view.opened = fields.to_open(draft.message, [*view.notes, *given.goal_rows, draft.focus])
+    for name in (*view.notes, draft.focus, draft.editing, draft.unfolded):
         view.pinned |= fields.enclosing(name)
-    view.marked = view.pinned | ({"graph_def"} if state.graph is not None else set())
+    view.marked |= view.pinned
     for name in view.from_goals:
         view.marked |= fields.enclosing(name)
+    if draft.sheet.graph:
+        view.marked.add(MESSAGES[draft.message].graph_field or "")
     if found is not None:
         view.matches = {name for entry in found for name in fields.enclosing(entry.path)}
     return view
 
 
-def _best(found: list[catalogue.Entry]) -> list[catalogue.Entry]:
-    """The links show only a field's name, so each name comes once."""
-    by_name: dict[str, catalogue.Entry] = {}
+def _best(
+    found: list[catalogue.Entry],
+    draft: Draft,
+    outcome: Outcome,
+    common: list[tuple[str, Markup]],
+    groups: Markup,
+) -> dict[str, str]:
+    """Pick the best matches that have a control on show. Each name comes once."""
+    if not found:
+        return {}
+    html = "".join([groups, *(controls for _, controls in common)])
+    best: dict[str, str] = {}
     for entry in found:
-        by_name.setdefault(entry.field.name, entry)
-    return list(by_name.values())[:_BEST_MATCHES]
+        for control in (entry.path, values.control_for(draft.type, outcome.values, entry.path)):
+            if len(best) < _BEST_MATCHES and f' id="at-{control}"' in html:
+                best.setdefault(entry.field.name, control)
+    return best
 
 
-def _from_goals(state: State) -> dict[str, str]:
-    with suppress(InputError):
-        if state.goals:
-            layer = presets.combine(
-                [states.preset_spec(state, name) for name in state.goals], state.type
-            )
-            leaves = walk.leaves(state.type, stated(layer))
-            return {leaf.path: leaf.text for leaf in leaves if "[" not in leaf.path}
-    return {}
+def _variables(draft: Draft, outcome: Outcome) -> dict[str, str]:
+    """List the first values that are set, and all that are marked."""
+    given = outcome.values.paths
+    offered = {MARK + name: path for name, path in islice(given.items(), limits.VARIABLES)}
+    for each in draft.sheet.variables:
+        name = each.removeprefix(MARK)
+        offered.setdefault(each, given.get(name, name))
+    return offered
 
 
-def _variables(state: State, outcome: Outcome) -> list[str]:
-    """The paths on offer: those with a value, and those that are chosen already."""
-    leaves = walk.leaves(state.type, stated(outcome.config)) if outcome.config else ()
-    first = islice(leaves, limits.VARIABLES)
-    offered = (
-        each.path
-        for each in first
-        if each.value is not None and not each.path.startswith("graph_def")
-    )
-    return list(dict.fromkeys([*offered, *state.variables]))
+def _model(draft: Draft, outcome: Outcome) -> Markup:
+    if not (draft.whole and outcome.situation.model):
+        return Markup()
+    from tfsession.web.page import reports
+
+    return reports.of_model(outcome.situation.model)
 
 
-def _excerpt(text: str, problem: Problem) -> Excerpt | None:
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
-    if problem.line is None or problem.line > len(lines):
-        return None
-    line, start = lines[problem.line - 1], (problem.column or 1) - 1
-    word = re.match(r"\w{1,60}|.?", line[start:])
-    end = start + (word.end() if word else 0)
-    return Excerpt(line[max(0, start - 40) : start], line[start:end] or " ", line[end : end + 40])
+def _trace(draft: Draft) -> Markup:
+    if not (draft.trace and draft.trace.id in draft.shelf.data):
+        return Markup()
+    from tfsession.web.page import reports
+
+    return reports.of_trace(draft.trace, draft.shelf.data[draft.trace.id])
 
 
 @cache
@@ -190,8 +238,10 @@ def _tables(message: str) -> dict[str, object]:
     return {
         "messages": tuple(MESSAGES),
         "choices": choices,
+        "limits": limits,
+        "releases": releases,
+        "is_shared": links.is_shared,
         "has_goals": any(message in each.messages for each in presets.PRESETS.values()),
         "variable_formats": ", ".join(each.title for each in formats if each.takes_variables),
         "binary": writers.FORMATS["binary"],
-        "to_base64": query.to_base64,
     }

@@ -1,7 +1,9 @@
 """`GET /` opens a share link. `POST /` takes the form, from a browser or from the page's script."""
 
 import gzip
+from contextlib import suppress
 from functools import partial
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
@@ -9,17 +11,19 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from tfsession import limits, writers
 from tfsession.findings import InputError
 from tfsession.web import answers, bodies, guards, problems
-from tfsession.web.page import links, render, submission
-from tfsession.web.page import outcome as outcomes
-from tfsession.web.page import state as states
-from tfsession.web.page.state import State
+from tfsession.web.page import links, notes, outcome, render, state, submission
+from tfsession.web.page.draft import Draft
+from tfsession.web.page.outcome import Outcome
 
 router = APIRouter()
 
-# The graph comes back in a hidden field, as base64.
-_MULTIPART_BYTES = limits.GRAPH_BYTES * 4 // 3 + 2 * limits.ENVELOPE_BYTES
-# Blank controls are sent too, and a map's row has two.
-_PARTS = 3 * limits.PAGE_CONTROLS
+# Without the script, a large file comes back in a hidden field, as base64.
+_MULTIPART_BYTES = limits.GRAPH_BYTES * 4 // 3 + submission.TEXT_BYTES
+_NOT_TAKEN = notes.Note(
+    "The form is shown as it was before that.",
+    "If you had typed more since, your browser's Back button has it.",
+    "note",
+)
 
 
 @router.api_route("/", methods=["GET", "HEAD", "POST"])
@@ -27,72 +31,86 @@ async def page(request: Request) -> Response:
     multipart = bodies.media_type(request) == bodies.MULTIPART
     most = _MULTIPART_BYTES if multipart else limits.ENVELOPE_BYTES
     try:
-        return await guards.answer(
-            request, most, partial(_answer, request, multipart), graph=multipart
-        )
+        return await guards.answer(request, most, partial(_answer, request), graph=multipart)
     except InputError as error:
         if _is_live(request):
             raise
-        state = State(to="text", problems=list(error.problems))
-        return _html(
-            request,
-            state,
-            outcomes.work_out(request, state, "text", False),
-            problems.status_of(error),
-        )
+        return _refusal(request, error)
 
 
-def _answer(request: Request, multipart: bool, body: bytes) -> Response:
+def _answer(request: Request, body: bytes) -> Response:
     if request.method != "POST":
-        state = links.from_link(bodies.pairs(request.scope["query_string"]))
-        return _html(request, state, outcomes.work_out(request, state, state.to, state.force))
-    if multipart:
-        parts = bodies.parts(request, body, _PARTS)
-    else:
-        pairs = bodies.pairs(body, _PARTS)
-        parts = [bodies.Part(k, v.encode(errors="surrogateescape"), False) for k, v in pairs]
-    state = submission.from_form(parts)
-    actions = {part.text for part in parts if part.name == "action"}
-    if wanted := next((action for action in actions if action.startswith("download")), None):
-        to = "binary" if "binary" in wanted else state.to
-        result = outcomes.work_out(request, state, to, state.force or "anyway" in wanted)
-        if result.config and result.output:
-            return answers.download(result.config, writers.FORMATS[to], result.output, attach=True)
-    outcome = outcomes.work_out(request, state, state.to, state.force)
-    if not _is_live(request) and not wanted and outcome.output and _fits_in_a_link(state, outcome):
-        return RedirectResponse(render.address(state, outcome, _root(request)), 303)
-    return _html(request, state, outcome, 422 if wanted else None)
+        draft = links.to_draft(_query(request))
+        return _html(request, draft, _work_out(request, draft))
+    parts = _parts(request, body)
+    draft = submission.from_script(parts) if _is_live(request) else submission.from_form(parts)
+    actions = (part.text for part in parts if part.name == "action")
+    wanted = next((each for each in actions if each.startswith("download")), None)
+    if wanted and not draft.remarks and (download := _download(request, draft, wanted)):
+        return download
+    result = _work_out(request, draft)
+    if not _is_live(request) and not wanted and links.says_all(draft, result):
+        address = links.address(draft, links.of_draft(draft, result))
+        anchor = f"#at-{quote(draft.focus, errors='replace')}" if draft.focus else ""
+        return RedirectResponse(f"{_root(request)}/?{address}{anchor}", 303)
+    return _html(request, draft, result, 422 if wanted else None)
 
 
-def _fits_in_a_link(state: State, outcome: outcomes.Outcome) -> bool:
-    """Whether the page at the share link would show all that this one does."""
-    extras = state.paste or state.search or state.changed_only or state.focus or state.graph
-    if extras or (state.reading and (state.reading.summary or state.reading.problems)):
-        return False
-    address = render.address(state, outcome, "").removeprefix("/?")
-    reopened = links.from_link(bodies.pairs(address.encode()))
-    return _typed(reopened) == _typed(state)
+def _parts(request: Request, body: bytes) -> list[bodies.Part]:
+    if bodies.media_type(request) == bodies.MULTIPART:
+        return bodies.parts(request, body, state.MOST_PAIRS)
+    pairs = bodies.pairs(body, state.MOST_PAIRS)
+    return [bodies.Part(name, text.encode(errors="surrogateescape"), False) for name, text in pairs]
 
 
-def _typed(state: State) -> tuple[object, ...]:
-    """What a link may fail to hold."""
-    idle = {
-        (name, argument): text
-        for name, typed in state.arguments.items()
-        for argument, text in typed.items()
-        if name not in state.goals and not submission.is_example(name, argument, text)
-    }
-    return states.to_link(state, []), state.fields.changes(), state.variables, state.kept, idle
+def _download(request: Request, draft: Draft, wanted: str) -> Response | None:
+    """Make the file that a Download button asks for, if there is one."""
+    if wanted == "download-trace":
+        from tfsession.web.page import reports
+
+        if not (draft.trace and draft.trace.id in draft.shelf.data):
+            return None
+        headers = {"Content-Disposition": 'attachment; filename="trace.json"'}
+        timeline = reports.timeline_file(draft.shelf.data[draft.trace.id])
+        return Response(timeline, headers=headers, media_type="application/json")
+    to = "binary" if "binary" in wanted else draft.format
+    result = outcome.work_out(draft, answers.service_url(request), to, "anyway" in wanted)
+    if result.config is None or result.output is None or result.is_too_large:
+        return None
+    return answers.download(result.config, writers.FORMATS[to], result.output, attach=True)
 
 
-def _html(
-    request: Request, state: State, outcome: outcomes.Outcome, status: int | None = None
-) -> Response:
-    origin = answers.service_url(request).removesuffix(_root(request))
+def _refusal(request: Request, error: InputError) -> Response:
+    """Answer a request that could not be taken. A form's address holds what it last showed."""
+    draft = Draft(to="text")
+    if request.method == "POST" and 0 < len(request.scope["query_string"]) <= limits.LINK_CHARS:
+        with suppress(InputError):
+            draft = links.to_draft(links.fallback_in(_query(request)))
+            draft.remarks.append(_NOT_TAKEN)
+    draft.remarks += map(notes.of_problem, error.problems)
+    return _html(request, draft, _work_out(request, draft), problems.status_of(error))
+
+
+def _query(request: Request) -> bodies.Pairs:
+    return bodies.pairs(request.scope["query_string"])
+
+
+def _work_out(request: Request, draft: Draft) -> Outcome:
+    result = outcome.work_out(draft, answers.service_url(request), draft.format)
+    if result.output or result.is_refused:
+        # The user's say lasts for as long as the errors that it was about.
+        draft.sheet.accepted = result.errors if result.is_forced else ""
+    return result
+
+
+def _html(request: Request, draft: Draft, result: Outcome, status: int | None = None) -> Response:
+    root, is_live = _root(request), _is_live(request)
+    site = render.Site(answers.service_url(request).removesuffix(root), root, is_live)
     # Text that is not UTF-8 has been refused by now, but it is still shown.
-    content = render.render(state, outcome, _root(request), origin).encode(errors="replace")
-    bad = outcome.problems or (state.reading and state.reading.problems)
-    status = status or (422 if bad and not _is_live(request) else 200)
+    content = render.render(draft, result, site).encode(errors="replace")
+    receipt = draft.inbox.receipt
+    is_bad = result.problems or (receipt and not receipt.summary) or draft.inbox.too_long
+    status = 200 if is_live else status or (422 if is_bad else 200)
     if "gzip" not in request.headers.get("accept-encoding", ""):
         return HTMLResponse(content, status)
     # The middleware would hand a page of this size to a thread, which costs more than the work.

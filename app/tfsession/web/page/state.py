@@ -1,118 +1,256 @@
-"""All that the page holds, and the link and the config that it comes to."""
+"""A Draft as named texts, and back. The names are those of the form's controls.
 
+The page carries these pairs as its state. Links hold those of a sheet, so its names must stay.
+"""
+
+import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import cache
 
-from tfsession import composer, presets, writers
-from tfsession.config import Config, editable, type_of
-from tfsession.findings import Finding, InputError, Problem
-from tfsession.messages import CONFIG, MESSAGES, find_message
+from pydantic import TypeAdapter, ValidationError
+
+from tfsession import budget, limits, presets
+from tfsession.findings import InputError, Problem, too_many_values
+from tfsession.messages import MESSAGES, find_message
 from tfsession.schema import releases
-from tfsession.schema.types import MessageType, message_type, type_in
-from tfsession.web import query
+from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
-from tfsession.web.page import tree, values
+from tfsession.web.page import files, notes, tree
+from tfsession.web.page.draft import Draft, Receipt, Sheet
+from tfsession.web.page.files import File
+
+# Before a file's id, it names the file's bytes.
+BLOB = "blob."
+STRAY = "other."
+# Strays can share a name, so an edit names one by its position.
+_STRAY_AT = "other-at."
+ARGUMENT = "preset."
+# The names that hold one text, each with its attribute of a Draft, or of its Inbox.
+_TEXTS = {
+    "to": "to",
+    "context": "context",
+    "host": "host",
+    "cpus": "cpus",
+    "env": "env",
+    "signature": "signature",
+    "tags": "tags",
+    "q": "search",
+    "unfolded": "unfolded",
+}
+_INBOX_TEXTS = {"paste": "text", "from": "form", "last-read": "last_read"}
+_INBOX_SWITCHES = {"too-long": "too_long", "unread": "unread"}
+# Blank controls count too, and a map's row has two.
+MOST_PAIRS = 3 * limits.PAGE_CONTROLS
+_STEPS_FOR_A_PAIR = 2
 
 
-@dataclass
-class Reading:
-    """What came of the paste box. `text` is the input, if it was text, for showing a fault."""
-
-    summary: str = ""
-    findings: tuple[Finding, ...] = ()
-    problems: tuple[Problem, ...] = ()
-    text: str = ""
+def dump(draft: Draft) -> str:
+    return json.dumps(pairs(draft), separators=(",", ":"))
 
 
-@dataclass
-class State:
-    """Text as it was typed, valid or not. `strays` are a link's values that fit no control.
-
-    `goals` are the chosen presets, and `arguments` what is typed beside any preset.
-    `kept` holds the controls of each other message, URL-encoded. `editing` names the control that
-    has the focus, and `focus` the one that should get it.
-    """
-
-    message: str = CONFIG.name
-    tf: str = releases.NEWEST
-    context: str = "local"
-    to: str = ""
-    force: bool = False
-    goals: list[str] = field(default_factory=list)
-    arguments: dict[str, dict[str, str]] = field(default_factory=dict)
-    fields: tree.Cell = field(default_factory=tree.Cell)
-    strays: Pairs = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    graph: bytes | None = None
-    kept: dict[str, str] = field(default_factory=dict)
-    paste: str = ""
-    search: str = ""
-    changed_only: bool = False
-    reading: Reading | None = None
-    problems: list[Problem] = field(default_factory=list)
-    editing: str = ""
-    focus: str = ""
-
-    @property
-    def type(self) -> MessageType:
-        """The message in the chosen release or, so that there is a form to show, in the newest."""
-        with suppress(InputError):
-            return message_type(self.message, self.tf)
-        newest = type_in(MESSAGES[self.message].full_name, releases.NEWEST)
-        assert newest
-        return newest
-
-    def choose(self, options: dict[str, str]) -> None:
-        """Take the message, release, context and format, in their usual spelling where valid."""
-        try:
-            self.message = find_message(options.get("message") or self.message).name
-        except InputError as error:
-            self.problems += error.problems
-        self.tf = options.get("tf") or self.tf
-        with suppress(InputError):
-            if not releases.release_findings(self.tf):
-                self.tf = releases.find_release(self.tf)
-        self.context = options.get("context") or self.context
-        self.to = options.get("to") or ("c" if fits("c", self.message) else "text")
+def load(draft: Draft, text: str) -> None:
+    """Fill a new Draft from what `dump` wrote."""
+    try:
+        given = json.loads(text)
+        if not isinstance(given, list) or not all(map(_is_pair, given)):
+            raise ValueError
+    except (ValueError, RecursionError):
+        raise InputError(Problem("", "The page's state is damaged.", "Open it anew.")) from None
+    _count(given)
+    for name, value in given:
+        put(draft, draft.message, name, value)
 
 
-def fits(to: str, message: str) -> bool:
-    return to in writers.FORMATS and message in writers.FORMATS[to].messages
+def pairs(draft: Draft) -> Pairs:
+    """List all that differs from a new page."""
+    inbox = draft.inbox
+    found = [("message", draft.message), ("tf", draft.tf)]
+    found += [(name, getattr(draft, attribute)) for name, attribute in _TEXTS.items()]
+    found += [(name, getattr(inbox, attribute)) for name, attribute in _INBOX_TEXTS.items()]
+    switches = {name: getattr(inbox, attribute) for name, attribute in _INBOX_SWITCHES.items()}
+    found += [
+        (name, "on") for name, on in (switches | {"changed": draft.changed_only}).items() if on
+    ]
+    chosen = {"model": draft.model, "trace": draft.trace, "input-file": inbox.file}
+    found += [(name, str(file)) for name, file in chosen.items() if file]
+    if inbox.receipt:
+        receipt = _receipts().dump_json(inbox.receipt, exclude_defaults=True)
+        found.append(("receipt", receipt.decode()))
+    for file in in_state(draft):
+        found.append((BLOB + file.id, query.to_base64(draft.shelf.data[file.id])))
+    found = [(name, text) for name, text in found if text]
+    return [*found, *kept(draft), *sheet_pairs(draft, draft.message)]
 
 
-def to_link(state: State, problems: list[Problem]) -> Pairs:
-    """The query that gives the same output from `GET /compose`, but for an uploaded graph."""
-    link = [("message", state.message), ("tf", state.tf), ("to", state.to)]
-    if state.context != "local":
-        link.append(("context", state.context))
-    link += [("preset", preset_spec(state, name)) for name in state.goals]
-    link += values.values(state.type, state.fields, "", problems)
-    if unknown := values.unknown_bytes(state.type, state.fields):
-        link.append(("base", query.to_base64(unknown)))
-    link += state.strays
-    if state.to in writers.FORMATS and writers.FORMATS[state.to].takes_variables:
-        link += [("variable", path) for path in state.variables]
-    return [*link, ("force", "true")] if state.force else link
+def in_state(draft: Draft) -> list[File]:
+    """List the files that each edit needs, and that are small enough to go with each."""
+    needed = [*(each.graph for each in draft.sheets.values()), draft.model]
+    at_hand = (each for each in needed if each and each.id in draft.shelf.data)
+    return [each for each in at_hand if len(draft.shelf.data[each.id]) <= limits.SMALL_GRAPH_BYTES]
 
 
-def build(state: State, link: Pairs) -> Config:
-    graph = state.graph if state.type.holds_graph else None
-    files = [] if graph is None else [composer.File("graph_def", graph)]
-    return composer.build(query.recipe(query.parse(link), state.message, [], files))
+def kept(draft: Draft) -> Pairs:
+    """List what is typed for the other messages, with one pair for each."""
+    others = (each for each in draft.sheets if each != draft.message)
+    encoded = {each: query.encode(sheet_pairs(draft, each)) for each in others}
+    return [("kept", f"{message}:{text}") for message, text in encoded.items() if text]
 
 
-def replace_fields(state: State, config: Config) -> None:
-    """Show a whole config in the fields, in place of goals and all else."""
-    message, graph = editable(config), state.graph
-    if type_of(config).holds_graph:
-        graph = message.graph_def.SerializeToString() if message.HasField("graph_def") else None
-        message.ClearField("graph_def")
-    fields = tree.Cell()
-    tree.put_message(type_of(config), fields, message)
-    tree.check_size(type_of(config), fields)
-    state.goals, state.strays, state.fields, state.graph = [], [], fields, graph
+def sheet_pairs(draft: Draft, message: str) -> Pairs:
+    sheet = draft.sheet_of(message)
+    found = [("preset", name) for name in sheet.goals]
+    for name, typed in sheet.arguments.items():
+        found += [(f"{ARGUMENT}{name}.{argument}", text) for argument, text in typed.items()]
+    found += tree.controls(draft.type_of(message), sheet.fields)
+    found += [(STRAY + name, text) for name, text in sheet.strays]
+    found += [("variable", each) for each in sheet.variables]
+    found += [(name, text) for name, text in (("force", sheet.accepted), ("to", sheet.to)) if text]
+    return found + attachments(sheet)
 
 
-def preset_spec(state: State, name: str) -> str:
-    typed = state.arguments.get(name, {}).items()
-    return presets.spelled(name, {key: text.strip() for key, text in typed if text.strip()})
+def attachments(sheet: Sheet) -> Pairs:
+    """List the parts of a sheet that the API's query has no name for."""
+    found = []
+    if sheet.graph:
+        found.append(("graph", str(sheet.graph)))
+    if sheet.platform_file:
+        found.append(("platform-file", sheet.platform_file))
+    return found
+
+
+def put(draft: Draft, message: str, name: str, text: str) -> None:
+    """Store one named text. What belongs to a sheet goes to that of `message`."""
+    inbox = draft.inbox
+    if name in _TEXTS:
+        setattr(draft, _TEXTS[name], text)
+    elif name in _INBOX_TEXTS:
+        setattr(inbox, _INBOX_TEXTS[name], text)
+    elif name in _INBOX_SWITCHES:
+        setattr(inbox, _INBOX_SWITCHES[name], bool(text))
+    elif name == "message":
+        _put_message(draft, text)
+    elif name == "tf":
+        draft.tf = _usual_release(text)
+    elif name == "changed":
+        draft.changed_only = bool(text)
+    elif name in ("model", "trace"):
+        setattr(draft, name, files.parse(text))
+    elif name == "input-file":
+        inbox.file = files.parse(text)
+    elif name == "receipt":
+        with suppress(ValidationError):
+            inbox.receipt = _receipts().validate_json(text.encode(errors="replace"))
+    elif name.startswith(BLOB):
+        draft.shelf.data[name.removeprefix(BLOB)] = query.from_base64(text, "file")
+    elif name == "kept":
+        other, _, encoded = text.partition(":")
+        if other in MESSAGES and other not in draft.sheets:
+            put_encoded(draft, other, encoded)
+    else:
+        _put_in_sheet(draft, message, name, text)
+
+
+def take_back(draft: Draft, message: str, name: str, text: str) -> None:
+    """Untick a checkbox."""
+    sheet = draft.sheet_of(message)
+    ticked = {"preset": sheet.goals, "variable": sheet.variables}.get(name)
+    if ticked is None:
+        put(draft, message, name, "")
+    elif text in ticked:
+        ticked.remove(text)
+
+
+def put_encoded(draft: Draft, message: str, encoded: str) -> None:
+    """Store the pairs of a sheet, as a link holds them."""
+    given = bodies.pairs(encoded.encode(errors="replace"), MOST_PAIRS)
+    _count(given)
+    for name, text in given:
+        _put_in_sheet(draft, message, name, text)
+
+
+def _put_in_sheet(draft: Draft, message: str, name: str, text: str) -> None:
+    sheet = draft.sheet_of(message)
+    if name == "preset" and text in presets.PRESETS:
+        if text not in sheet.goals:
+            sheet.goals.append(text)
+    elif name.startswith(ARGUMENT):
+        preset, _, argument = name.removeprefix(ARGUMENT).partition(".")
+        put_argument(sheet, preset, argument, text)
+    elif name == "variable":
+        # One more than the limit is enough for the writer to say so.
+        if text not in sheet.variables and len(sheet.variables) <= limits.VARIABLES:
+            sheet.variables.append(text)
+    elif name == "force":
+        sheet.accepted = text
+    elif name == "to":
+        sheet.to = text
+    elif name == "graph":
+        sheet.graph = files.parse(text)
+    elif name == "platform-file":
+        sheet.platform_file = text
+    elif name.startswith(STRAY):
+        sheet.strays.append((name.removeprefix(STRAY), text))
+    elif name.startswith(_STRAY_AT):
+        for index, (stray, _) in enumerate(sheet.strays):
+            if name == f"{_STRAY_AT}{index}":
+                sheet.strays[index] = stray, text
+    elif text or "[" in name or name.endswith("#") or _is_typed(draft, message, name):
+        fits = tree.put_control(draft.type_of(message), sheet.fields, name, text)
+        if not fits and text.strip():
+            sheet.strays.append((name, text))
+
+
+def put_argument(sheet: Sheet, preset: str, argument: str, text: str) -> None:
+    """Store what is typed beside a goal, unless it is what a new form has there."""
+    arguments = presets.PRESETS[preset].arguments if preset in presets.PRESETS else ()
+    for each in arguments:
+        if each.name == argument:
+            typed = sheet.arguments.setdefault(preset, {})
+            typed[argument] = text
+            if text == first_text(each):
+                del typed[argument]
+
+
+def first_text(argument: presets.Argument) -> str:
+    """Give what a new form has in an argument's box."""
+    return argument.example if argument.default is None else ""
+
+
+def _is_typed(draft: Draft, message: str, name: str) -> bool:
+    """Tell whether the tree has a control already. A form sends hundreds that are blank."""
+    cell = draft.sheet_of(message).fields
+    for each in name.split("."):
+        cell = cell.fields.get(each, tree.BLANK)
+    return cell is not tree.BLANK
+
+
+def _put_message(draft: Draft, text: str) -> None:
+    try:
+        draft.message = find_message(text or draft.message).name
+    except InputError as error:
+        draft.remarks += map(notes.of_problem, error.problems)
+
+
+def _usual_release(text: str) -> str:
+    """Spell a release as the list does. One that is not in the list stays as it is."""
+    with suppress(InputError):
+        if not releases.release_findings(text or None):
+            return releases.find_release(text or None)
+    return text
+
+
+def _is_pair(value: object) -> bool:
+    if not isinstance(value, list) or len(value) != 2:
+        return False
+    return isinstance(value[0], str) and isinstance(value[1], str)
+
+
+def _count(given: Pairs) -> None:
+    if len(given) > MOST_PAIRS:
+        raise too_many_values(MOST_PAIRS)
+    budget.spend(_STEPS_FOR_A_PAIR * len(given))
+
+
+@cache
+def _receipts() -> TypeAdapter[Receipt]:
+    return TypeAdapter(Receipt)

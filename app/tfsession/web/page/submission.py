@@ -1,166 +1,155 @@
-"""A submitted form as a State, with its buttons' actions carried out."""
+"""A posted form as a Draft.
 
-from contextlib import suppress
-from dataclasses import replace
+The script sends the page's last state, and the steps since. A browser without it sends that state
+with every control, and at most one step.
+"""
 
-from google.protobuf.message import DecodeError
-
-from tfsession import limits, presets, readers
-from tfsession.config import stated
-from tfsession.findings import InputError, too_large
+from tfsession import limits, presets
+from tfsession.findings import too_large
 from tfsession.messages import MESSAGES
-from tfsession.web import bodies, query
-from tfsession.web.bodies import Part
-from tfsession.web.page import links, pasting, tree
-from tfsession.web.page import state as states
-from tfsession.web.page.state import Reading, State
+from tfsession.web.bodies import Pairs, Part
+from tfsession.web.page import files, pasting, state, steps, tree
+from tfsession.web.page.draft import Draft, Sheet
+from tfsession.web.page.notes import Note
+from tfsession.web.page.steps import Run
 
-# The page's own controls. Every other name is a field's.
-CONTROLS = (
-    *("message", "shown", "tf", "context", "to", "force", "preset", "variable", "kept"),
-    *("paste", "file", "graph", "q", "changed", "action", "link", "editing"),
+# The parts that are about the request, and name no control.
+_ENVELOPE = ("state", "action", "editing", "held", "whole", "shown")
+# A state, a second one to undo to, and a paste, each with its escapes.
+TEXT_BYTES = 3 * limits.ENVELOPE_BYTES
+_LOOK_FIRST = Note(
+    "Nothing was downloaded, since the form has changed more than it could show.",
+    "Look it over, then press Download again.",
+    "note",
 )
-# Of those, the ones that each message has for itself.
-_PER_MESSAGE = ("to", "force", "preset", "variable")
-_STRAY = "other."
 
 
-def from_form(parts: list[Part]) -> State:
-    texts = [(part.name, part.text) for part in parts if not part.is_file and part.name != "graph"]
-    if sum(len(name) + len(text) for name, text in texts) > limits.ENVELOPE_BYTES:
-        raise too_large("The form", limits.ENVELOPE_BYTES)
-    controls = {name: text for name, text in texts if name in CONTROLS}
-    if "link" in controls:
-        # Back and Forward open a link, and bring along what no link can hold.
-        state = links.from_link(bodies.pairs(_encoded(controls["link"])))
-        state.reading = Reading()
+def from_script(parts: list[Part]) -> Draft:
+    run = _start(parts)
+    for step in _texts(parts, "action"):
+        steps.carry_out(run, step)
+    run.draft.editing = "".join(_texts(parts, "editing"))
+    return run.draft
+
+
+def from_form(parts: list[Part]) -> Draft:
+    """Take a plain form. Whatever it could not show before it was sent holds a download back."""
+    run = _start(parts)
+    draft, actions = run.draft, _texts(parts, "action")
+    draft.whole = True
+    controls = [(part.name, part.text) for part in parts if _is_control(part)]
+    if _texts(parts, "state"):
+        is_unseen = _take_changes(run, controls)
     else:
-        state = _typed(texts, controls)
-        state.editing = controls.get("editing", "")
-    state.paste, state.search = controls.get("paste", ""), controls.get("q", "")
-    state.changed_only = "changed" in controls
-    _take_graph(state, parts)
-    # Rows are named by position, so go by the names in the form before any of them changes.
-    actions = [text for name, text in texts if name == "action"]
-    for action in dict.fromkeys(a for a in actions if a.startswith("remove:")):
-        _remove_row(state, action.removeprefix("remove:"))
-    for action in (a for a in actions if a.startswith("add:")):
-        _add_row(state, action.removeprefix("add:"))
-    if "remove-graph" in actions or ("clear" in actions and state.type.holds_graph):
-        state.graph = None
-    if "clear" in actions:
-        _take_over(state, State(state.message))
-        state.paste = state.search = ""
-        state.changed_only = False
-    if "link" not in controls:
-        _switch_message(state, controls.get("message", state.message), texts)
-    dropped = next((part.data for part in parts if part.name == "file" and part.is_file), None)
-    if dropped is not None or "read" in actions or "merge" in actions:
-        pasting.read(state, state.paste if dropped is None else dropped, "merge" in actions)
-    return state
+        # A program's form, which no page has shown.
+        is_unseen = False
+        state.put(draft, draft.message, "message", dict(controls).get("message", ""))
+        run.shown = draft.message
+        _take_controls(run, controls)
+
+    reading = [each for each in actions if each in pasting.VERBS]
+    for name, file in run.chosen.items():
+        if name in ("file", MESSAGES[run.shown].graph_field):
+            control = "paste" if name == "file" else name
+            if not steps.choose(run, file, control, at_once=not reading):
+                # The button only served to send the file.
+                actions = [each for each in actions if each not in reading]
+            is_unseen = is_unseen or draft.sheet.graph != file
+    for step in actions:
+        steps.carry_out(run, step)
+    if is_unseen and any(each.startswith("download") for each in actions):
+        run.draft.remarks.append(_LOOK_FIRST)
+    return run.draft
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+def _take_changes(run: Run, controls: Pairs) -> bool:
+    """Do what the script would have done at each change, and tell if the user must see it."""
+    draft = run.draft
+    before, ticked = set(state.pairs(draft)), list(draft.sheet.goals)
+    _take_controls(run, controls)
+    changed = {name for name, _ in before.symmetric_difference(state.pairs(draft))}
+    draft.focus = _first_of(controls, changed)
+
+    sheet = draft.sheet
+    edited = {name.split(".")[1] for name in changed if name.startswith(state.ARGUMENT)}
+    idle = sorted(edited.difference(sheet.goals, ticked))
+    sheet.goals += idle
+
+    steps.edit(run, "message", dict(controls).get("message", draft.message))
+    if draft.sheet is not sheet:
+        draft.focus = "message"
+        for name in [each for each in sheet.goals if each not in ticked]:
+            _move_goal(name, sheet, draft)
+    return bool(idle) or "paste" in changed or draft.sheet is not sheet
 
 
-def _typed(texts: bodies.Pairs, controls: dict[str, str]) -> State:
-    state = State(force="force" in controls)
-    state.choose(controls | {"message": controls.get("shown") or controls.get("message", "")})
-    of = state.type
-    for name, text in texts:
-        if name == "preset" and text in presets.PRESETS:
-            state.goals = list(dict.fromkeys([*state.goals, text]))
-        elif name.startswith("preset."):
-            preset, _, argument = name.removeprefix("preset.").partition(".")
-            state.arguments.setdefault(preset, {})[argument] = text
-        elif name == "variable":
-            state.variables.append(text)
-        elif name == "kept" and text.partition(":")[0] in MESSAGES:
-            state.kept[text.partition(":")[0]] = text.partition(":")[2]
-        elif name.startswith(_STRAY):
-            if text.strip():
-                state.strays.append((name.removeprefix(_STRAY), text))
-        elif name in CONTROLS or name.startswith("graph_def") or not (text or "[" in name):
-            continue
-        elif not tree.put_control(of, state.fields, name, text) and text.strip():
-            state.strays.append((name, text))
-    for goal in state.goals:
-        examples = {a.name: a.example for a in presets.PRESETS[goal].arguments if not a.default}
-        state.arguments[goal] = examples | state.arguments.get(goal, {})
-    _name_unknown_fields(state)
-    return state
+def _move_goal(name: str, sheet: Sheet, draft: Draft) -> None:
+    """Give a newly chosen message a goal that was ticked with it, if the goal fits it."""
+    if draft.message in presets.PRESETS[name].messages:
+        sheet.goals.remove(name)
+        state.put(draft, draft.message, "preset", name)
+        draft.sheet.arguments[name] = sheet.arguments.pop(name, {})
 
 
-def _name_unknown_fields(state: State) -> None:
-    """Bytes that one release could not name are fields like any other in a release that can."""
-    for of, cell in tree.messages(state.type, state.fields):
-        if cell.unknown and of.release == state.type.release:
-            with suppress(InputError, DecodeError):
-                tree.put_message(
-                    of, cell, stated(readers.read(cell.unknown, of, "binary", limits.CONFIG))
-                )
-
-
-def _take_graph(state: State, parts: list[Part]) -> None:
-    """A file input cannot be filled in again, so the form carries the graph in a hidden field."""
+def _start(parts: list[Part]) -> Run:
+    """Load the last state, and put the files that came with it on the shelf."""
+    # A paste of any length is given back, with an error.
+    texts = (part for part in parts if not part.is_file and not part.name.startswith(state.BLOB))
+    if sum(len(part.name) + len(part.data) for part in texts if part.name != "paste") > TEXT_BYTES:
+        raise too_large("The form", TEXT_BYTES)
+    draft, chosen = Draft(whole=bool(_texts(parts, "whole"))), {}
+    draft.shelf.in_browser.update(_texts(parts, "held"))
+    for text in _texts(parts, "state")[:1]:
+        state.load(draft, text)
     for part in parts:
-        if part.name == "graph" and state.graph is None:
-            state.graph = query.from_base64(part.text, "graph_def")
-    upload = next((part for part in parts if part.name == "graph_def" and part.is_file), None)
-    if upload and len(upload.data) > limits.GRAPH_BYTES:
-        (problem,) = too_large("the graph", limits.GRAPH_BYTES).problems
-        state.problems.append(replace(problem, path="graph_def"))
-    elif upload:
-        state.graph = upload.data
+        known_as = part.name.removeprefix(state.BLOB) if part.name.startswith(state.BLOB) else ""
+        if part.is_file and (not known_as or files.is_id(known_as)):
+            file = draft.shelf.add(part.file_name or "the file", part.data, known_as)
+            chosen[part.name] = file
+        elif known_as:
+            state.put(draft, draft.message, part.name, part.text)
+    return Run(draft, draft.message, chosen)
 
 
-def _add_row(state: State, name: str) -> None:
-    field, cell, is_row = tree.find(state.type, state.fields, name) or (None, state.fields, False)
-    if field and field.shape == "single" and field.type:
-        cell.present, state.focus = True, name
-    elif field and field.shape != "single" and not is_row:
-        cell.rows[object()] = tree.Cell()
-        state.focus = f"{name}[{len(cell.rows) - 1}]"
+def _texts(parts: list[Part], name: str) -> list[str]:
+    return [part.text for part in parts if part.name == name and not part.is_file]
 
 
-def _remove_row(state: State, name: str) -> None:
-    parent, _, index = name.removesuffix("]").rpartition("[")
-    if found := tree.find(state.type, state.fields, parent):
-        found[1].rows.pop(index, None)
-        state.focus = parent
+def _is_control(part: Part) -> bool:
+    return not (part.is_file or part.name in _ENVELOPE or part.name.startswith(state.BLOB))
 
 
-def is_example(preset: str, argument: str, text: str) -> bool:
-    """Whether a goal's argument is as a new form has it."""
-    arguments = presets.PRESETS[preset].arguments if preset in presets.PRESETS else ()
-    return any((a.name, "" if a.default else a.example) == (argument, text) for a in arguments)
+def _take_controls(run: Run, controls: Pairs) -> None:
+    """Put each control over the state. An unticked checkbox is not sent, so untick all first."""
+    draft, sheet = run.draft, run.draft.sheet
+    goals, variables = sheet.goals, sheet.variables
+    sheet.goals, sheet.variables, sheet.strays, sheet.accepted = [], [], [], ""
+    draft.changed_only = False
+    for _, cell in tree.messages(draft.type, sheet.fields):
+        cell.present, cell.dropped, cell.unknown = False, cell.unknown or cell.dropped, b""
+
+    last = dict(controls)
+    for name, text in controls:
+        if name not in ("message", "paste", "from"):
+            state.put(draft, run.shown, name, text)
+    sheet.goals = _in_order_of(goals, sheet.goals)
+    sheet.variables = _in_order_of(variables, sheet.variables)
+
+    form = draft.inbox.form
+    paste = last.get("paste", draft.inbox.text).replace("\r\n", "\n")
+    if paste != draft.inbox.text:
+        steps.edit(run, "paste", paste)
+    if last.get("from", form) != form:
+        steps.edit(run, "from", last["from"])
 
 
-def _switch_message(state: State, message: str, texts: bodies.Pairs) -> None:
-    """Put what is typed aside, and bring back what was typed for the other message."""
-    if message == state.message or message not in MESSAGES:
-        return
-    own = [(name, text) for name, text in texts if _is_worth_keeping(name, text)]
-    if len(own) > 1 or not states.fits(state.to, message):
-        state.kept[state.message] = query.encode(own)
-    back = bodies.pairs(_encoded(state.kept.pop(message, "")))
-    other = _typed(back, dict(back) | {"shown": message, "tf": state.tf})
-    # A format that had to give way comes back with its message.
-    if not states.fits(state.to, message) or (back and not states.fits(other.to, state.message)):
-        state.to = other.to
-    _take_over(state, other)
+def _in_order_of(earlier: list[str], now: list[str]) -> list[str]:
+    return [each for each in dict.fromkeys([*earlier, *now]) if each in now]
 
 
-def _is_worth_keeping(name: str, text: str) -> bool:
-    if name.startswith("preset."):
-        preset, _, argument = name.removeprefix("preset.").partition(".")
-        return not is_example(preset, argument, text)
-    return bool(text) and (name in _PER_MESSAGE or name not in CONTROLS)
-
-
-def _take_over(state: State, other: State) -> None:
-    """All that belongs to one message."""
-    state.message, state.fields, state.strays = other.message, other.fields, other.strays
-    state.goals, state.arguments = other.goals, other.arguments
-    state.variables, state.force, state.reading = other.variables, other.force, Reading()
+def _first_of(controls: Pairs, changed: set[str]) -> str:
+    """Find where the user was, so that the new page opens there and not at its top."""
+    name = next((name for name, _ in controls if name in changed), "")
+    if name.startswith(state.ARGUMENT):
+        return name.rpartition(".")[0]
+    return name.removesuffix(".key").removesuffix(".value")

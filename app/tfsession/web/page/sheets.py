@@ -1,0 +1,75 @@
+"""A Config into a sheet's fields."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfsession import budget, paths
+from tfsession.config import Config, editable, reading, type_of
+from tfsession.config.origin import Gap
+from tfsession.schema.types import MessageType
+from tfsession.web.page import files, state, tree, values
+from tfsession.web.page.draft import Draft, Sheet
+from tfsession.web.page.tree import Cell
+
+_STEPS_FOR_A_CONTROL = 5
+
+
+def lay_over(draft: Draft, sheet: Sheet, config: Config, name: str) -> None:
+    """Put a config on top of what a sheet holds. `name` says where a graph in it came from."""
+    of, message, origin = type_of(config), editable(config), reading(config)
+    graph_field = of.message.graph_field if of.message else None
+    if graph_field and message.HasField(graph_field):
+        data = getattr(message, graph_field).SerializeToString()
+        sheet.graph = draft.shelf.add(f"the graph in {name}", data)
+        message.ClearField(graph_field)
+    elif sheet.fields.fields:
+        for path in _emptied_lists(config.to_dict(), ""):
+            _empty(of, sheet.fields, path)
+    tree.put_message(of, sheet.fields, message)
+    for gap in origin.gaps:
+        _ask(of, sheet.fields, gap)
+    sheet.platform_file = origin.platform_file or sheet.platform_file
+    budget.foresee(_STEPS_FOR_A_CONTROL * tree.size(of, sheet.fields))
+
+
+def stamp(draft: Draft) -> str:
+    """Make a stamp of all that reading a paste would replace. An untouched sheet has none."""
+    typed = [
+        (name, text)
+        for name, text in state.sheet_pairs(draft, draft.message)
+        if text and name not in ("to", "force") and not name.startswith(state.ARGUMENT)
+    ]
+    return files.stamp(sorted(typed)) if typed else ""
+
+
+def stamp_at(found: values.Values, path: str) -> str:
+    """Make a stamp of what is typed at a path, and inside it."""
+    return files.stamp([pair for pair in found.typed if paths.within(pair[0], path)])
+
+
+def _ask(of: MessageType, root: Cell, gap: Gap) -> None:
+    """Put a question on the open field, or on the nearest one around it that the form has."""
+    cell = root
+    for path in reversed(paths.enclosing(gap.path)):
+        place = tree.find_path(of, root, path)
+        if place:
+            cell = place.cell
+            break
+    reason = gap.reason[:1].upper() + gap.reason[1:]
+    cell.text = ""
+    cell.question = f"Line {gap.line}: {gap.reason}" if gap.line else reason
+
+
+def _emptied_lists(data: dict[str, Any], parent: str) -> Iterator[str]:
+    """List what JSON states as `[]`, which a parsed message cannot show."""
+    for name, value in data.items():
+        if value == []:
+            yield paths.child(parent, name)
+        elif isinstance(value, dict):
+            yield from _emptied_lists(value, paths.child(parent, name))
+
+
+def _empty(of: MessageType, root: Cell, path: str) -> None:
+    place = tree.find_path(of, root, path)
+    if place:
+        place.cell.rows = {}

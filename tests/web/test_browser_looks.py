@@ -1,0 +1,46 @@
+"""Accessibility and layout, in real Chromium."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.web import tiny
+from tests.web.browsing import INTRA, choose, settled
+
+BUSY = (
+    f"/?tf=2.15&preset=gpu-memory:mb=512&{INTRA}=-1&device_count.cpu=2&force=true&base=-AcB"
+    "&graph_options.rewrite_options.custom_optimizers.0.parameter_map.x.list.i=1&variable=placement_period"
+)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize(
+    ("address", "width"),
+    [("/", 1280), (BUSY, 1280), (BUSY, 360), ("/?message=RegisterGraphRequest&oops=1", 360)],
+)
+def test_axe_finds_nothing_and_nothing_overflows(open_page, theme, address, width):
+    page = open_page(address, color_scheme=theme, viewport={"width": width, "height": 800})
+    page.locator("#paste").fill("oops: 1")
+    page.get_by_role("button", name="Read into the fields").click()
+    settled(page)
+    if address == BUSY:
+        page.evaluate(
+            "document.querySelectorAll('details').forEach((each) => { each.open = true; })"
+        )
+    results = Axe().run(page)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+def test_the_reports_pass_axe_and_do_not_overflow(open_page, theme, width):
+    page = open_page(
+        "/?message=CallableOptions", color_scheme=theme, viewport={"width": width, "height": 800}
+    )
+    choose(page, "saved_model.pb", tiny.saved_model())
+    choose(page, "run.pb", tiny.trace())
+    expect(page.locator("#timeline")).to_have_css("display", "grid")
+    settled(page)
+    results = Axe().run(page)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,0 +1,89 @@
+"""What a paste brings besides its values: open fields, several configs, and its surroundings."""
+
+import pytest
+
+import tfsession
+from tests.web.forms import Form
+
+INTRA = "intra_op_parallelism_threads"
+OPEN_FIELD = f"""import tensorflow as tf
+config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+config.{INTRA} = args.threads
+session = tf.compat.v1.Session(config=config)"""
+TWO_SESSIONS = f"""import tensorflow as tf
+training = tf.compat.v1.ConfigProto({INTRA}=8)
+tf.compat.v1.Session(config=training)
+testing = tf.compat.v1.ConfigProto({INTRA}=2)
+tf.compat.v1.Session(config=testing)"""
+MANIFEST = """apiVersion: v1
+kind: Pod
+spec:
+  containers:
+  - name: serving
+    image: tensorflow/serving
+    args: ["--tensorflow_intra_op_parallelism=16"]
+    resources:
+      limits:
+        cpu: 1500m
+"""
+PLATFORM_FILE = """platform_configs { key: "tensorflow" value { source_adapter_config {
+  [type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig] { legacy_config {
+    batching_parameters { max_batch_size { value: 77 } }
+    session_config { intra_op_parallelism_threads: 4 }
+} } } } }"""
+
+
+@pytest.fixture
+def pasted(client):
+    return lambda text: Form(client.get("/")).live(client, f"set:paste={text}", "offer")
+
+
+def test_an_open_field_is_asked_for_until_it_is_filled_or_declined(client, pasted):
+    form = pasted(OPEN_FIELD)
+    assert form["allow_soft_placement"] == "true"
+    for each in (form, Form(client.get(form.link))):
+        assert "Line 3" in each.words(f"notes-{INTRA}", "ul")
+        assert each.submit(client, "download-binary-anyway").status_code == 422
+    assert form.live(client, f"set:{INTRA}=6").download(client).hex() == "10063801"
+    assert form.live(client, f"decline:{INTRA}").download(client).hex() == "3801"
+
+
+def test_the_user_chooses_among_several_configs(client, pasted):
+    form = pasted(TWO_SESSIONS)
+    assert form[INTRA] == ""
+    assert "testing, line 4" in form.text and 'value="read:1"' in form.text
+    assert form.live(client, "read:1").download(client).hex() == "1002"
+
+
+def test_a_manifest_gives_its_host_and_its_limit(pasted):
+    form = pasted(MANIFEST)
+    assert (form["host"], form["cpus"], form[INTRA]) == ("serving", "1.5", "16")
+    assert "1.5" in form.words(f"notes-{INTRA}", "ul")
+
+
+def test_a_platform_file_keeps_its_other_settings_through_an_edit_and_in_the_link(client, pasted):
+    form = pasted(PLATFORM_FILE).live(client, f"set:{INTRA}=2")
+    for each in (form, Form(client.get(form.link))):
+        written = each.submit(client, "download").content
+        assert b"value: 77" in written
+        assert bytes(tfsession.read(written)).hex() == "1002"
+    without = form.live(client, "forget:platform-file")
+    assert b"77" not in without.submit(client, "download").content
+
+
+def test_a_small_binary_graph_under_the_paste_box_is_a_graph_and_no_request(client):
+    graph = bytes.fromhex("0a090a016e12044e6f4f70")
+    parts = {"message": "RegisterGraphRequest", "action": "read"}
+    form = Form(client.post("/", data=parts, files={"file": ("g.pb", graph)}))
+    assert form.download(client) == b"\x12\x0b" + graph
+
+
+def test_an_empty_file_is_an_empty_config(client):
+    form = Form(client.post("/", data={"action": "read"}, files={"file": ("empty.pb", b"")}))
+    assert "The fields now hold 0 settings" in form.text
+
+
+def test_a_merged_empty_list_empties_the_list(client):
+    form = Form(client.get("/?device_filters=a&placement_period=1"))
+    merged = form.live(client, 'set:paste={"device_filters": []}', "merge")
+    assert merged.download(client).hex() == "1801"

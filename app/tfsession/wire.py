@@ -52,6 +52,9 @@ def delimited_field(number: int, payload: bytes) -> bytes:
 
 def read_varint(data: bytes, offset: int, end: int) -> tuple[int, int]:
     """Read the number at `offset`. It comes with the offset after it."""
+    # Nearly every tag and length is one byte.
+    if offset < end and data[offset] < 0x80:
+        return data[offset], offset + 1
     value = shift = 0
     for position in range(offset, min(end, offset + _LONGEST_VARINT)):
         byte = data[position]

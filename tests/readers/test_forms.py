@@ -166,6 +166,8 @@ def test_a_type_that_only_fills_a_field_is_read_as_binary_or_text():
 def test_bytes_load_no_parser_and_odd_python_prints_no_warning():
     script = r"""
 import sys, warnings, tfsession
+tfsession.compose(presets=["gpu-growth"])
+assert "tfsession.readers.source" not in sys.modules
 tfsession.read("3801")
 assert not {"yaml", "pydantic", "tfsession.source.sites"} & set(sys.modules)
 warnings.simplefilter("always")

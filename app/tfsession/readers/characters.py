@@ -9,9 +9,7 @@ from tfsession.findings import InputError, Problem
 # What web pages and word processors put where a space was typed, the no-break space above all.
 _ODD_SPACES = "\xa0\u2028\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200C)))
 # A string such as "a b", which is kept as it is, or else one odd space.
-_STRING_OR_SPACE = re.compile(
-    rf"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{_ODD_SPACES}]"""
-)
+_STRING_OR_SPACE = rf"""("(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{_ODD_SPACES}]"""
 
 
 def decoded(given: bytes | str) -> str:
@@ -36,7 +34,7 @@ def with_plain_spaces(text: str) -> str:
     """Put a space in the place of each odd one outside quotes. Every position stays."""
     if text.isascii() or not any(space in text for space in _ODD_SPACES):
         return text
-    return _STRING_OR_SPACE.sub(lambda match: match["string"] or " ", text)
+    return re.sub(_STRING_OR_SPACE, lambda match: match[1] or " ", text)
 
 
 def unseen_addition(given: bytes | str) -> str | None:

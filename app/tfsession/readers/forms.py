@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from tfsession.config import notices
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.readers import (
     binary,
@@ -89,3 +90,4 @@ FORMS = {
         ),
     )
 }
+RULES = (*notices.RULES, *code.RULES)

@@ -5,6 +5,7 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from tfsession import limits, situation
 from tfsession.config import Config, noted, notices, reading, with_reading
@@ -12,7 +13,9 @@ from tfsession.findings import InputError
 from tfsession.hosts import HOSTS
 from tfsession.messages import MESSAGES
 from tfsession.readers import characters
-from tfsession.readers.source import Source
+
+if TYPE_CHECKING:
+    from tfsession.readers.source import Source
 
 _COMMENT = r"(?m)^[ \t>]*+(?://|#) ++"
 # Such as `// RunOptions for TensorFlow 2.4`.
@@ -45,7 +48,7 @@ def find(given: bytes | str) -> Header | None:
     return in_text(characters.with_plain_spaces(text))
 
 
-def heeded(source: Source, config: Config) -> Config:
+def heeded(source: "Source", config: Config) -> Config:
     """Take over the situation that a header states, and warn if it is for another release."""
     header = in_text(source.text[: limits.TEXT_BYTES])
     if header is None:

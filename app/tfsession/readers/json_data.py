@@ -18,11 +18,9 @@ from tfsession.schema.types import MessageType
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 # An object, perhaps under `//` comments: `{"`, `{}`, or `{` and a typographic quote.
-_START = re.compile(r"""(?:\s++|//.*+)*+\{\s*+(?:["}\u201c]|//|/\*|\Z)""")
+_START = r"""(?:\s++|//.*+)*+\{\s*+(?:["}\u201c]|//|/\*|\Z)"""
 # Passes over all that JSON has, so it stops only at something else.
-_PLAIN = re.compile(
-    rf"(?:[\s\d{{}}\[\]:.+eE-]++|{_STRING}|true|false|null|,(?![ \t]*+\n\s*+[}}\]]))*+"
-)
+_PLAIN = rf"(?:[\s\d{{}}\[\]:.+eE-]++|{_STRING}|true|false|null|,(?![ \t]*+\n\s*+[}}\]]))*+"
 _MARK = re.compile(r'["{}\[\],]')
 # Such as `"key":`.
 _ENTRY = r'\s*+"\w++"\s*+:'
@@ -61,9 +59,9 @@ def read_plain(given: bytes | str, of: MessageType) -> Config | None:
 def is_json(source: Source) -> bool:
     """Tell whether the input is JSON, even if broken, and is not a dict of Python's."""
     body = source.body
-    if not _START.match(body):
+    if not re.match(_START, body):
         return bool(re.match(_ENTRY, body) and source.attempt(read_json))
-    plain = _PLAIN.match(body)
+    plain = re.match(_PLAIN, body)
     if plain is None or plain.end() == len(body):
         return True
     has_json_words = re.search(r"\b(?:true|false|null)\b", re.sub(_STRING, "", body))

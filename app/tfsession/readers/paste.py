@@ -19,11 +19,11 @@ _SHELL = r"[ \t]*+(?:[\w.-]++@[\w.:~/-]++ ?[$#%]|\$|PS [^>\n]*+>|\(gdb\)) "
 _COLOURS = r"\x1b\[[\d;]*+m"
 # As editors, `cat -n` and tracebacks print it: `  12 `, `12 | ` or `---> 12 `. But `12: ` is a key.
 _LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?([1-9][0-9]{0,5})(?: \| ?|[ \t]|(?![^\n]))"
-_NUMBERED_LINE = re.compile(rf"(?m)^(?P<gutter>{_LINE_NUMBER})(?P<code>.*+)")
+_NUMBERED_LINE = rf"(?m)^(?P<gutter>{_LINE_NUMBER})(?P<code>.*+)"
 _NUMBERED_LINES = rf"(?m)^{_LINE_NUMBER}.*+(?:(?:\n[ \t]*+)++{_LINE_NUMBER}.*+)++"
 # Such as `cat > config.yaml <<'EOF'`.
 _HEREDOC = r"""(?m)^[ \t]*+(?:\$ )?cat [^<\n]*+<<-? ?['"]?(\w++).*+"""
-_ONE_WORD = re.compile(r"(?m)^[ \t]*+(\w++)[ \t]*+$")
+_ONE_WORD = r"(?m)^[ \t]*+(\w++)[ \t]*+$"
 
 
 def blank(text: str) -> str:
@@ -71,7 +71,7 @@ def _heredoc_content(text: str) -> str:
     start = re.search(_HEREDOC, text)
     if start is None:
         return text
-    end = _ONE_WORD.search(text, start.end())
+    end = re.compile(_ONE_WORD).search(text, start.end())
     if end is None or end[1] != start[1]:
         return text
     return _only(text, start.end(), end.start())
@@ -94,7 +94,7 @@ def _unmarked(text: str) -> str:
 
 def _without_numbers(lines: re.Match[str]) -> str:
     """Remove the numbers before lines of code, if they count up. The code stays aligned."""
-    rows = list(_NUMBERED_LINE.finditer(lines[0]))
+    rows = list(re.finditer(_NUMBERED_LINE, lines[0]))
     numbers = [int(row[2]) for row in rows]
     counts_up = numbers == list(range(numbers[0], numbers[0] + len(rows)))
     # Rows of bytes may count up by chance, but have no name before a bracket, a colon or an =.
@@ -106,7 +106,7 @@ def _without_numbers(lines: re.Match[str]) -> str:
         margin = " " * min(narrowest, len(row["gutter"]))
         return (margin + row["code"]).ljust(len(row[0]))
 
-    return _NUMBERED_LINE.sub(unnumbered, lines[0])
+    return re.sub(_NUMBERED_LINE, unnumbered, lines[0])
 
 
 def _unfenced(text: str) -> str:

@@ -1,0 +1,37 @@
+"""The way of an input through detection and its reader, and what holds in every form."""
+
+from dataclasses import replace
+
+from tfsession.config import Config, noted, notices
+from tfsession.findings import InputError, Problem, not_one_of
+from tfsession.readers import binary, header, other_files
+from tfsession.readers.detection import detect
+from tfsession.readers.forms import FORMS, Form
+from tfsession.readers.source import Source
+
+
+def read(source: Source, form: str | None) -> Config:
+    if form is not None and form not in FORMS:
+        raise not_one_of("from", form, "an input form", FORMS)
+    try:
+        config = _read_as(FORMS[form] if form else detect(source), source)
+    except InputError as error:
+        raise other_files.explained(source, error) from None
+    other_files.refuse(source, config)
+    return config
+
+
+def _read_as(form: Form, source: Source) -> Config:
+    if not form.holds(source.type):
+        held = " or ".join(form.messages)
+        detail = f"The input is {form.summary}, which holds a {held}, not {source.type.name}."
+        raise InputError(Problem("message", detail, f"Read it as {held}."))
+    # No bytes at all are a valid config, whichever form was expected.
+    reader = form.read if source.given else binary.read_binary
+    config = replace(source.once(reader), form=form.name)
+    is_text = reader not in (binary.read_binary, binary.read_delimited)
+    if not source.given or (is_text and (not source.text or source.text.isspace())):
+        detail = "The input is empty, so every field has its default."
+        fix = "If it should hold settings, check the step that wrote it."
+        return noted(config, notices.EMPTY_INPUT.at("", detail, fix))
+    return header.heeded(source, config) if is_text else config

@@ -48,7 +48,7 @@ def installed(request, tmp_path_factory):
 
 # For each command, its arguments and a part of its output. Each needs other shipped files.
 USES = {
-    "compose": ("--preset=signature --message=CallableOptions --model=model --to=c", "TF_"),
+    "compose": ("--preset=signature --message=CallableOptions --model=model --to=cpp", "x:0"),
     "decode": ("--data=32022001 --tf=1.15 --to=yaml", "allow_growth: true"),
     "check": ("--data=1001 --tf=all --host=cppflow --cpus=2 --model=model --json", "findings"),
     "diff": ("--data=1001 --data=EAE= --json", '"differences": []'),

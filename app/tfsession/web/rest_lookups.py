@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
@@ -127,7 +128,10 @@ async def rules() -> Rules:
     return {"rules": lookups.rules()}
 
 
-@health_router.head("/healthz", include_in_schema=False)
-@health_router.get("/healthz", operation_id="health", summary="Whether the service is up")
-async def healthz() -> Health:
-    return Health(status="ok")
+# OpenAPI would list HEAD as a second operation of the same name, so GET is declared again for it.
+@health_router.get(
+    "/healthz", operation_id="health", summary="Whether the service is up", response_model=Health
+)
+@health_router.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
+async def healthz() -> Response:
+    return JSONResponse({"status": "ok"})

@@ -54,6 +54,8 @@ def media_type(request: Request) -> str:
 
 def pairs(encoded: bytes, most: int = limits.VALUES) -> Pairs:
     """Split a query or a form. Bytes that are not UTF-8 stay, for their field to refuse them."""
+    if not encoded:
+        return []
     if encoded.count(b"&") >= most:
         raise too_many_values(most)
     text = encoded.decode(errors="surrogateescape")

@@ -41,15 +41,16 @@ class _Given:
 @router.api_route("/compose/{message}", methods=["GET", "HEAD", "POST"])
 async def compose(request: Request) -> Response:
     message = answers.message_in_path(request.path_params["message"])
-    work = partial(_compose, request, message)
-    if bodies.media_type(request) == bodies.MULTIPART:
+    kind = bodies.media_type(request)
+    work = partial(_compose, request, message, kind)
+    if kind == bodies.MULTIPART:
         return await guards.answer(request, bodies.UPLOAD_BYTES, work, graph=True)
     most = query.service_limits(message).binary_bytes
     return await guards.answer(request, most, work, query.takes_graph(message))
 
 
-def _compose(request: Request, message: str, body: bytes) -> Response:
-    given = _take_apart(request, message, body)
+def _compose(request: Request, message: str, kind: str, body: bytes) -> Response:
+    given = _take_apart(request, message, kind, body)
     asked = query.parse(given.pairs)
     _check_query(asked, message)
     budget.spend(_STEPS_FOR_A_PAIR * len(given.pairs))
@@ -57,7 +58,7 @@ def _compose(request: Request, message: str, body: bytes) -> Response:
     model = answers.read_model(given.model, asked.get("signature", ""), asked.get("tags", ""))
     situation = query.situation_of(asked, model)
     recipe = query.recipe(asked, message, given.inputs, given.files, situation)
-    config = answers.build(recipe, bodies.media_type(request) if given.inputs else "")
+    config = answers.build(recipe, kind if given.inputs else "")
     output = answers.produce(request, config, to, asked.variables, situation, asked.force)
     return answers.download(config, to, output)
 
@@ -71,9 +72,8 @@ def _check_query(asked: query.Query, message: str) -> None:
         raise bodies.model_as_path()
 
 
-def _take_apart(request: Request, message: str, body: bytes) -> _Given:
+def _take_apart(request: Request, message: str, kind: str, body: bytes) -> _Given:
     given = _Given(bodies.pairs(request.scope["query_string"]))
-    kind = bodies.media_type(request)
     if not body:
         return given
     if kind == bodies.MULTIPART:

@@ -19,7 +19,8 @@ def scanning(venv: Path) -> Iterator[Row]:
     (package,) = Path(python).parents[1].glob("lib/*/site-packages/tensorflow")
     names = [f"--regexp={each.decode()}" for each in KEYWORDS]
     # The package's test helpers may hold errors, for which the status is 1.
-    scan = ["sh", "-c", '"$0" scan --json "$1" || test $? = 1', venv / "bin/tfsession", package]
+    script = '"$0" scan --json "$1" || test $? = 1'
+    scan: list[str | Path] = ["sh", "-c", script, venv / "bin/tfsession", package]
     own, grep = measure.processes((scan, b""), (["grep", "-rlF", *names, package], b""), rounds=5)
     sites = json.loads(own.output)["sites"]
     assert sites, "the package makes configs"

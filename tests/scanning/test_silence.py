@@ -1,7 +1,7 @@
 import pytest
 
 from tfsession.findings import Finding
-from tfsession.scanning.silence import is_silenced
+from tfsession.scanning import silence
 
 
 @pytest.mark.parametrize(
@@ -24,4 +24,4 @@ from tfsession.scanning.silence import is_silenced
 def test_a_comment_silences_the_rules_that_it_names_on_its_line(text, silenced):
     line = text[: text.index("HERE")].count("\n") + 1
     finding = Finding("set-twice", "warning", "", "", "", line)
-    assert is_silenced(finding, text.split("\n")) is silenced
+    assert silence.read(text.split("\n")).covers(finding) is silenced

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfsession import composer, limits, surveys
+from tfsession import budget, composer, limits, surveys
 from tfsession.config import Config, noted, reading
 from tfsession.findings import (
     Finding,
@@ -31,6 +31,10 @@ from tfsession.source.languages import LANGUAGES
 
 # Gets the files, and gives them back one by one, as `tqdm` does.
 Progress = Callable[[Sequence[str]], Iterable[str]]
+
+# What a site costs: to check it in one release, and to look for a header in its file.
+_CHECK_STEPS = 50
+_CHARS_IN_A_STEP = 500
 
 
 def scan_paths(
@@ -114,17 +118,22 @@ def _sites(kind: FileKind, content: Content, tf: str | None, at: Situation) -> I
     # The code of a notebook that was saved on one line has more lines than its file.
     last = content.text.count("\n") + 1
     source = content.source(content.text[: limits.TEXT_BYTES])
+    budget.foresee(len(content.lines))
+    silenced = silence.read(content.lines)
     for line, language, read in found:
+        budget.spend(len(source.text) // _CHARS_IN_A_STEP)
         config = header.heeded(source, read)
         placed = (replace(each, line=each.line or line) for each in _check(config, tf, at))
-        kept = (each for each in placed if not silence.is_silenced(each, content.lines))
+        kept = (each for each in placed if not silenced.covers(each))
         findings = tuple(replace(each, line=min(each.line or line, last)) for each in kept)
         gaps = (replace(each, line=min(each.line or line, last)) for each in reading(config).gaps)
         yield Site(content.file, min(line, last), language, config, tuple(gaps), findings)
 
 
 def _check(config: Config, tf: str | None, at: Situation) -> Iterator[Finding]:
+    budget.spend(_CHECK_STEPS)
     if releases.means_all(tf):
+        budget.spend(_CHECK_STEPS * len(releases.RELEASES))
         findings = surveys.check_all(lambda _: config, at)
     else:
         findings = composer.check(noted(config, *releases.release_findings(tf)), at)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tfsession import readers
+from tfsession import budget, readers
 from tfsession.config import Config, empty, noted, with_reading
 from tfsession.config.origin import Gap
 from tfsession.findings import InputError, quoted
@@ -14,6 +14,7 @@ from tfsession.situation import Situation
 from tfsession.source.notices import BROKEN_CONFIG
 
 KEYWORD = b"sess_config"
+_READ_STEPS = 150
 # The value in `backend_configs=sess_config=0x1002`, in `sess_config\='$CONFIG'` or `={config}`.
 _OPTION = re.compile(r"""\bsess_config\\*+=\\*+["']?(?P<value>[^\s&:,;'"\\\[\]]*+)""")
 _COMMENT = re.compile(r"\s*+(?:#|//|/?\*|::|@?(?i:rem)\b)")
@@ -36,6 +37,7 @@ def configs(text: str, release: str) -> Iterator[tuple[int, Config]]:
 
 
 def _read(value: str, line: int, release: str) -> Config:
+    budget.spend(_READ_STEPS)
     of = message_type(CONFIG.name, release)
     config = with_reading(replace(empty(of), form="ffmpeg"), situation=Situation(host="ffmpeg"))
     if not re.fullmatch(r"\w+", value):

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfsession import budget
 from tfsession.findings import InputError, Problem
 
+_CHARS_IN_A_STEP = 100
 _SOURCE_KEY = re.compile(r'"source"\s*+:\s*+')
 # As in `!pip install tensorflow`, `%load_ext tensorboard` or `files = !ls`.
 _MAGIC = re.compile(r"([ \t]*+)(?:\w++ *+= *+)?(?:!(?!=)|%++(?=[a-z]))")
@@ -36,7 +38,6 @@ def read(text: str) -> Notebook:
 
 def _code_cells(text: str) -> Iterator[tuple[int, list[str]]]:
     """List the lines of each code cell, after the line of the file that has the first of them."""
-    decoder = json.JSONDecoder()
     keys = _SOURCE_KEY.finditer(text)
     line, counted = 1, 0
     try:
@@ -45,15 +46,21 @@ def _code_cells(text: str) -> Iterator[tuple[int, list[str]]]:
             if source is None:
                 continue
             # Metadata and outputs may have such a key too.
-            key = next(each for each in keys if decoder.raw_decode(text, each.end())[0] == source)
+            key = next(each for each in keys if _value_after(each) == source)
             start = text.find('"', key.end()) if source else key.end()
             line += text.count("\n", counted, start)
             counted = start
             if cell.get("cell_type") == "code":
                 yield line, "".join(source).replace("\r", "").removesuffix("\n").split("\n")
-    except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
         detail = "This is not a notebook in Jupyter's format 4."
         raise InputError(Problem("", detail, "Open it in Jupyter, and save it again.")) from None
+
+
+def _value_after(key: re.Match[str]) -> object:
+    value, end = json.JSONDecoder().raw_decode(key.string, key.end())
+    budget.spend((end - key.end()) // _CHARS_IN_A_STEP)
+    return value
 
 
 def _split(lines: list[str]) -> Iterator[tuple[str, str]]:

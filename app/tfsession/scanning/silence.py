@@ -1,7 +1,8 @@
 """Comments that silence findings: `tfsession: ignore[rule, ...]`, or without rules for all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from tfsession.findings import Finding
 
@@ -11,21 +12,39 @@ _COMMENT = re.compile(
     (?: [ \t]*+ \[ (?P<rules> [^\]]*+ ) )?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_EVERY_RULE = "*"
 
 
-def is_silenced(finding: Finding, lines: Sequence[str]) -> bool:
-    """Tell whether a comment on the finding's line, or alone on the line above, silences it."""
-    if finding.line is None or finding.line > len(lines):
-        return False
-    index = finding.line - 1
-    comments = list(_COMMENT.finditer(lines[index]))
-    # A continued line cannot hold a comment, so it goes above the whole command.
-    while index and lines[index - 1].rstrip().endswith(("\\", "^")):
-        index -= 1
-    if index and (above := _COMMENT.match(lines[index - 1].strip())):
-        comments.append(above)
-    return any(_covers(each["rules"], finding.rule) for each in comments)
+@dataclass(frozen=True)
+class Silence:
+    """By line, the rules that its own comment silences, and those of a comment above it."""
+
+    rules: Mapping[int | None, tuple[frozenset[str], ...]]
+
+    def covers(self, finding: Finding) -> bool:
+        comments = self.rules.get(finding.line, ())
+        return any(finding.rule in each or _EVERY_RULE in each for each in comments)
 
 
-def _covers(rules: str | None, rule: str) -> bool:
-    return rules is None or rule in re.split(r"[\s,]+", rules.lower())
+def read(lines: Iterable[str]) -> Silence:
+    """Read the comments. Each holds on its own line or, if it stands alone, on the next one."""
+    rules: dict[int | None, tuple[frozenset[str], ...]] = {}
+    from_above: frozenset[str] = frozenset()
+    for number, line in enumerate(lines, 1):
+        own = frozenset(_named_in(line))
+        if own or from_above:
+            rules[number] = (own, from_above)
+        if _COMMENT.match(line.lstrip()):
+            from_above = own
+        # A continued line cannot hold a comment, so one above the command holds for all of it.
+        elif not line.rstrip().endswith(("\\", "^")):
+            from_above = frozenset()
+    return Silence(rules)
+
+
+def _named_in(line: str) -> Iterator[str]:
+    for comment in _COMMENT.finditer(line):
+        if comment["rules"] is None:
+            yield _EVERY_RULE
+        else:
+            yield from re.split(r"[\s,]+", comment["rules"].lower())

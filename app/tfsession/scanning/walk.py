@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, Pattern
 
 from tfsession.findings import InputError, Problem
 from tfsession.scanning.report import Skipped
@@ -112,7 +112,7 @@ def _read(folder: Path, name: str) -> _Ignore:
 
 def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     """Compile patterns. Like git, pass over a malformed one."""
-    patterns = []
+    patterns: list[Pattern] = []
     for line in lines:
         try:
             patterns += GitIgnoreSpec.from_lines([line]).patterns

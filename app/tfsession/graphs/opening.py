@@ -14,7 +14,7 @@ from tfsession.graphs.stages import Stage
 from tfsession.schema.releases import RELEASES, version
 from tfsession.schema.types import Proto
 
-UNKNOWN_ATTRIBUTES_IGNORED_SINCE = (2, 5)
+_UNKNOWN_ATTRIBUTES_IGNORED_SINCE = (2, 5)
 _STEPS_FOR_A_NODE = 5
 
 # The stages at which TensorFlow notices each kind of fault. tests/graphs/faulty.py has the cases.
@@ -58,9 +58,9 @@ class Obstacle(NamedTuple):
     releases: list[str]
 
 
-def obstacles(model: Model, releases: Sequence[str] = RELEASES) -> list[Obstacle]:
-    """List what these releases trip over when their C API opens the model and runs it."""
-    return obstacles_in(model.graph, stages.of_model(model), releases)
+def obstacles(model: Model) -> list[Obstacle]:
+    """List what each release trips over when its C API opens the model and runs it."""
+    return obstacles_in(model.graph, stages.of_model(model), RELEASES)
 
 
 def opens_in(found: Iterable[Obstacle]) -> list[str]:
@@ -102,10 +102,8 @@ def obstacles_in(
 
 
 def _effect(fault: Fault, stage: Stage, release: str) -> Effect | None:
-    if (
-        fault.kind is Kind.UNKNOWN_ATTRIBUTE
-        and version(release) >= UNKNOWN_ATTRIBUTES_IGNORED_SINCE
-    ):
+    is_lenient = version(release) >= _UNKNOWN_ATTRIBUTES_IGNORED_SINCE
+    if fault.kind is Kind.UNKNOWN_ATTRIBUTE and is_lenient:
         matters = Stage.USED in stage and not fault.is_default and fault.attribute not in _HARMLESS
         return Effect.IGNORED if matters else None
     if stage & _NOTICED[fault.kind]:
@@ -137,9 +135,8 @@ def _faults(
                 if _effect(fault, stage, release) is Effect.REFUSED
             }
             for kernels, those in ops.kernels(node.op, [r for r in having if r not in refusing]):
-                yield from (
-                    (each, those) for each in nodes.kernel_faults(node, definition, kernels)
-                )
+                for fault in nodes.kernel_faults(node, definition, kernels):
+                    yield fault, those
 
 
 def _distinct_nodes(graph: Proto, stage_of: dict[str, Stage]) -> Iterator[tuple[str, Proto]]:

@@ -1,8 +1,13 @@
 """An obstacle in words: what a release lacks, and how to get around that."""
 
-from tfsession.findings import nearest, quoted
-from tfsession.graphs import libraries, ops
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tfsession.findings import Finding, nearest, quoted
+from tfsession.graphs import edges, libraries, notices, ops
 from tfsession.graphs.nodes import Fault, Kind
+from tfsession.graphs.opening import Effect, Obstacle
+from tfsession.schema.releases import RELEASES, describe_releases
 
 # Each ends a sentence such as "The model does not open in 2.4: ...".
 _REASONS = {
@@ -27,19 +32,42 @@ _REASONS = {
 _LONGEST_NAME = 60
 
 
+def finding(group: list[Obstacle], usable: list[str]) -> Finding:
+    """Report obstacles of one kind that hold in the same releases. The `usable` ones open it."""
+    first = group[0]
+    where = describe_releases(first.releases)
+    if len(first.releases) == len(RELEASES):
+        where = "any release"
+    reasons = listed(dict.fromkeys(reason(each.fault) for each in group))
+    if first.effect is Effect.IGNORED:
+        rule = notices.IGNORED_ATTRIBUTE
+        detail = f"In {where}, {reasons}. The model's setting is ignored, so results may differ."
+    elif first.effect is Effect.FAILS_WHEN_RUN:
+        rule = notices.FAILS_WHEN_RUN
+        detail = f"In {where}, the model opens, but fails when that part of it runs: {reasons}."
+    else:
+        rule = notices.DOES_NOT_OPEN
+        detail = f"The model does not open in {where}: {reasons}."
+        if first.unused:
+            detail += " No signature runs that part, but the C API refuses it all the same."
+    if is_custom(first.fault):
+        found = notices.CUSTOM_OP.at("", detail, custom_op_fix(first.fault.op), rule.severity)
+    else:
+        found = rule.at("", detail, _fix(group, usable))
+    return replace(found, releases=tuple(first.releases))
+
+
 def reason(fault: Fault) -> str:
-    op, attribute, value = map(name, (fault.op, fault.attribute, fault.value))
+    op, attribute, value = map(_name, (fault.op, fault.attribute, fault.value))
     text = _REASONS[fault.kind].format(op=op, attribute=attribute, value=value)
     if fault.kind is Kind.NO_KERNEL and value:
         return f"{text} for {value}"
     return text
 
 
-def name(text: str) -> str:
-    """Show a name from the graph as it is, or quoted and cut short if it is odd."""
-    if len(text) <= _LONGEST_NAME and text.isprintable():
-        return text
-    return quoted(text)
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)}, and {last}" if others else last
 
 
 def is_custom(fault: Fault) -> bool:
@@ -53,3 +81,30 @@ def custom_op_fix(op: str) -> str:
     if meant := nearest(op, ops.names(), cutoff=0.9):
         return f"Did you mean {meant}? {fix}"
     return fix
+
+
+def _fix(group: list[Obstacle], usable: list[str]) -> str:
+    first = group[0]
+    if first.fault.kind is Kind.OTHER_TASK:
+        return "Export it again with clear_devices=True."
+    if first.fault.kind in edges.KINDS:
+        return "The graph was cut or frozen badly. Make it again, from the model in inference mode."
+    ways = []
+    if better := describe_releases(each for each in usable if each not in first.releases):
+        ways.append(f"use {better.replace(' and later', ' or later')}")
+    if first.fault.kind is Kind.NO_KERNEL:
+        ways.append("use a build for the GPU or TPU that it was made for")
+    if all(each.fault.is_default for each in group):
+        ways.append("export it with strip_default_attrs=True, since these are the default values")
+    elif first.unused:
+        ways.append("freeze it with convert_variables_to_constants_v2, which drops that part")
+    ways.append("export it from the release that must load it")
+    sentences = ". Or ".join(ways)
+    return f"{sentences[0].upper()}{sentences[1:]}."
+
+
+def _name(text: str) -> str:
+    """Show a name from the graph as it is, or quoted and cut short if it is odd."""
+    if len(text) <= _LONGEST_NAME and text.isprintable():
+        return text
+    return quoted(text)

@@ -68,6 +68,13 @@ def test_other_files_are_told(kind, data):
     assert kinds.kind_of(data) == kind
 
 
+def test_a_graph_is_told_when_its_functions_come_before_its_nodes():
+    library = serialized(
+        "GraphDef", f'library {{ function {{ signature {{ name: "{"f" * 5000}" }} }} }}'
+    )
+    assert kinds.kind_of(library + serialized("GraphDef", NODES)) == kinds.GRAPH
+
+
 def test_a_checkpoints_shard_is_told_by_its_name():
     assert kinds.kind_of(b"\0\0\x80\x3f", "variables.data-00000-of-00001") == kinds.CHECKPOINT
 

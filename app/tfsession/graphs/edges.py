@@ -6,10 +6,14 @@ These faults come from cutting or freezing a graph badly, and every release refu
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from tfsession import budget
 from tfsession.graphs import nodes, ops, protos
 from tfsession.graphs.model import split_name
 from tfsession.graphs.nodes import Fault, Kind
 from tfsession.schema.types import Proto
+
+KINDS = (Kind.NAME_TAKEN, Kind.NO_SUCH_NODE, Kind.NO_SUCH_OUTPUT, Kind.EDGE_TYPE)
+_STEPS_FOR_A_SORT = 10
 
 
 class _Types(NamedTuple):
@@ -19,9 +23,6 @@ class _Types(NamedTuple):
     outputs: list[int] | None
 
 
-KINDS = (Kind.NAME_TAKEN, Kind.NO_SUCH_NODE, Kind.NO_SUCH_OUTPUT, Kind.EDGE_TYPE)
-
-
 def faults(graph: Proto) -> Iterator[tuple[str, Fault]]:
     """Yield each fault among the graph's own nodes, with the name of the node that has it."""
     by_sort: dict[Hashable, _Types] = {}
@@ -29,6 +30,7 @@ def faults(graph: Proto) -> Iterator[tuple[str, Fault]]:
     for node in graph.node:
         sort = nodes.sort_of(node)
         if sort not in by_sort:
+            budget.spend(_STEPS_FOR_A_SORT)
             by_sort[sort] = _types(node)
         if node.name in by_name:
             yield node.name, Fault(Kind.NAME_TAKEN, node.op, value=node.name)

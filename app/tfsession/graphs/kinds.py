@@ -7,7 +7,7 @@ only this kind nests in this way. The first HEAD_BYTES of a file are enough.
 import json
 import re
 import shlex
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from google.protobuf.message import DecodeError
 
@@ -20,6 +20,7 @@ from tfsession.schema.types import message_type
 HEAD_BYTES = 4096
 # Each kind shows itself within the first few fields of a message.
 _FIELDS = 8
+_NOTHING = memoryview(b"")
 
 
 class Kind(NamedTuple):
@@ -117,7 +118,8 @@ def other_than_config(data: bytes | str, name: str = "") -> Kind | None:
     for marked, magic in _MAGIC:
         if re.match(magic, head, re.DOTALL):
             return marked
-    kind = _text_kind(head) or _binary_kind(head)
+    # Some writers put a message's fields in another order, and then the head may not be enough.
+    kind = _text_kind(head) or _binary_kind(memoryview(head if isinstance(data, str) else data))
     if kind is None and re.fullmatch(_SHARD, name):
         return CHECKPOINT
     return kind
@@ -149,40 +151,40 @@ def _text_kind(head: bytes) -> Kind | None:
     return next((kind for kind, start in _FIRST_WORDS if re.match(start, text)), None)
 
 
-def _binary_kind(head: bytes) -> Kind | None:
-    fields = _fields(head)
-    if _is_graph(head):
+def _binary_kind(data: memoryview) -> Kind | None:
+    fields = _fields(data)
+    if _is_graph(data):
         return GRAPH
-    if _is_trace(fields) or _is_step_stats(head):
+    if _is_trace(fields) or _is_step_stats(data):
         return TRACE
-    if _is_meta_graph(head):
+    if _is_meta_graph(data):
         return META_GRAPH
-    if _is_meta_graph(fields.get(2, b"")):
+    if _is_meta_graph(fields.get(2, _NOTHING)):
         return SAVED_MODEL
     # An IR version, and a graph. Nine bytes that start like this are a config after its length.
-    if head.startswith(b"\x08") and len(head) > 9 and _fields(fields.get(7, b"")):
+    if data[:1] == b"\x08" and len(data) > 9 and _fields(fields.get(7, _NOTHING)):
         return ONNX
     return None
 
 
-def _is_graph(data: bytes) -> bool:
+def _is_graph(data: memoryview) -> bool:
     """A node has a name and an op. In a ConfigProto's device_count, field 2 is a number."""
     return _has(_NAME, data, 1, 1) and _has(_OP, data, 1, 2)
 
 
-def _is_meta_graph(data: bytes) -> bool:
+def _is_meta_graph(data: memoryview) -> bool:
     """A RegisterGraphRequest has its graph in field 2 as well, but a mere string in field 1."""
     fields = _fields(data)
     lists_ops = _has(_OP, data, 1, 2, 1, 1)
-    has_tags_or_version = _has(_NAME, data, 1, 4) or _has(_NAME, data, 1, 5)
     if lists_ops:
         return True
-    is_string = re.fullmatch(_NAME, fields.get(1, b""))
-    return has_tags_or_version and not is_string and _is_graph(fields.get(2, b""))
+    has_tags_or_version = _has(_NAME, data, 1, 4) or _has(_NAME, data, 1, 5)
+    is_string = re.fullmatch(_NAME, fields.get(1, _NOTHING))
+    return has_tags_or_version and not is_string and _is_graph(fields.get(2, _NOTHING))
 
 
-def _is_trace(fields: dict[int, bytes]) -> bool:
-    step_stats, cost_graph, partition, functions = (fields.get(n, b"") for n in (1, 2, 3, 4))
+def _is_trace(fields: dict[int, memoryview]) -> bool:
+    step_stats, cost_graph, partition, functions = (fields.get(n, _NOTHING) for n in (1, 2, 3, 4))
     return (
         _has(_DEVICE, step_stats, 1, 1)
         # A request's node has its op where a cost graph's has its device.
@@ -192,26 +194,26 @@ def _is_trace(fields: dict[int, bytes]) -> bool:
     )
 
 
-def _is_step_stats(data: bytes) -> bool:
+def _is_step_stats(data: memoryview) -> bool:
     """A device, and the statistics of a named node."""
     return _has(_DEVICE, data, 1, 1) and _has(_NAME, data, 1, 2, 1)
 
 
-def _has(pattern: bytes, data: bytes, *numbers: int) -> bool:
+def _has(pattern: bytes, data: memoryview, *numbers: int) -> bool:
     """Whether the string that these field numbers lead to matches the pattern."""
     for number in numbers:
-        data = _fields(data).get(number, b"")
+        data = _fields(data).get(number, _NOTHING)
     return bool(re.fullmatch(pattern, data))
 
 
-def _fields(data: bytes) -> dict[int, bytes]:
+def _fields(data: memoryview) -> dict[int, memoryview]:
     """Return the first string or message under each number. The last may be cut off."""
-    found: dict[int, bytes] = {}
+    found: dict[int, memoryview] = {}
     position = 0
     for _ in range(_FIELDS):
         try:
-            tag, position = wire.read_varint(data, position, len(data))
-            value, position = wire.read_varint(data, position, len(data))
+            tag, position = wire.read_varint(cast(bytes, data), position, len(data))
+            value, position = wire.read_varint(cast(bytes, data), position, len(data))
         except wire.WireError:
             break
         if tag & 7 == wire.DELIMITED:
@@ -227,7 +229,7 @@ def _is_config(head: bytes) -> bool:
     first = re.match(r"""[{\s"']*(\w+)["']?\s*[:{<=.]""", _first_words(head))
     if first and any(first[1] in of.by_spelling for of in types):
         return True
-    if _is_graph(_fields(head).get(2, b"")):
+    if _is_graph(_fields(memoryview(head)).get(2, _NOTHING)):
         return True
     for of in types:
         try:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+from tfsession import budget
 from tfsession.graphs import protos
 from tfsession.graphs.model import Signature, Tensor
 from tfsession.schema.types import Proto
 
 _INT64 = 9
+_STEPS_FOR_A_TENSOR = 4
 
 
 def signatures(meta: Proto) -> dict[str, Signature]:
@@ -48,6 +50,7 @@ def _from_info(info: Proto) -> Tensor:
 
 
 def tensor(name: str, dtype: int, shape: tuple[int, ...] | None) -> Tensor:
+    budget.spend(_STEPS_FOR_A_TENSOR + len(shape or ()))
     return Tensor(name, protos.dtype_name(dtype), dtype, shape)
 
 

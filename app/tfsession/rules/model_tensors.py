@@ -97,6 +97,7 @@ def mend_name(name: str, side: str, model: Model) -> str:
     own = getattr(model, side)
     others = [dense(getattr(each, side)) for each in model.signatures.values()]
     for tensors in (own, *others, model.inputs, model.outputs):
+        budget.spend(1 + len(tensors))
         if name in tensors:
             return f"That is a signature's key. Write its tensor, {quoted(tensors[name].tensor)}."
     budget.spend(min(len(model.nodes), _MOST_COMPARED))

@@ -171,7 +171,7 @@ def _default(definition: Proto, name: str) -> Proto:
 def _value_faults(node: Proto, attribute: Proto) -> Iterator[Fault]:
     given, allowed = node.attr[attribute.name], attribute.allowed_values.list
     if allowed.type:
-        for number in _types(given):
+        for number in sorted(set(_types(given))):
             if number not in allowed.type:
                 yield Fault(Kind.BAD_VALUE, node.op, attribute.name, protos.dtype_name(number))
     if allowed.s and given.HasField("s") and given.s not in allowed.s:
@@ -198,7 +198,9 @@ def _unknown_attribute(node: Proto, name: str, definition: Proto) -> Fault:
 
 
 def _types(given: Proto) -> list[int]:
-    return [given.type] if given.HasField("type") else list(given.list.type)
+    if given.HasField("type"):
+        return [given.type]
+    return list(given.list.type[:_MOST_TENSORS])
 
 
 def _argument_types(node: Proto, definition: Proto, argument: Proto) -> list[int]:

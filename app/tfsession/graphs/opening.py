@@ -16,6 +16,7 @@ from tfsession.schema.types import Proto
 
 _UNKNOWN_ATTRIBUTES_IGNORED_SINCE = (2, 5)
 _STEPS_FOR_A_NODE = 5
+_ATTRIBUTES_IN_A_STEP = 16
 
 # The stages at which TensorFlow notices each kind of fault. tests/graphs/faulty.py has the cases.
 _NOTICED = {
@@ -88,7 +89,7 @@ def obstacles_in(
         for release in releases:
             add(fault, Effect.REFUSED, name, "", release)
     for function, node in _distinct_nodes(graph, stage_of):
-        budget.spend(len(releases))
+        budget.spend(len(releases) * (1 + len(node.attr) // _ATTRIBUTES_IN_A_STEP))
         stage = stage_of[function]
         for fault, having in _faults(node, stage, graph.versions.producer, releases):
             for release in having:

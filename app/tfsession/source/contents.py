@@ -230,8 +230,10 @@ class _Converter:
 
     def text(self, field: Field, array: Array, path: str) -> object:
         """Convert an array that is given to a field of a string or of bytes."""
-        if field.kind != "bytes" and array.text is None and not array.is_bytes:
+        if field.kind != "bytes" and array.text is None and not (array.is_bytes or array.storage):
             return []
+        if array.passed and not self.m.hopes():
+            return self.open(path, Unknown(array.passed, "may change it"))
         blamed = array.gap or next((x for x in array.items if isinstance(x, Unknown)), None)
         if field.kind != "bytes" and array.text is not None and not (array.left_out or array.gap):
             return _mended(array.text)

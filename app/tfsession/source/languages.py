@@ -84,6 +84,7 @@ _SIGNS: dict[Language, dict[str, int]] = {
         r"^[ \t]*+(?:from [\w.]++ import |import (?:tensorflow\b|[\w.]++ as ))": 8,
         r"^[ \t]*+(?:def|with|for|if|elif|class|try)\b.*:[ ]*+#?$": 8,  # if gpus:
         r"^[ \t]*+[\w.]++ ?= ?tf\.[\w.]++\(": _STRONG,  # config = tf.ConfigProto(
+        r"\btf\.\w++\(\w++=": _STRONG,  # tf.Session(config=
         r"[=(:][ ]*+(?:True|False)\b|, (?:True|False)\)": 3,
         r"\btf\.(?:compat|config)\.|_pb2\b": 3,
     },
@@ -104,9 +105,9 @@ _SIGNS: dict[Language, dict[str, int]] = {
     },
     GO: {r"\bfunc[ (]|:=|\[[\w.]*+\](?:byte|uint8|string)\b|&\w++\.[A-Z]\w++\{": 8},
     RUST: {r"\b(?:let|fn) \w|&\[|\w![(\[]|::new\(|\[u8\b|&mut ": 8},
-    KOTLIN: {r"\bval \w": 7, r"\bfun \w|[aA]rrayOf\(|\.(?:apply|also) \{": 8},
+    KOTLIN: {r"\bval \w++ ?[=:]": 7, r"\bfun \w|[aA]rrayOf\(|\.(?:apply|also) \{": 8},
     SCALA: {
-        r"\bval \w": 7,
+        r"\bval \w++ ?[=:]": 7,
         r"\bArray\[|\b(?:Some|Seq|SessionConfig)\(|\bdef \w.*= ?\{?$|_\.to[A-Z]": 8,
     },
 }

@@ -43,12 +43,11 @@ def read(source: Source, guess: Guess) -> Config:
         raise
     except InputError:
         return config
-    # Where the other language only understands less, it is the wrong one.
-    if (
-        reading(other).gaps
-        or other == config
-        or contents.values(other).keys() < contents.values(config).keys()
-    ):
+    if reading(other).gaps or other == config:
+        return config
+    # Python and the others share little syntax, so one that only understands less is wrong.
+    is_less = contents.values(other).keys() < contents.values(config).keys()
+    if is_less and rival.is_python != guess.language.is_python:
         return config
     detail = (
         f"The code was read as {guess.language.title}. As {rival.title}, it sets {summary(other)}."
@@ -173,7 +172,7 @@ def _chosen(source: Source, m: Machine) -> list[Site]:
 
 def _site(m: Machine, made: v.Tracked) -> Site:
     if isinstance(made, v.Table):
-        m.guards = ()
+        m.guards, made.passed = (), None
         table, made = made, messages.new(m, m.type, made.node)
         messages.merge(m, made, table, table.node)
         made.name, made.is_handed = table.name, True

@@ -236,14 +236,17 @@ def on_array(m: Machine, array: Array, call: Call) -> Value:
             return _flattened(m, pieces, node)
         case "end", []:
             return Pointer(array, len(array.items))
+        case "append", [str(more)] if m.language.is_c:
+            extend(m, array, as_array(m, more, node), node)
         case "pushback" | "emplaceback" | "push" | "append" | "add", [item]:
             extend(m, array, interim(m, [item], node), node)
         case "extend" | "extendfromslice" | "addrange" | "addall", [Array() as more]:
             extend(m, array, more, node)
         case "insert", [place, *given] if place == Pointer(array, len(array.items)) and given:
             extend(m, array, between(m, given[0], call.argument(2), node), node)
-        case key, _ if key not in _LOOKS:
-            m.unfollowed(array, node)
+        case key, given if key not in _LOOKS:
+            for each in (array, *given) if key == "swap" else (array,):
+                m.unfollowed(each, node)
     return Unknown(node)
 
 

@@ -1,7 +1,6 @@
 """Assignments to variables, members and items."""
 
 import ast
-import re
 
 from tfsession.source import names
 from tfsession.source.interpreter import (
@@ -19,9 +18,6 @@ from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import MISSING, Array, Message, Unknown, Value
 from tfsession.source.syntax.nodes import Node, dotted
-
-# Code that sets an object's attributes without naming them.
-_SETS_ANY = re.compile(r"setattr\(|(?:vars\(\w++\)|__dict__)(?:\[|\.update| =)")
 
 
 def assign(m: Machine, target: ast.expr, value: Value, node: Node) -> None:
@@ -113,10 +109,8 @@ def _assign_attribute(m: Machine, base: Unknown, name: str, value: Value, node: 
     """Set an attribute. Only one of `self` that is set in one place keeps a certain value."""
     is_own = base.via == "self" or functions.is_class(base)
     value = expressions.noted(m, value, node)
-    if isinstance(value, v.Plain):
-        m.spend(len(m.code.text) // 4096)
-        if not is_own or m.program.assigned[f".{name}"] > 1 or _SETS_ANY.search(m.code.text):
-            value = m.doubted(value, node, "sets an attribute, which other code may set too")
+    if not is_own or m.program.assigned[f".{name}"] > 1 or m.sets_any_attribute:
+        value = m.doubted(value, node, "sets an attribute, which other code may set too")
     if isinstance(value, v.Tracked):
         value.name, value.depth = value.name or f"{base.via or base.name}.{name}", 0
     v.hand_on(value)
@@ -147,8 +141,12 @@ def augment(m: Machine, node: ast.AugAssign) -> Value:
     if isinstance(old, v.Slot) and not old.field.key:
         messages.extend(m, old, amount, node)
     elif isinstance(old, Array) and is_list and m.language.is_python:
-        more = amount if isinstance(node.op, ast.Add) else Unknown(node)
-        arrays.extend(m, old, arrays.as_array(m, more, node), node)
+        # A list changes in place.
+        whole = arrays.as_array(m, operators.binary(m, node.op, old, amount, node), node)
+        whole.items = whole.items[len(old.items) :]
+        if isinstance(amount, int) and amount < 1:
+            m.unfollowed(old, node)
+        arrays.extend(m, old, whole, node)
     else:
         assign(m, node.target, operators.binary(m, node.op, old, amount, node), node)
     return old

@@ -8,7 +8,7 @@ from tfsession.source.interpreter import arrays, expressions, messages, numbers
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import MISSING, Array, Message, Unknown, Value
-from tfsession.source.syntax.nodes import DEFAULT_MACRO, MACRO, Declaration, Node, last_name
+from tfsession.source.syntax.nodes import DEFAULT_MACRO, MACRO, Declaration, Node, dotted, last_name
 
 _BYTE_TYPE = re.compile(r"(?i)int8|\b[ui]8\b|byte|\bu?char\b")
 _SHARING_TYPE = re.compile(r"[*&\[]|_ptr\b")
@@ -90,6 +90,8 @@ def passed(m: Machine, value: Value, kind: str, node: Node) -> Value:
         return typed(m, value, kind, node)
     if isinstance(value, Array) and re.search(r"[*\[]", kind) and value.storage != "object":
         return v.Pointer(value, 0)
+    if "&" in kind and "const" not in kind and isinstance(node, ast.Subscript):
+        m.unfollowed(m.lookup(dotted(node.value)) if isinstance(value, v.Plain) else None, node)
     if "&" in kind and "const" not in kind and isinstance(node, ast.Name):
         doubted = m.doubted(value, node, "has a reference to it")
         m.store(m.scope_of(node.id).names, node.id, doubted)
@@ -122,7 +124,11 @@ def _declared_bytes(m: Machine, node: Declaration, value: Value) -> Value:
         value = arrays.new(m, [], node, is_bytes=True)
         arrays.resize(m, value, size or 0, node, Unknown(node, "leaves some bytes unset"))
         size = None
-    elif isinstance(value, str) and is_c and (arrays.is_binary(value) or "[" in kind):
+    elif (
+        isinstance(value, str)
+        and is_c
+        and (arrays.is_binary(value) or "[" in kind or "const" not in kind)
+    ):
         m.strings.append((node, value))
         value = arrays.as_array(m, value, node)
         if "string" in kind:

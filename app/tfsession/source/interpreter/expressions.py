@@ -113,6 +113,11 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
             path = f"{receiver.name}.{name}"
     elif not name:
         evaluate(m, callee)
+    elif body := _body_of(m.lookup(name)):
+        # A lambda or a macro runs again with each call. Within it, its own name means nothing.
+        outer, m.scopes = m.scopes, [*m.scopes, v.Scope({name: MISSING})]
+        evaluate(m, body)
+        m.scopes = outer
     elif isinstance(alias := m.lookup(name), Unknown) and "." in alias.name:
         name, path = alias.name.rpartition(".")[2], alias.name
     match name, node.args:
@@ -135,6 +140,15 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
     m.spend(sum(len(each.items) for each in values if isinstance(each, v.Array)) // 64)
     key = names.squashed(name)
     return calls.apply(m, v.Call(node, name, key, path, receiver, values, keywords, is_statement))
+
+
+def _body_of(value: Value) -> ast.expr | None:
+    match value:
+        case v.Macro(body) | Unknown(node=ast.Call(args=[nodes.Block() as body])):
+            return body
+        case Unknown(node=ast.Lambda() | nodes.Opaque(inner=[_, *_]) as body):
+            return body
+    return None
 
 
 def _address(m: Machine, target: ast.expr, node: ast.Call) -> Value:

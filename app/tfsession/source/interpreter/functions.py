@@ -94,6 +94,8 @@ def _call(m: Machine, closure: Closure, call: Call) -> Value:
         # Base.method(self, ...)
         receiver = call.values[0] if isinstance(call.values[0], Unknown) else None
         closure, call = closure._replace(receiver=receiver), call._replace(values=call.values[1:])
+    if m.language.is_python and _is_deferred(m, function) and not m.hopes():
+        return MISSING
     is_running = any(function is each for each, _ in m.stack)
     if is_running or len(call.values) > len(function.parameters) or not m.can_repeat:
         if m.entered.get(function) and not is_running:
@@ -127,9 +129,21 @@ def _call(m: Machine, closure: Closure, call: Call) -> Value:
     return m.doubted(result, call.node, "is a call, whose result is not certain")
 
 
+def _is_deferred(m: Machine, function: Function) -> bool:
+    """Whether a call runs none of the function's body yet, as for a generator."""
+    if function not in m.deferred:
+        inside = list(ast.walk(function))
+        m.spend(len(inside) // 8)
+        yields = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in inside)
+        m.deferred[function] = yields or m.text(function).startswith("async")
+    return m.deferred[function]
+
+
 def _default(m: Machine, parameter: Parameter, function: Function) -> Value:
     if parameter.default is None:
         return Unknown(function, f"is given no {parameter.name}")
+    if isinstance(parameter.default, ast.List | ast.Dict) and not m.hopes():
+        return Unknown(parameter.default, "is shared by all calls")
     return expressions.evaluate(m, parameter.default)
 
 

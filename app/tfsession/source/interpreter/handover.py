@@ -1,5 +1,6 @@
 """Calls that the input does not define. Some take the config, and others might change it."""
 
+import ast
 import re
 
 from tfsession.messages import CONFIG, RUN
@@ -37,8 +38,9 @@ _LOOKERS = re.compile(
     r"|assert\w*|expect(?:eq|true)|dumps?|tfe?delete\w+|b64encode|encodetostring|hexlify|tohex\w*"
 )
 _VIEWS = ("data", "cstr", "asptr", "asslice", "get", "unwrap")
-# C++'s functions that change the variables that they are given.
+# C++'s functions that change the variables that they are given, and the sign of such a macro.
 _CHANGERS = ("swap", "exchange", "getline", "fromchars", "tie", "ref")
+_SETS = re.compile(r"\+\+|--|[^=!<>]=[^=]")
 # tf.compat.v1.Session, InteractiveSession; not requests.Session
 _PYTHON_SESSION = r"(?:(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraining)?Session"
 
@@ -73,9 +75,12 @@ def call(m: Machine, call: Call) -> Value:
             # What is passed as `config=` to make something is as good as used.
             is_setting = not call.is_statement and bool(re.search("(?i)config|options", name))
             _pass(m, call, value, context, is_user=is_user or is_setting)
-    if call.key in _CHANGERS:
+    macro = m.lookup(call.name)
+    if call.key in _CHANGERS or (isinstance(macro, v.Macro) and _SETS.search(m.text(macro.body))):
         for node in call.node.args:
             m.forget(dotted(node), call.node)
+            if isinstance(node, ast.Subscript):
+                m.unfollowed(m.lookup(dotted(node.value)), call.node)
     return Unknown(call.node, "is a call whose result the input does not give")
 
 
@@ -230,6 +235,8 @@ def _pass(m: Machine, call: Call, value: Value, context: str | None, *, is_user:
             owner.passed = owner.passed or call.node
         elif isinstance(owner, v.Table) and call.is_statement and not is_user:
             m.unfollowed(owner, call.node)
+        elif isinstance(owner, v.Table) and owner.name and not is_user:
+            owner.passed = owner.passed or call.node
 
 
 def _lend(m: Machine, call: Call, config: Message) -> None:

@@ -32,6 +32,9 @@ def call(m: Machine, call: Call) -> Value:
         return None
     if call.receiver is not MISSING and not re.match(_LIBRARIES, call.path or m.text(call.node)):
         return MISSING
+    shadow = m.lookup(call.name) if call.receiver is MISSING else MISSING
+    if m.language.is_python and isinstance(shadow, Unknown) and "." not in shadow.name:
+        return MISSING
     if m.language.is_python and (result := python.call(m, call)) is not MISSING:
         return result
     kind = numbers.number_type(call.name, m.language)
@@ -72,7 +75,10 @@ def on_table(m: Machine, table: Table, call: Call) -> Value:
                 table.entries[key], table.places[key] = m.conditional(value, guards), node
             if isinstance(other := call.argument(0), Table) and other is not table:
                 other.is_absorbed = True
-        case key, _ if key not in ("get", "items", "keys", "values"):
+        case "get" | "items" | "values", _:
+            for value in table.entries.values():
+                m.unfollowed(value, node)
+        case key, _ if key != "keys":
             m.unfollowed(table, node)
     return Unknown(node)
 
@@ -213,6 +219,8 @@ def _size(m: Machine, call: Call) -> Value:
     value = _same(m, call)
     if isinstance(value, v.Devices):
         return Unknown(call.node, is_positive=True)
+    if isinstance(value, str) and call.key == "strlen":
+        value = arrays.as_array(m, value, call.node)
     if isinstance(value, str):
         return len(value) if m.language.is_python else len(value.encode(errors="replace"))
     pointer = arrays.span(value)
@@ -227,11 +235,12 @@ def _size(m: Machine, call: Call) -> Value:
 def _sizeof(m: Machine, call: Call) -> Value:
     value, name = _same(m, call), dotted(call.place)
     declared = m.scope_of(name).types.get(name, name)
-    if isinstance(call.place, ast.Subscript | ast.Call):
-        # The size of an item.
-        declared = re.findall(r"\w+|$", m.text(call.place))[0]
-        declared = re.sub(r"[*\[\]]|.*<|[,>].*", " ", m.scope_of(declared).types.get(declared, ""))
-    if kind := numbers.number_type(declared, m.language):
+    # The type of the items, for `sizeof(items)`, `sizeof(items[0])` and `sizeof(*items)`.
+    name = re.findall(r"\w+|$", m.text(call.place))[0]
+    inner = re.sub(r"[*\[\]]|.*<|[,>].*", " ", m.scope_of(name).types.get(name, "char"))
+    item = numbers.number_type(inner, m.language)
+    is_item = isinstance(call.place, ast.Subscript | ast.Call) and isinstance(value, int | float)
+    if kind := item if is_item else numbers.number_type(declared, m.language):
         return numbers.size_of(kind)
     if isinstance(value, float):
         return len(arrays.as_array(m, value, call.node).items)
@@ -242,9 +251,9 @@ def _sizeof(m: Machine, call: Call) -> Value:
         m.fault(value, call.node, detail, "Pass its size() instead.")
     if isinstance(value, str):
         value = arrays.as_array(m, value, call.node)
-    if not isinstance(value, Array) or value.gap or value.storage == "wide":
+    if not isinstance(value, Array) or value.gap or not item:
         return unknown(call.node, value)
-    return len(value.items) + (value.storage == "string")
+    return numbers.size_of(item) * len(value.items) + (value.storage == "string")
 
 
 def _packed(m: Machine, call: Call) -> Value:

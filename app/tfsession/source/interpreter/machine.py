@@ -1,6 +1,7 @@
 """The state of following a program: its variables, its open conditions, and what it has made."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -16,6 +17,11 @@ from tfsession.source.syntax.nodes import Function, Node, Program
 _T = TypeVar("_T", bound=v.Tracked)
 # For each variable that a branch has set: where it is kept, and what it held before.
 _Changes = dict[tuple[int, str], tuple[dict[str, Value], Value]]
+# Python that sets variables, or attributes, without naming them.
+_SETS_ANY_VARIABLE = re.compile(r"(?:globals\(\)|locals\(\)|vars\(\)|f_globals)(?:\[|\.update)")
+_SETS_ANY_ATTRIBUTE = re.compile(
+    r"setattr\(|__getattribute__|dataclass|NamedTuple|(?:vars\(\w++\)|__dict__)(?:\[|\.update| =)"
+)
 
 
 class Exit(NamedTuple):
@@ -51,6 +57,7 @@ class Machine:
     functions: dict[str, list[v.Closure]] = field(default_factory=dict)
     # The functions that have run, each with whether it touched anything that is recorded.
     entered: dict[Function, bool] = field(default_factory=dict)
+    deferred: dict[Function, bool] = field(default_factory=dict)
     # The calls under way, each with the guards at its start.
     stack: list[tuple[Function, Guards]] = field(default_factory=list)
     returns: list[Value] = field(default_factory=list)
@@ -73,7 +80,8 @@ class Machine:
 
     def __post_init__(self) -> None:
         self.language, self.text = self.code.language, self.code.excerpt
-        self.has_globals_call = "globals()" in self.code.text
+        self.sets_any_variable = bool(_SETS_ANY_VARIABLE.search(self.code.text))
+        self.sets_any_attribute = bool(_SETS_ANY_ATTRIBUTE.search(self.code.text))
 
     def spend(self, steps: int) -> None:
         """Count work. Work that C does on many items counts one step for 8 or more of them."""
@@ -165,10 +173,10 @@ class Machine:
 
     def is_settled(self, owner: v.Array | v.Table) -> bool:
         """Whether the contents can be read. In a loop, an earlier round may have changed them."""
-        if owner.gap or owner.passed:
+        if owner.gap or (owner.passed and isinstance(owner, v.Array)):
             return False
         is_in_loop = any(g.kind == "loop" and g not in owner.guards for g in self.guards)
-        return not is_in_loop or self.hopes()
+        return not (is_in_loop or owner.passed) or self.hopes()
 
     def items(self, value: Value) -> list[Value] | None:
         if not isinstance(value, v.Array) or not self.is_settled(value):
@@ -223,8 +231,10 @@ class Machine:
     def _is_changed_elsewhere(self, scope: v.Scope, name: str) -> bool:
         """Whether a function that may run at any time assigns to this variable too."""
         assigned = self.program.assigned
+        if scope.owner:
+            return bool(assigned[f".{name}"]) or self.sets_any_attribute
         if self.language.is_python:
-            return bool(assigned[f".{name}" if scope.owner else name]) or self.has_globals_call
+            return bool(assigned[name]) or self.sets_any_variable
         if scope is not self.scopes[0] and "static" not in scope.types.get(name, ""):
             return False
         # The only assignment to a variable that was declared without a value is this one.

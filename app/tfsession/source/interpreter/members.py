@@ -85,7 +85,7 @@ def attribute(m: Machine, node: ast.Attribute) -> Value:
         return messages.config_of(m, base, node)
     if isinstance(base, v.Array | v.Serialized | str | int | float) and m.language.has_properties:
         return _without_brackets(m, base, node)
-    if isinstance(base, v.Array):
+    if isinstance(base, v.Array | v.Slot | v.Table) and m.language.is_python:
         # A method that is taken without being called may be called later.
         m.unfollowed(base, node)
     return Unknown(node)

@@ -80,7 +80,7 @@ def touch(m: Machine, message: Message) -> v.Guards:
     """Begin a write, and list the open conditions that it depends on."""
     top = root(message)
     guards = m.conditions(top)
-    top.is_edited = True
+    top.is_edited, top.time = True, m.steps
     part: Message | None = message
     while part and not guards:
         part.is_present, part = True, part.parent
@@ -94,8 +94,11 @@ def _write(
     if guards and old and v.is_same(old.value, value):
         return
     if guards and guards[0].kind == "entry" and m.hopes():
-        # The config has been used, and this function is never called.
-        return
+        # The config has been used. A function that is named elsewhere is probably a callback.
+        m.spend(len(m.code.text) // 1024)
+        if len(re.findall(rf"\b{getattr(guards[0].node, 'name', '')}\b", m.code.text)) < 2:
+            return
+        guards = guards[1:]
     if guards and old and isinstance(old.value, Unknown):
         is_opposite = old.value.guards == (*guards[:-1], guards[-1].opposite)
         if is_opposite and v.is_same(old.value.guess, value):

@@ -79,7 +79,7 @@ def _keywords(m: Machine, call: Call) -> Value:
 def serialize(m: Machine, message: Message, call: Call) -> v.Serialized:
     """Follow a call that gives a message's bytes, or that writes them to its first argument."""
     messages.use(m, v.root(message), call.node)
-    result = v.Serialized(message)
+    result = v.Serialized(message, m.steps)
     if call.node.args and call.receiver is message and not m.language.is_python:
         if buffer := v.tracked(call.argument(0)):
             buffer.is_absorbed = True
@@ -93,7 +93,8 @@ def parse_bytes(m: Machine, message: Message, call: Call) -> None:
     if call.key.startswith("parse"):
         messages.overwrite(m, message, None, call.node)
     if isinstance(given, v.Serialized):
-        messages.merge(m, message, given.message, call.node)
+        is_stale = v.root(given.message).time > given.time
+        messages.merge(m, message, Unknown(call.place) if is_stale else given.message, call.node)
         return
     taken = arrays.taken(m, given, call.argument(1), call.node)
     taken.is_absorbed = True

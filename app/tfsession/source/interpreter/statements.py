@@ -59,6 +59,7 @@ def _statement(m: Machine, node: ast.stmt) -> Exit | None:
             _expression(m, node)
         case ast.Assign(targets, value):
             result = expressions.evaluate(m, value)
+            m.may_have_raised |= isinstance(result, Unknown) and isinstance(value, ast.Name)
             for target in targets:
                 assignments.assign(m, target, result, node)
         case nodes.Declaration():
@@ -80,7 +81,10 @@ def _statement(m: Machine, node: ast.stmt) -> Exit | None:
         case ast.With() | ast.AsyncWith():
             return _with(m, node)
         case ast.Try():
-            return _try(m, node, node.body)
+            ending = _try(m, node, node.body)
+            return run(m, node.finalbody) or ending
+        case ast.Assert():
+            m.may_have_raised = True
         case ast.ClassDef():
             functions.define_class(m, node)
         case ast.Import() | ast.ImportFrom():
@@ -148,7 +152,8 @@ def _for(m: Machine, node: ast.For | ast.AsyncFor) -> Exit | None:
     items, ending = rounds(m, source), None
     if items is None:
         assignments.assign(m, node.target, Unknown(node.iter, "is what a loop goes over"), node)
-        for each in m.items(source) or ():
+        holds_messages = isinstance(source, v.Slot) and source.field.type
+        for each in [source] if holds_messages else m.items(source) or ():
             m.unfollowed(each, node)
         _open_loop(m, node.iter, node.body)
     for item in items or ():

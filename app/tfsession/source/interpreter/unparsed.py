@@ -26,7 +26,7 @@ def opaque(m: Machine, node: Opaque) -> v.Value:
         is_set = rf"\b{name}\s*+(?:[-+*/|]?=(?!=)|->)|(?:&|\bref|\bout)\s*+{name}\b"
         if re.search(is_set, code[:500]):
             m.forget(name, node)
-        if _concerns_config(m, name):
+        if _concerns_config(m, name) and not code.startswith("#"):
             fix = "Check its brackets and quotes, or simplify it."
             m.fault(None, node, f"{m.text(node)} {node.why}.", fix)
     if node.names:
@@ -45,7 +45,7 @@ def maybe_run(m: Machine, node: Node, body: list[ast.stmt]) -> None:
         v.hand_on(*m.returns, ending.value if ending else None)
         m.guards, m.returns = guards, returns
 
-    m.either(v.Guard(node), branch, lambda: None)
+    m.either(v.Guard(node), branch, *([] if m.hopes() else [lambda: None]))
 
 
 def _concerns_config(m: Machine, name: str) -> bool:

@@ -132,6 +132,7 @@ class Message(Tracked):
     is_present: bool = True  # reading a submessage does not make it present
     is_frozen: bool = False
     is_edited: bool = False
+    time: int = 0  # of the last write
     origin: Unknown | None = None  # if the input does not show where it was made
     parsed: Config | None = None  # what bytes filled it with
     pending: Unknown | None = None  # its gap, should it be used after a call that may change it
@@ -189,6 +190,7 @@ class Slot(NamedTuple):
 
 class Serialized(NamedTuple):
     message: Message
+    time: int
 
 
 @dataclass(eq=False)

@@ -247,7 +247,8 @@ class Parser:
         elif token.kind in ("(", "[", "{"):
             node = self.bracketed(token)
         else:
-            node = Opaque(why="is not a value that tfsession can read")
+            names = token.value if token.kind == "broken" else None
+            node = Opaque(names or [], why="is not a value that tfsession can read")
         return self.since(node, token.start)
 
     def suffixed(self, text: ast.expr) -> ast.expr:
@@ -267,6 +268,8 @@ class Parser:
         items = arguments(self.shared, group)
         values = [value for _, value in items]
         if any(key for key, _ in items):
+            if group.kind == "(":
+                return opaque(self.shared, group.value, group)
             return ast.Dict([key for key, _ in items], values)
         if group.kind == "(":
             return values[0] if len(values) == 1 else ast.Tuple(values, _LOAD)

@@ -113,6 +113,8 @@ def _add(block: list[ast.stmt], line: _Line, program: Program) -> list[ast.stmt]
         found = _parsed(line, "(", "\n)", program)
     if found is None:
         unread = at(Opaque(re.findall(r"\w+", line.text)), *line.span)
+        if word == "case":
+            program.assigned.update(unread.names)
         found = [at(ast.If(unread, [], []) if opens else ast.Expr(unread), *line.span)]
     elif found and word in _OPENINGS:
         return _continue(block, word, found[0], line)
@@ -143,7 +145,12 @@ def _add_entries(block: list[ast.stmt], entry: ast.stmt) -> None:
 def _continue(block: list[ast.stmt], word: str, node: ast.stmt, line: _Line) -> list[ast.stmt]:
     """Attach `elif`, `else`, `except` or `finally` to the statement that it continues."""
     if isinstance(node, ast.Try) and word == "finally":
-        block.append(at(ast.With([], node.finalbody), *line.span))
+        # It runs even if its `try` returns. Each `except` lies between the two.
+        attempts = [each for each in block[-limits.DEPTH :] if isinstance(each, ast.Try)]
+        if attempts:
+            attempts[-1].finalbody = node.finalbody
+        else:
+            block.append(at(ast.With([], node.finalbody), *line.span))
         return node.finalbody
     body = node.handlers[0].body if isinstance(node, ast.Try) else getattr(node, "orelse", [])
     last = block[-1] if block and word != "except" else None
@@ -211,6 +218,8 @@ def _parsed(line: _Line, before: str, after: str, program: Program) -> list[ast.
                 program.called.add(last_name(node.func))
             case ast.Global() | ast.Nonlocal():
                 program.assigned.update(node.names)
+            case ast.NamedExpr(ast.Name(name)):
+                program.assigned[name] += 1
             case ast.Starred(ast.Name("__")):
                 node.value = at(ast.Constant(...), node.col_offset, node.end_col_offset or 0)
                 continue

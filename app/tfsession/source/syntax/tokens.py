@@ -40,7 +40,8 @@ _SPELLINGS = {"::": ".", "?.": "."}
 class Token:
     """A word, a mark, a value, or a pair of brackets whose `value` lists the tokens in them.
 
-    The kind "#" is the lines under an `#if`, which are a block without a scope.
+    The kind "#" is the lines under an `#if`, which are a block without a scope. A macro that is
+    not expanded is "broken", and its `value` lists the names in it.
     """
 
     kind: str  # "name", "mark", "value", "broken", "end", "#", or the opening bracket
@@ -133,7 +134,7 @@ class _Tokenizer:
         name = re.split(r"\W", rest[:200])[0]
         self.defined.discard(name)
         if word == "undef" or rest[len(name) :].startswith("("):
-            value = Token("broken", "", start, end)
+            value = Token("broken", "", start, end, value=re.findall(r"\w+", rest)[1:])
         else:
             value = self.expression(rest[len(name) :], start, end)
             if not any(each.opening for each in self.conditionals):
@@ -154,7 +155,7 @@ class _Tokenizer:
             holds = word == "ifdef"
         elif word == "ifndef" and self.defines_next(name, end):
             holds, outer.default = True, name
-        if word.endswith("def"):
+        if word.endswith("def") or test.kind == "broken":
             test = Token("broken", "", start, end)
         opening = []
         if outer.opening:
@@ -192,7 +193,7 @@ class _Tokenizer:
             return Token("(", "(", start, end, value=found)
         if len(stack) == 1 and len(found) == 1:
             return found[0]
-        return Token("broken", "", start, end)
+        return Token("broken", "", start, end, value=re.findall(r"\w+", text))
 
 
 def tokenize(code: Code) -> tuple[list[Token], list[tuple[int, str]]]:

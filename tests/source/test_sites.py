@@ -1,0 +1,199 @@
+"""The sites of whole files: what is certain, what is open, and what is wrong."""
+
+import pytest
+
+from tfsession import InputError, limits
+from tfsession.config import reading
+from tfsession.schema.types import message_type
+from tfsession.source import contents
+from tfsession.source.languages import LANGUAGES
+from tfsession.source.sites import all_sites, sites
+
+INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+GROWTH, SOFT = "gpu_options.allow_growth", "allow_soft_placement"
+FRACTION = "gpu_options.per_process_gpu_memory_fraction"
+
+
+def summary(site):
+    """Give a site's line, its certain values with None for each open field, and its rules."""
+    fields = contents.values(site.config) | {gap.path: None for gap in reading(site.config).gaps}
+    return site.line, fields, *dict.fromkeys(each.rule for each in site.config.findings)
+
+
+def found(language, text):
+    return [summary(each) for each in all_sites(text, LANGUAGES[language])]
+
+
+def test_every_function_and_method_has_its_sites_called_or_not():
+    text = """\
+CORES = 4
+class Model:
+    SOFT = True
+    def __init__(self, share=0.5):
+        self.config = tf.ConfigProto(allow_soft_placement=self.SOFT)
+        self.config.gpu_options.per_process_gpu_memory_fraction = share
+    def start(self):
+        options = tf.RunOptions(timeout_in_ms=CORES * 1000)
+        tf.Session(config=self.config).run(op, options=options)
+def outer():
+    def inner():
+        return tf.ConfigProto(intra_op_parallelism_threads=CORES)
+    return inner
+"""
+    assert found("python", text) == [
+        (5, {SOFT: "true", FRACTION: None}),
+        (8, {"timeout_in_ms": "4000"}),
+        (12, {INTRA: "4"}),
+    ]
+    (run_options,) = sites(text, LANGUAGES["python"], message_type("RunOptions"))
+    assert (run_options.name, run_options.used_at) == ("options", 9)
+
+
+def test_values_and_gaps_have_their_lines():
+    text = "c = tf.ConfigProto(\r\n  allow_soft_placement=True)\r\nc.placement_period = n()\r\n"
+    (site,) = all_sites(text, LANGUAGES["python"])
+    (gap,) = reading(site.config).gaps
+    assert (gap.path, gap.line, reading(site.config).lines[SOFT]) == ("placement_period", 3, 2)
+
+
+CASES = {
+    "a flag's default is open": (
+        "python",
+        "flags.DEFINE_integer('n', 5, '')\ns = f(tf.ConfigProto(placement_period=FLAGS.n))",
+        [(2, {"placement_period": None})],
+    ),
+    "a rebound name is open": (
+        "python",
+        "n = 1\nn = 2\ns = f(tf.ConfigProto(placement_period=n))",
+        [(3, {"placement_period": None})],
+    ),
+    "both branches agree": (
+        "python",
+        "c = tf.ConfigProto()\nif a:\n  c.allow_soft_placement = True\n  c.placement_period = 1\n"
+        "else:\n  c.allow_soft_placement = True\ntf.Session(config=c)",
+        [(1, {SOFT: "true", "placement_period": None})],
+    ),
+    "used only in the branch": (
+        "python",
+        "c = tf.ConfigProto()\nif a:\n  c.allow_soft_placement = True\n  tf.Session(config=c)",
+        [(1, {SOFT: "true"})],
+    ),
+    "one for each branch, and then changed": (
+        "python",
+        "if a:\n  c = tf.ConfigProto(placement_period=1)\nelse:\n  c = tf.ConfigProto()\n"
+        "c.allow_soft_placement = True\ntf.Session(config=c)",
+        [(2, {"placement_period": "1", SOFT: "true"}), (4, {SOFT: "true"})],
+    ),
+    "two calls of one function": (
+        "python",
+        "def make():\n  return tf.ConfigProto(allow_soft_placement=True)\na, b = make(), make()\n"
+        "b.placement_period = 1\ntf.Session(config=a)\ntf.Session(config=b)",
+        [(2, {SOFT: "true", "placement_period": None})],
+    ),
+    "a parameter that is a config": (
+        "python",
+        "def tune(config):\n  config.gpu_options.allow_growth = True",
+        [(2, {GROWTH: "true"})],
+    ),
+    "tf.config in two functions": (
+        "python",
+        "def a():\n  tf.config.set_soft_device_placement(True)\n"
+        "def b(n):\n  tf.config.threading.set_intra_op_parallelism_threads(n)",
+        [(2, {SOFT: "true"}), (4, {INTRA: None})],
+    ),
+    "a misspelt field spoils no other": (
+        "python",
+        "s = f(tf.ConfigProto(allow_growth=True, allow_soft_placement=True))",
+        [(1, {SOFT: "true"}, "broken-config")],
+    ),
+    "given to nothing": (
+        "python",
+        "c = tf.ConfigProto()\nc.gpu_options.allow_growth = True\nmodel.fit(x)",
+        [(1, {GROWTH: "true"}, "config-reaches-no-session")],
+    ),
+    "a module of settings": (
+        "python",
+        "C = tf.ConfigProto(placement_period=1)",
+        [(1, {"placement_period": "1"})],
+    ),
+    "cores for CPU devices": (
+        "python",
+        "s = f(tf.ConfigProto(device_count={'CPU': os.cpu_count()}))",
+        [(1, {"device_count[CPU]": None}, "cpu-devices-for-cores")],
+    ),
+    "a session in another process": (
+        "python",
+        "tf.Session()\ndef task():\n  tf.Session(config=tf.ConfigProto(" + INTRA + "=1))",
+        [(3, {INTRA: "1"})],
+    ),
+    "an error check before the settings": (
+        "cpp",
+        "Status Model::Load() {\n  tensorflow::SessionOptions o;\n  if (!ok) return Error();\n"
+        "  o.config.set_allow_soft_placement(true);\n#ifdef CUDA\n"
+        "  o.config.mutable_gpu_options()->set_allow_growth(true);\n#endif\n"
+        "  return NewSession(o, &session_);\n}",
+        [(2, {SOFT: "true", GROWTH: None})],
+    ),
+    "a header with a guard": (
+        "cpp",
+        '#ifndef M_H\n#define M_H\n#ifdef __cplusplus\nextern "C" {\n#endif\nconst int N = 2;\n'
+        "void f() { uint8_t c[] = {0x10, N}; TF_SetConfig(o, c, 2, s); }\n"
+        "#ifdef __cplusplus\n}\n#endif\n#endif",
+        [(7, {INTRA: "2"})],
+    ),
+    "a conditional call replaces a config": (
+        "c",
+        "void f(int n) {\n  uint8_t a[] = {0x38, 1};\n  TF_SetConfig(o, a, 2, s);\n"
+        "  if (n > 0) {\n    uint8_t b[] = {0x10, n, 0x28, 2};\n"
+        "    TF_SetConfig(o, b, 4, s);\n  }\n}",
+        [(2, {SOFT: "true"}, "replaced-config"), (5, {INTRA: None, INTER: "2"}, "run-time-slot")],
+    ),
+    "a slot whose limit the code knows": (
+        "c",
+        "void f(int n) { uint8_t c[] = {0x10, n | 0x80, n >> 7}; TF_SetConfig(o, c, 3, s); }",
+        [(1, {INTRA: None})],
+    ),
+    "a lambda sets one field": (
+        "java",
+        "ConfigProto f() {\n  var b = ConfigProto.newBuilder().setAllowSoftPlacement(true);\n"
+        "  threads.ifPresent(n -> b.setIntraOpParallelismThreads(n));\n  return b.build();\n}",
+        [(2, {SOFT: "true", INTRA: None})],
+    ),
+    "a constant of another class": (
+        "csharp",
+        "class A { public const int N = 3; }\n"
+        "class B { ConfigProto F() => new ConfigProto { InterOpParallelismThreads = A.N }; }",
+        [(2, {INTER: "3"})],
+    ),
+    "Go's precedence": (
+        "go",
+        "func f() *tf.SessionOptions {\n"
+        "\treturn &tf.SessionOptions{Config: []byte{16, 1<<2 + 1}}\n}",
+        [(2, {INTRA: "5"})],
+    ),
+    "a binding": ("c", "void set(void *b, int n) { TF_SetConfig(o, b, n, s); }", []),
+    "a declaration": ("cpp", "struct A { RunOptions run; SessionOptions options; };", []),
+    "another library's class": ("cpp", "void f() { Ort::RunOptions o; o.priority = 1; }", []),
+    "generated code": (
+        "java",
+        "// Generated by the protocol buffer compiler.\nvar c = new ConfigProto();",
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_file_gives_its_sites(name):
+    language, text, expected = CASES[name]
+    assert found(language, text) == expected
+
+
+def test_finding_of_a_file_has_the_line_to_mend():
+    text = "c = tf.ConfigProto()\ntf.Session(config=c)\n\nc.allow_soft_placement = True"
+    (site,) = all_sites(text, LANGUAGES["python"])
+    assert [(each.rule, each.line) for each in site.config.findings] == [("set-after-use", 4)]
+
+
+def test_file_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="tokens"):
+        all_sites("a; " * 100, LANGUAGES["c"], within=limits.Limits(tokens=50))

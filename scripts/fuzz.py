@@ -26,7 +26,7 @@ from google.protobuf import text_format
 atheris = importlib.import_module("atheris")
 with atheris.instrument_imports(include=["tfsession"]):
     import tfsession
-    from tfsession import graphs, readers, traces
+    from tfsession import graphs, readers, scanning, traces
     from tfsession.graphs import outline, protos, report
 
     for module in pkgutil.walk_packages(tfsession.__path__, "tfsession."):
@@ -81,7 +81,7 @@ def set_value(data: bytes) -> None:
 
 
 def scan(data: bytes) -> None:
-    json.dumps(tfsession.scan(data))
+    scanning.scan_text(data)
 
 
 def model(data: bytes) -> None:

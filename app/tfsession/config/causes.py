@@ -71,10 +71,12 @@ def _padding(data: bytes, fault: LayoutError) -> Iterator[Cause]:
 
 
 def _text(data: bytes) -> Iterator[Cause]:
+    """Find text in the place of bytes: a field's name, base64, or a file with one zero byte."""
     if re.fullmatch(rb"[ -~\s]++\0?", data) and re.search(rb"[a-z_]{4}|\A[\w+/= ]{6}", data):
         detail = f"These bytes are the text {quoted(data.decode())}, where binary is needed."
         yield Cause("", 0, detail, "Read the text by itself, and write it out as bytes.")
-    elif start := re.fullmatch(rb"([ -~\s]{24,}+)\0[ -~\s]*+", data):
+    start = re.fullmatch(rb"([ -~\s]{24,}+)\0[ -~\s]*+", data)
+    if start:
         line = start[1].count(b"\n") + 1
         detail = f"The input is text but for a zero byte in line {line}, so it was read as bytes."
         yield Cause("", start.end(1), detail, "Remove that character.")

@@ -94,7 +94,8 @@ def _fill(
         elif field.type:
             inner = getattr(message, name)
             inner.SetInParent()
-            _fill(field.type, inner, value, None if names is None else (*names, name), emptied)
+            inner_names = None if names is None else (*names, name)
+            _fill(field.type, inner, value, inner_names, emptied)
         elif field.enum:
             setattr(message, name, field.enum.numbers.get(value, value))
 

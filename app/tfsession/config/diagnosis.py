@@ -82,7 +82,9 @@ def _unknown_field(unknown: walk.Unknown) -> Finding:
     if number in owner.by_number:
         name = owner.by_number[number].name
         detail = f"This has the number of {name} but not its type, so TensorFlow ignores it."
-    elif having := [each for each in across_releases(owner) if number in each.by_number]:
+        return notices.UNKNOWN_FIELD.at(unknown.path, detail, fix)
+    having = [each for each in across_releases(owner) if number in each.by_number]
+    if having:
         where = releases.describe_releases(each.release for each in having)
         fix = f"It is {having[-1].by_number[number].name} in {where}. Choose such a release."
     return notices.UNKNOWN_FIELD.at(unknown.path, detail, fix)

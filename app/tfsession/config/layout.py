@@ -141,7 +141,9 @@ def _piece(span: wire.Span, depth: int, path: str, field: Field | None, value: s
 
 def _shown(field: Field, data: bytes, span: wire.Span | None, path: str) -> str:
     if span is None:
-        return "{}" if field.type else _text(field, _default(field))
+        if field.type:
+            return "{}"
+        return _text(field, _default(field))
     if span.wire_type == wire_type(field):
         return _text(field, _scalar(field, data, span.payload, span.end, path))
     items = (_shown(field, data, each, path) for each in wire.packed(data, span, wire_type(field)))
@@ -173,4 +175,6 @@ def _default(field: Field) -> scalars.Scalar:
 
 def _text(field: Field, value: scalars.Scalar) -> str:
     text = scalars.to_text(field, value)
-    return json.dumps(text) if isinstance(value, str | bytes) else text
+    if isinstance(value, str | bytes):
+        return json.dumps(text)
+    return text

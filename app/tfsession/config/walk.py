@@ -20,7 +20,9 @@ class Leaf(NamedTuple):
     @property
     def text(self) -> str:
         """The VALUE of `PATH=VALUE`."""
-        return "{}" if self.value is None else scalars.to_text(self.field, self.value)
+        if self.value is None:
+            return "{}"
+        return scalars.to_text(self.field, self.value)
 
 
 class Unknown(NamedTuple):
@@ -106,4 +108,6 @@ def has_unknown_fields(message: Proto) -> bool:
 
 
 def _datum(field: Field, value: Any) -> Any:
-    return to_data(field.type, value) if field.type else scalars.to_json(field, value)
+    if field.type:
+        return to_data(field.type, value)
+    return scalars.to_json(field, value)

@@ -19,7 +19,9 @@ __all__ = ["FORMS", "RULES", "limits_for", "read", "too_large_input"]
 
 
 def limits_for(of: MessageType) -> limits.Limits:
-    return limits.LOCAL_GRAPH if of.holds_graph else limits.CONFIG
+    if of.holds_graph:
+        return limits.LOCAL_GRAPH
+    return limits.CONFIG
 
 
 def read(
@@ -34,8 +36,8 @@ def read(
     `of` may be any message type, since a file can fill a field such as `graph_def`. `name` is
     that of the input's file, if it has one.
     """
-    is_object = given[:1] == ("{" if isinstance(given, str) else b"{")
-    if is_object and form in (None, "json"):
+    brace = "{" if isinstance(given, str) else b"{"
+    if given[:1] == brace and form in (None, "json"):
         config = _json_shortcut()(given, of)
         if config is not None:
             return config

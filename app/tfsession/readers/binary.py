@@ -77,7 +77,9 @@ def starts_like_bytes(source: Source) -> bool:
     field = source.type.by_number.get(data[0] >> 3)
     if field is None:
         return False
-    return data[0] & 7 == (wire.DELIMITED if field.key else layout.wire_type(field))
+    if field.key:
+        return data[0] & 7 == wire.DELIMITED
+    return data[0] & 7 == layout.wire_type(field)
 
 
 def may_be_text(source: Source) -> bool:
@@ -107,4 +109,6 @@ def _reads_cleanly(source: Source, data: bytes) -> bool:
 
 def _raw(source: Source) -> bytes:
     given = source.given
-    return given.encode(errors="surrogatepass") if isinstance(given, str) else given
+    if isinstance(given, str):
+        return given.encode(errors="surrogatepass")
+    return given

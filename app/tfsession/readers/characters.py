@@ -47,4 +47,6 @@ def unseen_addition(given: bytes | str) -> str | None:
     if start == codecs.BOM_UTF8:
         return "the byte-order mark at its start"
     uncommented = re.sub(r"(?m)^[ \t]*+#.*+", "", decoded(given))
-    return "its no-break spaces" if with_plain_spaces(uncommented) != uncommented else None
+    if with_plain_spaces(uncommented) != uncommented:
+        return "its no-break spaces"
+    return None

@@ -14,7 +14,8 @@ def read(source: Source, form: str | None) -> Config:
     if form is not None and form not in FORMS:
         raise not_one_of("from", form, "an input form", FORMS)
     try:
-        config = _read_as(FORMS[form] if form else detect(source), source)
+        chosen = FORMS[form] if form else detect(source)
+        config = _read_as(chosen, source)
     except InputError as error:
         raise other_files.explained(source, error) from None
     other_files.refuse(source, config)
@@ -34,4 +35,6 @@ def _read_as(form: Form, source: Source) -> Config:
         detail = "The input is empty, so every field has its default."
         fix = "If it should hold settings, check the step that wrote it."
         return noted(config, notices.EMPTY_INPUT.at("", detail, fix))
-    return header.heeded(source, config) if is_text else config
+    if is_text:
+        return header.heeded(source, config)
+    return config

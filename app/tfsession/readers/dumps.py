@@ -22,7 +22,9 @@ class _Style(NamedTuple):
     def bytes_of(self, digits: str) -> bytes:
         if self.group == "run":
             return bytes.fromhex(digits)
-        return int(digits, self.base).to_bytes(2 if self.group == "word" else 1, "little")
+        if self.group == "word":
+            return int(digits, self.base).to_bytes(2, "little")
+        return bytes([int(digits, self.base)])
 
 
 _STYLES = (

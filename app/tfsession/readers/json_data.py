@@ -115,7 +115,9 @@ def _float(text: str) -> float | Decimal:
     # An overflow must reach the range check as a number, not as infinity.
     if math.isinf(number):
         return _OUT_OF_RANGE
-    return Decimal(text) if abs(number) > SAFE_INTEGER else number
+    if abs(number) > SAFE_INTEGER:
+        return Decimal(text)
+    return number
 
 
 def _integer(text: str) -> int | Decimal:

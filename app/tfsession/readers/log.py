@@ -69,7 +69,9 @@ def _without_prefixes(value: str) -> str:
     """Blank what a log collector has added to each line of the config."""
     if "\n" not in value:
         is_escaped = value.endswith(("\\n", "#012"))
-        return paste.blanked(r"\\n|#012", value) if is_escaped else value
+        if is_escaped:
+            return paste.blanked(r"\\n|#012", value)
+        return value
     # The config ends with a line break, so its last line holds only the collector's prefix.
     prefix = value.rpartition("\n")[2].strip()
     is_config = re.fullmatch(r"[\s}]*+|[a-z_]++: \S++", prefix)

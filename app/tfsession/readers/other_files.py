@@ -19,7 +19,9 @@ def explained(source: "Source", error: InputError) -> InputError:
     wrong = _wrong_kind(source.given, source.type, source.name)
     if wrong is None:
         return error
-    return TooLargeError(*wrong.problems) if isinstance(error, TooLargeError) else wrong
+    if isinstance(error, TooLargeError):
+        return TooLargeError(*wrong.problems)
+    return wrong
 
 
 def refuse(source: "Source", config: Config) -> None:
@@ -33,7 +35,9 @@ def refuse(source: "Source", config: Config) -> None:
 def too_large_input(name: str, head: bytes, of: MessageType, most: int) -> TooLargeError:
     """Make the error for a file that is past the limit `most`, of which `head` was read."""
     wrong = _wrong_kind(head, of, name)
-    return TooLargeError(*wrong.problems) if wrong else too_large(name, most)
+    if wrong:
+        return TooLargeError(*wrong.problems)
+    return too_large(name, most)
 
 
 def _leaves_doubt(config: Config) -> bool:

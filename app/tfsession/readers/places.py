@@ -49,7 +49,9 @@ def to_config(source: Source, data: object, places: Places) -> Config:
     config = source.config(data, partial(locate, source, places))
     lines = Lines(source, lambda: places)
     # A Config must not keep a graph's text alive.
-    return with_reading(config, lines=lines.by_path if source.type.holds_graph else lines)
+    if source.type.holds_graph:
+        return with_reading(config, lines=lines.by_path)
+    return with_reading(config, lines=lines)
 
 
 def locate(source: Source, places: Places, trail: Trail) -> tuple[int, int] | None:

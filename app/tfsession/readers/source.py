@@ -49,12 +49,16 @@ class Source:
     @cached_property
     def code(self) -> str:
         """The text without Markdown and prompts."""
-        return self.text if self.is_large_file else paste.code(self.text)
+        if self.is_large_file:
+            return self.text
+        return paste.code(self.text)
 
     @cached_property
     def body(self) -> str:
         """The text without commands and prose either."""
-        return self.text if self.is_large_file else paste.body(self.text)
+        if self.is_large_file:
+            return self.text
+        return paste.body(self.text)
 
     @cached_property
     def is_large_file(self) -> bool:

@@ -142,13 +142,17 @@ class _Builder:
         if isinstance(value, list):
             return {}
         if field.type:
-            return value.decode("latin-1") if isinstance(value, bytes) else value
+            if isinstance(value, bytes):
+                return value.decode("latin-1")
+            return value
         if isinstance(value, bytes) != (field.kind in ("string", "bytes")):
             fix = "Remove the quotes." if isinstance(value, bytes) else "Put the value in quotes."
             detail = "in the text format, strings have quotes and other values have none."
             raise self.source.error(entry.position, detail, fix, field.name)
         if isinstance(value, bytes):
-            return value if field.kind == "bytes" else value.decode(errors="surrogateescape")
+            if field.kind == "bytes":
+                return value
+            return value.decode(errors="surrogateescape")
         if len(self.findings) < limits.PROBLEMS and not text_values.is_strict(field, value):
             spelling = text_values.strict_spelling(field, value)
             self.report_loose(trail, entry, f"{quoted(value)} here", f"Write {spelling}.")
@@ -170,7 +174,7 @@ class _Builder:
             self.report_loose(trail, entry, "a list for a single value", "Remove the brackets.")
 
     def check_repeat(self, field: Field, earlier: object, entry: Entry, trail: Trail) -> None:
-        """To protobuf, a field at its default is still unset, so it may be given again."""
+        """Refuse a second value, unless the first was the default, which to protobuf is unset."""
         if field.type or field.oneof or not text_values.is_default(field, earlier):
             detail = "the field is given twice, which TensorFlow's parser refuses."
             raise self.source.error(entry.position, detail, "Join them into one.", field.name)
@@ -196,4 +200,6 @@ def _unstated(field: Field) -> "bytes | Word | list[Entry]":
     """Return what stands for the key or the value that a map's entry leaves out."""
     if field.type:
         return []
-    return b"" if field.kind in ("string", "bytes") else Word("0")
+    if field.kind in ("string", "bytes"):
+        return b""
+    return Word("0")

@@ -26,7 +26,8 @@ def meaning(field: Field, word: str) -> object:
     if field.kind in ("float", "double"):
         return _number(field, word)
     number: object = word
-    if prefixed := re.fullmatch(_PREFIXED, word):
+    prefixed = re.fullmatch(_PREFIXED, word)
+    if prefixed:
         number = int(word, 16 if prefixed["hex"] else 8)
     if field.kind == "bool" and number in (0, 1):
         return bool(number)
@@ -42,7 +43,9 @@ def is_strict(field: Field, word: str) -> bool:
     if field.enum and word in field.enum.numbers:
         return True
     is_signed = field.enum or scalars.RANGES[field.kind][0] < 0
-    return bool(re.fullmatch(_UNSIGNED, word.removeprefix("-") if is_signed else word))
+    if is_signed:
+        word = word.removeprefix("-")
+    return bool(re.fullmatch(_UNSIGNED, word))
 
 
 def strict_spelling(field: Field, word: str) -> str | None:
@@ -68,7 +71,7 @@ def is_default(field: Field, value: object) -> bool:
 
 
 def _number(field: Field, word: str) -> float | str:
-    """A number that is too large is infinite to the C++ parser, where JSON's is an error."""
+    """Parse a number. One that is too large is infinite, as it is to the C++ parser."""
     digits = re.sub(r"(?<=[0-9.])[fF]\Z", "", word)
     if not re.fullmatch(_FLOAT, word):
         return digits

@@ -33,7 +33,9 @@ class Entry:
     def values(self) -> dict[str, str]:
         """For an enum, the help of each value."""
         enum = self.field.enum
-        return {name: value_help(enum, name) for name in enum.numbers} if enum else {}
+        if enum:
+            return {name: value_help(enum, name) for name in enum.numbers}
+        return {}
 
     @property
     def scala_name(self) -> str | None:
@@ -100,7 +102,9 @@ def type_name(field: Field) -> str:
     name = named.name if named else field.kind
     if field.key:
         return f"map of {field.key.kind} to {name}"
-    return f"list of {name}" if field.shape == "list" else name
+    if field.shape == "list":
+        return f"list of {name}"
+    return name
 
 
 def _entries(root: MessageType, owner: MessageType, parent: str) -> Iterator[Entry]:

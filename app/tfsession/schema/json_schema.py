@@ -35,7 +35,9 @@ def _collection(field: Field, value: dict[str, Any]) -> dict[str, Any]:
     if field.key:
         keys = {"propertyNames": {"pattern": _DIGITS}} if field.key.kind in RANGES else {}
         return {"type": "object", "additionalProperties": value, **keys}
-    return {"type": "array", "items": value} if field.shape == "list" else dict(value)
+    if field.shape == "list":
+        return {"type": "array", "items": value}
+    return dict(value)
 
 
 def _scalar(field: Field) -> dict[str, Any]:

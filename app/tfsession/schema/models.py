@@ -85,7 +85,9 @@ def _annotation(field: Field) -> Any:
         if field.key.kind == "string":
             return mapping
         return Annotated[mapping, WrapValidator(_distinct_keys)]
-    return list.__class_getitem__(value) if field.shape == "list" else value
+    if field.shape == "list":
+        return list.__class_getitem__(value)
+    return value
 
 
 def _scalar(field: Field) -> Any:

@@ -61,7 +61,9 @@ def to_json(field: Field, value: Scalar) -> bool | int | float | str:
             return "NaN"
         if math.isinf(value):
             return "Infinity" if value > 0 else "-Infinity"
-        return _shortest_float32(value) if field.kind == "float" else value
+        if field.kind == "float":
+            return _shortest_float32(value)
+        return value
     if isinstance(value, int) and field.enum:
         return field.enum.names.get(value, value)
     if isinstance(value, int) and abs(value) > SAFE_INTEGER:
@@ -72,7 +74,9 @@ def to_json(field: Field, value: Scalar) -> bool | int | float | str:
 def to_text(field: Field, value: Scalar) -> str:
     """Spell a stored value as the VALUE of `PATH=VALUE`."""
     plain = to_json(field, value)
-    return str(plain).lower() if isinstance(plain, bool) else str(plain)
+    if isinstance(plain, bool):
+        return str(plain).lower()
+    return str(plain)
 
 
 def _boolean(value: object) -> bool:
@@ -142,7 +146,7 @@ def _bytes(value: object) -> bytes:
     if isinstance(value, bytes):
         return value
     try:
-        return from_base64(value if isinstance(value, str) else _string(value))
+        return from_base64(_string(value))
     except ValueError:
         raise ScalarError(f"{quoted(value)} is not base64.", "Write bytes as base64.") from None
 
@@ -182,7 +186,9 @@ def _releases_with_value(field: Field, name: str) -> str:
 
 def _decimal(value: object) -> Decimal | None:
     if isinstance(value, str):
-        return Decimal(value) if _NUMBER.fullmatch(value.strip()) else None
+        if _NUMBER.fullmatch(value.strip()):
+            return Decimal(value)
+        return None
     if isinstance(value, bool):
         return None
     if isinstance(value, float | Decimal):

@@ -43,3 +43,16 @@ def test_unknown_field_deep_in_a_large_graph_is_found(request_with_weights):
     data = bytes(request_with_weights) + wire.delimited_field(2, node)
     (finding,) = tfsession.read(data, message=MESSAGE).findings
     assert (finding.rule, finding.path) == ("unknown-field", "graph_def.node[1].#99")
+
+
+def test_debug_info_that_is_not_utf8_stays_in_bytes_and_is_refused_as_text():
+    data = wire.delimited_field(1, b"\xa9")
+    # A key of name_to_trace_id, in debug_info, in graph_def.
+    for number in (5, 5, 2):
+        data = wire.delimited_field(number, data)
+    config = tfsession.read(data, message=MESSAGE)
+    assert b"\xa9" in tfsession.render(config, "binary")
+    assert b"graph_def.debug_info" in tfsession.render(config, "explain")
+    for form in ("json", "yaml", "text"):
+        with pytest.raises(tfsession.InputError, match="not UTF-8"):
+            tfsession.render(config, form)

@@ -29,7 +29,9 @@ def from_bytes(of: MessageType, data: bytes, within: limits.Limits) -> Config:
         # Most bytes are as long as protobuf would write them, and no message in reverse.
         if findings or message.ByteSize() != len(data) or is_clean(of, data[::-1]):
             findings = list(_with_causes(of, data, findings))
-        findings += oddities.damaged_values(of, message)
+        # A graph's constants may be any number or string.
+        if not of.holds_graph:
+            findings += oddities.damaged_values(of, message)
     return Config(of, message, original=data, findings=tuple(findings))
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tfsession import paths, wire
+from tfsession.findings import InputError, Problem
 from tfsession.schema import scalars
 from tfsession.schema.types import Field, MessageType, Proto
 
@@ -47,7 +48,7 @@ def items(field: Field, value: Any, path: str) -> list[tuple[str, Any]]:
     """List the path and value of each item of a list or a map, or of the field itself."""
     if field.shape == "single":
         return [(path, value)]
-    pairs = sorted(value.items()) if field.key else enumerate(value)
+    pairs = _entries(field, value) if field.key else enumerate(value)
     return [(paths.item(path, key), each) for key, each in pairs]
 
 
@@ -55,7 +56,9 @@ def to_data(of: MessageType, message: Proto) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for field, value in stated_fields(of, message):
         if field.key:
-            data[field.name] = {str(key): _datum(field, value[key]) for key in sorted(value)}
+            data[field.name] = {
+                str(key): _datum(field, each) for key, each in _entries(field, value)
+            }
         elif field.shape == "list":
             data[field.name] = [_datum(field, each) for each in value]
         else:
@@ -105,6 +108,20 @@ def has_unknown_fields(message: Proto) -> bool:
     known.CopyFrom(message)
     known.DiscardUnknownFields()
     return bool(known.ByteSize() != message.ByteSize())
+
+
+def _entries(field: Field, mapping: Any) -> list[tuple[Any, Any]]:
+    """List a map's keys and values in order."""
+    try:
+        return sorted(mapping.items())
+    except UnicodeDecodeError:
+        raise not_utf8(field.name) from None
+
+
+def not_utf8(path: str) -> InputError:
+    """Make the error for a key that protobuf parses but cannot hand out, as debug info may have."""
+    detail = "a key in the graph's debug_info is not UTF-8, so it can be written only as bytes."
+    return InputError(Problem(path, detail, "Choose binary, or unset graph_def.debug_info."))
 
 
 def _datum(field: Field, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Each range of the bytes, with its field and value."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from tfsession import limits
@@ -17,7 +18,10 @@ _Row = tuple[str, str, str]
 def write_explain(job: Job) -> Output:
     config = job.config
     data = bytes(config) if config.original is None else config.original
-    pieces = list(islice(layout.pieces(type_of(config), data), limits.VALUES))
+    pieces: list[layout.Piece] = []
+    # A graph's debug info may hold a string that is not UTF-8, where the explanation ends.
+    with suppress(layout.LayoutError):
+        pieces += islice(layout.pieces(type_of(config), data), limits.VALUES)
     rows = [row for piece in pieces for row in _rows(piece, data)]
     if pieces and pieces[-1].end < len(data):
         end = pieces[-1].end

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from tfsession import limits, wire
-from tfsession.config import stated
+from tfsession.config import stated, walk
 from tfsession.writers.job import Job, Output
 from tfsession.writers.losses import unknown_losses
 
@@ -30,7 +30,10 @@ def write_base64(job: Job) -> Output:
 def write_text(job: Job) -> Output:
     from google.protobuf import text_format
 
-    text = text_format.MessageToString(stated(job.config), as_utf8=False)
+    try:
+        text = text_format.MessageToString(stated(job.config), as_utf8=False)
+    except UnicodeDecodeError:
+        raise walk.not_utf8("") from None
     return Output(text.encode(), unknown_losses(job.config))
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -222,6 +223,26 @@ def test_each_server_of_a_compose_file_is_a_site():
 """
     configs = [each.config.to_dict() for each in sites("compose.yaml", compose)]
     assert [each["intra_op_parallelism_threads"] for each in configs] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("map.yaml", "data:\n  platform.conf: |\n", "  other: '}'\n"),
+        ("write.sh", "set -e\ncat > platform.conf <<EOF\n", "EOF\necho ${HOME}\n"),
+    ],
+)
+def test_a_platform_config_is_found_inside_another_file(name, before, after):
+    platform = tfsession.render(tfsession.compose(THREADS), "serving-platform").decode()
+    text = before + textwrap.indent(platform, "    ") + after
+    ((line, language, config),) = found(name, text)
+    assert (language, config) == ("serving-platform", THREADS)
+    assert "session_config" in text.split("\n")[line - 1]
+
+
+def test_an_unknown_release_is_reported_once():
+    report = scanning.scan_text(FFMPEG.format("0x1003") * 2, "2.99")
+    assert [each.rule for _, each in report.located_findings()] == ["newer-release"]
 
 
 def test_a_notebook_is_one_program_with_the_lines_of_its_file():

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfsession import budget, composer, limits, surveys
-from tfsession.config import Config, noted, reading
+from tfsession.config import Config, reading
 from tfsession.findings import (
     Finding,
     InputError,
@@ -62,7 +62,7 @@ def scan_paths(
         except Exception as error:
             # One odd file among thousands must not cost the findings of the others.
             skipped.append(Skipped(file, f"A fault in tfsession: {printable(repr(error))}"))
-    return Report(tuple(sites), tuple(skipped))
+    return Report(_with_release_findings(sites, tf), tuple(skipped))
 
 
 def scan_text(
@@ -89,11 +89,12 @@ def scan_text(
     else:
         raise not_one_of("language", language, "a language", LANGUAGES)
     try:
-        return Report(tuple(_sites(kind, Content(name, data, _release(tf), within), tf, at)))
+        sites = list(_sites(kind, Content(name, data, _release(tf), within), tf, at))
     except TooLargeError:
         raise
     except InputError as error:
         return Report(skipped=(Skipped(name, _reason(error)),))
+    return Report(_with_release_findings(sites, tf))
 
 
 def _sites_in_file(file: str, tf: str | None, at: Situation) -> list[Site]:
@@ -136,7 +137,7 @@ def _check(config: Config, tf: str | None, at: Situation) -> Iterator[Finding]:
         budget.spend(_CHECK_STEPS * len(releases.RELEASES))
         findings = surveys.check_all(lambda _: config, at)
     else:
-        findings = composer.check(noted(config, *releases.release_findings(tf)), at)
+        findings = composer.check(config, at)
     for each in findings:
         # Code that picks pool 1 has a session with that pool, wherever in the tree it is made.
         if UNLESS_SESSION in each.fix:
@@ -144,6 +145,15 @@ def _check(config: Config, tf: str | None, at: Situation) -> Iterator[Finding]:
             yield replace(each, severity="note", fix=fix)
         else:
             yield each
+
+
+def _with_release_findings(sites: list[Site], tf: str | None) -> tuple[Site, ...]:
+    """Say once, at the first site, if the release is newer than any that tfsession knows."""
+    if not sites or releases.means_all(tf):
+        return tuple(sites)
+    first, *others = sites
+    findings = (replace(each, line=first.line) for each in releases.release_findings(tf))
+    return (replace(first, findings=(*first.findings, *findings)), *others)
 
 
 def _release(tf: str | None) -> str | None:

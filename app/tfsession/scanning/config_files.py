@@ -1,7 +1,7 @@
 """Config files: which files are one, and of which message.
 
 Most JSON, YAML and text in a repository belongs to other programs, and some of it shares a key or
-two with TensorFlow. So a file counts only if it reads as a message, or if most of its keys are
+two with TensorFlow. So a file counts only if it reads as a message, or if half of its keys are
 that message's fields.
 """
 
@@ -25,6 +25,8 @@ _KEY = re.compile(
     | "(?:[^"\\\n]++|\\.)*+"? | '[^'\n]*+'? | \#.*+ | \w++""",
     re.ASCII | re.VERBOSE,
 )
+# Some users name their text files .proto, like the schemas, which start `message GPUOptions {`.
+_SCHEMA = re.compile(r"^message \w++ *+\{", re.MULTILINE)
 # A file with more keys that are no field is not a config with some slips of the pen.
 _MOST_MISSPELT = 8
 
@@ -33,7 +35,7 @@ def read_text(text: str, release: str, within: limits.Limits) -> Config | None:
     """Read JSON, YAML or the text format as the message whose fields it has, if there is one."""
     keys = {key for _, key in _KEY.findall(text) if key}
     candidates = [each for each in MESSAGES.values() if _is_named_by(each, keys)]
-    if not candidates or kinds.other_than_config(text):
+    if not candidates or kinds.other_than_config(text) or _SCHEMA.search(text):
         return None
     for message in candidates:
         with suppress(InputError):
@@ -41,7 +43,7 @@ def read_text(text: str, release: str, within: limits.Limits) -> Config | None:
             if _is_convincing(message, config):
                 return config
     likeliest = max(candidates, key=lambda each: _share_of_fields(each, keys))
-    if _share_of_fields(likeliest, keys) <= 0.5:
+    if _share_of_fields(likeliest, keys) < 0.5:
         return None
     config = readers.read(text, message_type(likeliest.name, release), within=within)
     return config if _is_convincing(likeliest, config) else None

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,19 +11,14 @@ from tfsession import limits
 from tfsession.config import Config, reading
 from tfsession.findings import too_large
 from tfsession.messages import CONFIG
-from tfsession.readers import binary, header, serving, serving_flags
+from tfsession.readers import binary, header
 from tfsession.readers.source import Source
-from tfsession.scanning import config_files, ffmpeg, notebooks
+from tfsession.scanning import config_files, ffmpeg, notebooks, servers
 from tfsession.schema import releases
 from tfsession.schema.types import message_type
 from tfsession.source import languages
-from tfsession.source.languages import LANGUAGES, Language
+from tfsession.source.languages import PYTHON, Language
 
-# The program, its image or one of its flags: `tensorflow_model_server`, `tensorflow/serving`.
-_SERVER = re.compile(r"tensorflow[_/-](?:model.server|serving|\w+_parallelism)")
-_PLATFORM_FILE = re.compile(
-    r"(?:\s++|#.*+)*+(?:platform_configs|source_adapter_config)\s*+:?\s*+[{<]"
-)
 _PYTHON_SCRIPT = re.compile(rb"#!.*python")
 
 
@@ -81,41 +76,42 @@ def in_code(language: Language, content: Content) -> Iterator[Found]:
         return
     if _names_config_in_code(content.text, language):
         yield from _code(content, content.text, language)
-    yield from _ffmpeg_commands(content, content.text)
+    yield from _by_form(ffmpeg.configs(content.text, content.release))
 
 
 def in_notebook(content: Content) -> Iterator[Found]:
-    if not content.mentions_config() and not _mentions_server(content.text):
+    if not content.mentions_config() and not servers.is_mentioned(content.text):
         return
     notebook = notebooks.read(content.text)
+    # Comments are looked for in the cells, and not in the JSON around them.
     pairs = zip(notebook.python.split("\n"), notebook.shell.split("\n"), strict=True)
     content.lines = [command or code for code, command in pairs]
-    if languages.may_hold_config(notebook.python.encode(errors="replace")):
-        yield from _code(content, notebook.python, LANGUAGES["python"])
-    yield from _ffmpeg_commands(content, "\n".join(content.lines))
-    yield from _servers(content, notebook.shell)
+    if _names_config_in_code(notebook.python, PYTHON):
+        yield from _code(content, notebook.python, PYTHON)
+    yield from _by_form(ffmpeg.configs(notebook.python, content.release))
+    yield from _commands(content, notebook.shell)
 
 
 def in_script(content: Content) -> Iterator[Found]:
-    yield from _ffmpeg_commands(content, content.text)
-    yield from _servers(content, content.text)
+    return _commands(content, content.text)
 
 
 def in_data(content: Content) -> Iterator[Found]:
     """Search a file that may be a config of any form, a manifest, or a script with no suffix."""
-    if _is_binary(content):
-        config = config_files.read_binary(content.data, content.file, content.release)
+    source = content.source(content.data)
+    if binary.is_binary(content.source(content.data[: limits.TEXT_BYTES])):
+        yield from _whole_file(
+            config_files.read_binary(content.data, content.file, content.release)
+        )
     elif _PYTHON_SCRIPT.match(content.data):
-        yield from in_code(LANGUAGES["python"], content)
-        return
-    elif _PLATFORM_FILE.match(content.text):
-        for line, config in serving.platforms(content.source(content.text)):
-            yield Found(line, "serving-platform", replace(config, form="serving-platform"))
-        return
+        yield from in_code(PYTHON, content)
+    elif servers.is_platform_file(source):
+        yield from _by_form(servers.platforms(source))
     else:
         yield from in_script(content)
-        config = config_files.read_text(content.text, content.release, content.within)
-    yield from _whole_file(config)
+        yield from _whole_file(
+            config_files.read_text(content.text, content.release, content.within)
+        )
 
 
 def in_encoded(form: str, content: Content) -> Iterator[Found]:
@@ -134,16 +130,12 @@ def in_anything(content: Content) -> Iterator[Found]:
         yield from _code(content, content.text, languages.guess(content.text).language)
 
 
-def _is_binary(content: Content) -> bool:
-    return binary.is_binary(content.source(content.data[: limits.TEXT_BYTES]))
-
-
 def _names_config_in_code(text: str, language: Language) -> bool:
     """Tell whether code, and not only its comments and strings, has a config's name."""
     # In the other languages, a string in backquotes or a lifetime could hide code from this test.
     if not (language.is_python or language.is_c):
         return True
-    return languages.may_hold_config(languages.skeleton(text).encode())
+    return languages.may_hold_config(languages.skeleton(text).encode(errors="replace"))
 
 
 def _code(content: Content, text: str, language: Language) -> Iterator[Found]:
@@ -155,28 +147,19 @@ def _code(content: Content, text: str, language: Language) -> Iterator[Found]:
         yield Found(site.line, language.name, site.config)
 
 
-def _ffmpeg_commands(content: Content, text: str) -> Iterator[Found]:
-    for line, config in ffmpeg.configs(text, content.release):
-        yield Found(line, "ffmpeg", config)
+def _commands(content: Content, text: str) -> Iterator[Found]:
+    """Search shell commands, or a document that holds some, for FFmpeg and for Serving."""
+    yield from _by_form(ffmpeg.configs(text, content.release))
+    if servers.is_mentioned(text):
+        yield from _by_form(servers.started(content.source(text)))
+    if "platform_configs" in text:
+        for block in servers.platform_blocks(text):
+            yield from _by_form(servers.platforms(content.source(block)))
 
 
-def _servers(content: Content, text: str) -> Iterator[Found]:
-    if not _mentions_server(text):
-        return
-    for line, config in serving_flags.servers(content.source(text)):
-        if _says_something(config):
-            yield Found(line, "serving-flags", replace(config, form="serving-flags"))
-
-
-def _says_something(server: Config) -> bool:
-    """Tell a server that has settings, a CPU limit or variables from a mere mention of Serving."""
-    said = reading(server)
-    parts = (server.to_dict(), server.findings, said.gaps, said.situation.cpus, said.situation.env)
-    return any(parts)
-
-
-def _mentions_server(text: str) -> bool:
-    return "--per_process_gpu_memory_fraction" in text or bool(_SERVER.search(text))
+def _by_form(configs: Iterable[tuple[int, Config]]) -> Iterator[Found]:
+    for line, config in configs:
+        yield Found(line, str(config.form), config)
 
 
 def _whole_file(config: Config | None) -> Iterator[Found]:

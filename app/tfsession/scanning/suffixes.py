@@ -30,7 +30,7 @@ _SUFFIXES = {
     NOTEBOOK: "ipynb",
     _SCRIPT: "sh bash zsh ksh bat cmd ps1 mk service slurm sbatch dockerfile",
     _DATA: """pbtxt txtpb textproto textpb prototxt txt json yaml yml conf config cfg
-        pb binpb bin""",
+        pb binpb bin proto""",
     _HEX: "hex",
     _BASE64: "b64 base64",
 }

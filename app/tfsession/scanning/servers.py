@@ -1,0 +1,66 @@
+"""TF Serving's flags and platform configs, in files of their own or inside others."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfsession import budget
+from tfsession.config import Config, reading
+from tfsession.readers import serving, serving_flags
+from tfsession.readers.source import Source
+
+# The program, its image or one of its flags: `tensorflow_model_server`, `tensorflow/serving`.
+_SERVER = re.compile(r"tensorflow[_/-](?:model.server|serving|\w+_parallelism)")
+# A platform file, or one of its parts: `platform_configs {`, `session_config {`.
+_PLATFORM_FILE = re.compile(
+    r"(?:\s++|#.*+)*+(?:platform_configs|source_adapter_config|legacy_config|session_config)\b"
+)
+# The same inside a ConfigMap or a here-document.
+_PLATFORM_BLOCK = re.compile(r"^[ \t]*+platform_configs[ \t]*+:?[ \t]*+\{", re.MULTILINE)
+# A brace, or a string or a comment, in which braces do not count.
+_BRACE = re.compile(r"""[{}]|"(?:[^"\\\n]++|\\.)*+"?|#.*+""")
+
+
+def is_mentioned(text: str) -> bool:
+    return "--per_process_gpu_memory_fraction" in text or bool(_SERVER.search(text))
+
+
+def started(source: Source) -> Iterator[tuple[int, Config]]:
+    """List the servers that have settings, a CPU limit or variables, each with its line."""
+    for line, config in serving_flags.servers(source):
+        said = reading(config)
+        implied = said.situation
+        if config.to_dict() or config.findings or said.gaps or implied.cpus or implied.env:
+            yield line, replace(config, form="serving-flags")
+
+
+def is_platform_file(source: Source) -> bool:
+    return bool(_PLATFORM_FILE.match(source.text)) and serving.is_serving(source)
+
+
+def platforms(source: Source) -> Iterator[tuple[int, Config]]:
+    """List the session configs of a platform file, each with its line."""
+    for line, config in serving.platforms(source):
+        yield line, replace(config, form="serving-platform")
+
+
+def platform_blocks(text: str) -> Iterator[str]:
+    """Cut each platform out of a larger text, with blank lines above it to keep its place."""
+    end = 0
+    while block := _PLATFORM_BLOCK.search(text, end):
+        end = _end_of_block(text, block.start())
+        lines_above = text.count("\n", 0, block.start())
+        budget.spend(lines_above)
+        yield "\n" * lines_above + text[block.start() : end]
+
+
+def _end_of_block(text: str, start: int) -> int:
+    depth = 0
+    for piece in _BRACE.finditer(text, start):
+        if piece[0] == "{":
+            depth += 1
+        elif piece[0] == "}":
+            depth -= 1
+            if depth == 0:
+                return piece.end()
+    return len(text)

@@ -52,7 +52,7 @@ def fetch(release: str, folder: Path) -> Path:
 
 
 def from_module(source: bytes, name: str) -> FileDescriptorProto:
-    """A generated module holds its descriptor as one literal that starts with the file's name."""
+    """Find the descriptor in a generated module: the literal that starts with the file's name."""
     for node in ast.walk(ast.parse(source)):
         value = node.value if isinstance(node, ast.Constant) else None
         data = value.encode("latin-1", "replace") if isinstance(value, str) else value
@@ -62,12 +62,13 @@ def from_module(source: bytes, name: str) -> FileDescriptorProto:
 
 
 def from_library(wheel: zipfile.ZipFile, name: str) -> FileDescriptorProto:
-    """A file without a Python module is compiled into the native library, up to its syntax."""
+    """Find a file that has no Python module in the native library. It ends with its syntax."""
     first, last = wire.delimited_field(1, name.encode()), wire.delimited_field(12, b"proto3")
     for library in LIBRARIES:
         for member in (m for m in wheel.namelist() if m.endswith("/" + library)):
             data = wheel.read(member)
-            if (start := data.find(first + b"\x12")) >= 0:
+            start = data.find(first + b"\x12")
+            if start >= 0:
                 end = data.index(last, start) + len(last)
                 return FileDescriptorProto.FromString(data[start:end])
     raise LookupError(f"{wheel.filename} holds no descriptor for {name}")
@@ -96,6 +97,7 @@ def collect(wheel: zipfile.ZipFile, name: str, files: dict[str, FileDescriptorPr
 
 
 def reachable(message: Descriptor, seen: set[str]) -> None:
+    """Add to `seen` the names of a message, and of every message and enum that it can hold."""
     if message.full_name not in seen:
         seen.add(message.full_name)
         for field in message.fields:
@@ -121,6 +123,7 @@ def prune(
 
 
 def needed(files: Iterable[FileDescriptorProto], used: set[str]) -> Iterator[FileDescriptorProto]:
+    """Yield the files that define something in `used`, cut down to that."""
     kept: dict[str, list[str]] = {}
     for file in files:
         prune(file.message_type, file.package, used)
@@ -129,7 +132,9 @@ def needed(files: Iterable[FileDescriptorProto], used: set[str]) -> Iterator[Fil
         imports = sorted({name for each in file.dependency for name in kept[each]})
         kept[file.name] = imports
         if file.message_type or enums:
-            kept[file.name] = [file.name, *(imports if file.public_dependency else [])]
+            kept[file.name] = [file.name]
+            if file.public_dependency:
+                kept[file.name] += imports
             yield FileDescriptorProto(
                 name=file.name,
                 package=file.package,

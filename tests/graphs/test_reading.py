@@ -61,9 +61,10 @@ def test_a_serving_folder_gives_its_highest_version(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_text_reads_like_binary_however_it_was_saved(tmp_path, encoding):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_text_reads_like_binary_however_it_was_saved(tmp_path, encoding, end):
     newer = "object_graph_def { nodes { } } any { [type.googleapis.com/x.Y] { z: 1 } }"
-    text = f"# A model\r\n\r\n{saved_model(meta_graph(GRAPH, DEFAULT + OTHER + newer))}\r\n"
+    text = f"# A model{end}{end}{saved_model(meta_graph(GRAPH, DEFAULT + OTHER + newer))}{end}"
     write(tmp_path / "saved_model.pbtxt", text.encode(encoding))
     assert report.as_data(graphs.load(tmp_path)) == report.as_data(graphs.from_bytes(MODEL))
 

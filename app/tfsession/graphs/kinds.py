@@ -162,7 +162,7 @@ def _binary_kind(data: memoryview) -> Kind | None:
     if _is_meta_graph(fields.get(2, _NOTHING)):
         return SAVED_MODEL
     # An IR version, and a graph. Nine bytes that start like this are a config after its length.
-    if data[:1] == b"\x08" and len(data) > 9 and _fields(fields.get(7, _NOTHING)):
+    if bytes(data[:1]) == b"\x08" and len(data) > 9 and _fields(fields.get(7, _NOTHING)):
         return ONNX
     return None
 

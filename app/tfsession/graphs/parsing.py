@@ -1,5 +1,6 @@
 """A model file's bytes as a message, without its weights and within the limits."""
 
+import io
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,24 +34,8 @@ def parse(data: bytes, kind: kinds.Kind, name: str, limits: Limits) -> Proto:
     message = whole.graph_def if is_bare else whole
     if kinds.is_text(data):
         _parse_text(data, message, name, limits)
-        return whole
-    if len(data) <= min(_LIGHT_BYTES, limits.binary_values):
-        # It cannot be past a limit. If it is broken, the longer way below finds out where.
-        with suppress(DecodeError):
-            message.MergeFromString(data[:])
-            return whole
-        message.Clear()
-    try:
-        light = _Lightener(limits.binary_values, _SMALL_BYTES).copy(message.DESCRIPTOR, data)
-        # A value takes at least a byte, so a shorter message needs no count of them all.
-        if len(light) > limits.binary_values:
-            _Lightener(limits.binary_values, 0).copy(message.DESCRIPTOR, light)
-        message.MergeFromString(light)
-    except wire.WireError as error:
-        detail = f"The {kind.name} is cut off or damaged: {error.detail}."
-        raise InputError(Problem(name, detail, _COPY_AGAIN, offset=error.offset)) from None
-    except DecodeError:
-        raise InputError(Problem(name, f"The {kind.name} is damaged.", _COPY_AGAIN)) from None
+    else:
+        _parse_binary(data, message, name, limits)
     return whole
 
 
@@ -67,6 +52,26 @@ def too_large(fault: str, name: str = "") -> TooLargeError:
     return TooLargeError(Problem(name, f"The model {fault}.", fix))
 
 
+def _parse_binary(data: bytes, message: Proto, name: str, limits: Limits) -> None:
+    descriptor = message.DESCRIPTOR
+    if len(data) <= min(_LIGHT_BYTES, limits.binary_values):
+        # It cannot be past a limit. If it is broken, the longer way below finds out where.
+        with suppress(DecodeError):
+            message.ParseFromString(data[:])
+            return
+    try:
+        light = _Lightener(limits.binary_values, _SMALL_BYTES).copy(descriptor, data)
+        # A value takes at least a byte, so a shorter message needs no count of them all.
+        if len(light) > limits.binary_values:
+            _Lightener(limits.binary_values, 0).copy(descriptor, light)
+        message.ParseFromString(light)
+    except wire.WireError as error:
+        detail = f"The {descriptor.name} is cut off or damaged: {error.detail}."
+        raise InputError(Problem(name, detail, _COPY_AGAIN, offset=error.offset)) from None
+    except DecodeError:
+        raise InputError(Problem(name, f"The {descriptor.name} is damaged.", _COPY_AGAIN)) from None
+
+
 def _parse_text(data: bytes, message: Proto, name: str, limits: Limits) -> None:
     from google.protobuf import text_format
 
@@ -75,7 +80,7 @@ def _parse_text(data: bytes, message: Proto, name: str, limits: Limits) -> None:
         raise TooLargeError(Problem(name, detail, "Save it in binary, with as_text=False."))
     pool = message.DESCRIPTOR.file.pool
     try:
-        text = str(data, json.detect_encoding(data[:4]))
+        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data[:4])).read()
         text_format.Parse(text, message, allow_unknown_field=True, descriptor_pool=pool)
     except UnicodeDecodeError as error:
         problem = Problem(name, "The text is not UTF-8.", "Save it as UTF-8.", offset=error.start)

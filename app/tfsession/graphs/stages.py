@@ -16,14 +16,14 @@ CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 
 class Stage(Flag):
     NONE = 0
-    # While the model opens:
-    # Inputs are wired and shapes are inferred, in the graph and in the functions that it calls.
+    # While the model opens, inputs are wired and shapes are inferred, in the graph and in the
+    # functions that it calls.
     WIRED = auto()
+    SHAPED = auto()
     # Each node needs a device and a kernel. A SavedModel's graph takes in its branches for this.
     PLACED = auto()
     # All of each node is checked: in the graph, and in what restores and initializes a SavedModel.
     VALIDATED = auto()
-    SHAPED = auto()
     # Later, when a signature is run.
     USED = auto()
 
@@ -55,12 +55,14 @@ def of_model(model: Model) -> dict[str, Stage]:
     if model.kind == "SavedModel":
         stages[""] |= Stage.PLACED
         mark(Stage.WIRED | Stage.PLACED, callers, is_lowered)
-        starting = needed_for(model, model.initializers)
+        starting = _needed_for(model, model.initializers)
         mark(Stage.WIRED, starting, lambda node: is_call(node) or is_lowered(node))
         mark(Stage.VALIDATED, starting, is_call)
         mark(Stage.PLACED, starting, lambda node: node.op in CALLS)
-    outputs = [name for each in model.signatures.values() for name in _names(each.outputs.values())]
-    mark(Stage.USED, needed_for(model, outputs) if outputs else callers, lambda _: True)
+    outputs = [
+        name for each in model.signatures.values() for name in _tensor_names(each.outputs.values())
+    ]
+    mark(Stage.USED, _needed_for(model, outputs) if outputs else callers, lambda _: True)
     return stages
 
 
@@ -72,7 +74,7 @@ def of_request(graph: Proto) -> dict[str, Stage]:
     return stages
 
 
-def needed_for(model: Model, names: Iterable[str]) -> list[Proto]:
+def _needed_for(model: Model, names: Iterable[str]) -> list[Proto]:
     """List the graph's nodes that these tensors or nodes depend on, with themselves."""
     waiting, found = list(names), {}
     while waiting:
@@ -83,10 +85,10 @@ def needed_for(model: Model, names: Iterable[str]) -> list[Proto]:
     return list(found.values())
 
 
-def _names(tensors: Iterable[Tensor]) -> Iterator[str]:
+def _tensor_names(tensors: Iterable[Tensor]) -> Iterator[str]:
     for each in tensors:
         yield each.tensor
-        yield from _names(each.components)
+        yield from _tensor_names(each.components)
 
 
 def _reached(

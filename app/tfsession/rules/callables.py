@@ -181,19 +181,23 @@ def _devices(devices: Proto, kind: str, tensors: set[str], at: Place) -> Finding
 
 
 def _mend_device(name: str, at: Place) -> str:
-    """How to mend a name that no device of a local session can have."""
-    device = names.device(f"/device:{name}" if names.is_short_device(name) else name)
-    device = device or names.Device()
+    """Say how to mend a name that no device of the local session has. A good name gets ""."""
+    full_name = f"/device:{name}" if names.is_short_device(name) else name
+    device = names.device(full_name) or names.Device()
     kind, index = device.type or "GPU", device.id or 0
-    kind = kind.upper() if kind.upper() in ("CPU", "GPU") else kind
+    if kind.upper() in ("CPU", "GPU"):
+        kind = kind.upper()
     if device != ("localhost", 0, 0, kind, index):
         return f"Write the full name, like {LOCAL_TASK}/device:{kind[:40]}:{index}."
     count = cpu_count(at.session) if kind == "CPU" else at.session.device_count.get(kind, -1)
     # Virtual devices can make more GPUs than the count allows.
     split = kind == "GPU" and count and at.session.gpu_options.HasField("experimental")
-    if kind in ("CPU", "GPU") and 0 <= count <= index and not split:
-        return f"Its device_count[{kind}] is {count}." + UNLESS_SESSION * at.assumed
-    return ""
+    if kind not in ("CPU", "GPU") or split or not 0 <= count <= index:
+        return ""
+    fix = f"Its device_count[{kind}] is {count}."
+    if at.assumed:
+        fix += UNLESS_SESSION
+    return fix
 
 
 CHECKS: Checks = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from tfsession.findings import Rule, Severity, quoted
+from tfsession.findings import Finding, Rule, Severity, quoted
 from tfsession.graphs import Model
 from tfsession.messages import REQUEST
 from tfsession.rules import model_tensors, names
@@ -19,6 +19,8 @@ DEBUG_OPS = {
     "DebugNumericSummary": {"gated_grpc", "lower_bound", "upper_bound", "mute_if_healthy"},
 }
 _SET_BY_TENSORFLOW = {"T", "device_name", "tensor_name", "debug_urls"}
+_EVERY_NODE = "*"
+# DebugNumericSummary(mute_if_healthy=true;lower_bound=0)
 _WITH_ATTRIBUTES = r"([^()]*+)(?:\(((?:[^()=;]++=[^()=;]++|;)*+)\))?"
 # Not from the root, from . or .., from a drive, or on another file system.
 _RELATIVE = r"(?i)file://(?!/|\.\.?(?:/|$)|[a-z][a-z0-9]*+:)"
@@ -47,56 +49,75 @@ RULES = (
         "idle-watch",
         "warning",
         "observed",
-        "A debug watch records nothing: it lacks an op or a URL, or names no node.",
+        "A debug watch records nothing: it lacks an op or a URL, or names no node or no output.",
     ),
 )
 
 
 def _watches(options: Proto, at: Place) -> Findings:
-    model = at.situation.model
-    nodes: Container[str] | None = None if model is None else model.nodes
-    if at.kind is REQUEST:
-        model, nodes = None, {node.name for node in at.root.graph_def.node}
+    is_request = at.kind is REQUEST
+    model = None if is_request else at.situation.model
+    nodes: Container[str] | None = None
+    if is_request:
+        nodes = {node.name for node in at.root.graph_def.node}
         if not nodes:
             return
+    elif model is not None:
+        nodes = model.nodes
     watches = options.debug_tensor_watch_opts
     # The wildcard applies only beside a watch on a named node.
-    named = any(each.node_name != "*" and each.debug_ops and each.debug_urls for each in watches)
+    any_named = any(each.node_name != _EVERY_NODE and _is_complete(each) for each in watches)
     for index, watch in enumerate(watches):
-        name, inner = watch.node_name, at.below("debug_tensor_watch_opts", index)
-        exists = names.is_node(name, at.release) if nodes is None else name in nodes
-        applies = bool(watch.debug_ops and watch.debug_urls) and (named if name == "*" else exists)
-        if applies and model is not None and name != "*":
-            count = model_tensors.output_count(model, name)
-            applies = count is None or watch.output_slot < count
-            if not applies:
-                detail = (
-                    f"{quoted(name)} has no output {watch.output_slot}, so nothing is recorded."
-                )
-                yield IDLE.at(inner.path("output_slot"), detail, "Count its outputs from 0.")
-        yield from _target(watch, exists or name == "*", model, inner)
+        inner = at.below("debug_tensor_watch_opts", index)
+        if watch.node_name == _EVERY_NODE:
+            absence, applies = None, any_named
+        else:
+            absence = _absence(watch, nodes, model, inner)
+            applies = absence is None
+        applies = applies and _is_complete(watch)
+        if finding := _malformation(watch, inner) or absence:
+            yield finding
         yield from _ops(watch, "error" if applies else "warning", nodes is not None, inner)
         # A muted or gated op may never publish, and registering a graph runs no op.
-        publishes = (
-            applies and at.kind is not REQUEST and any("(" not in op for op in watch.debug_ops)
-        )
+        has_plain_op = any("(" not in op for op in watch.debug_ops)
+        publishes = applies and has_plain_op and not is_request
         yield from _urls(watch, "error" if publishes else "warning", inner)
 
 
-def _target(watch: Proto, exists: bool, model: Model | None, at: Place) -> Findings:
+def _is_complete(watch: Proto) -> bool:
+    return bool(watch.debug_ops and watch.debug_urls)
+
+
+def _malformation(watch: Proto, at: Place) -> Finding | None:
+    """Find what is wrong with a watch's own fields, whatever the graph."""
     name, slot = watch.node_name, watch.output_slot
-    if not watch.debug_ops or not watch.debug_urls:
+    if not _is_complete(watch):
         missing = "debug_urls" if watch.debug_ops else "debug_ops"
         fix = "Give an op such as DebugIdentity, and a URL such as file:///tmp/dump."
-        yield IDLE.at(at.path(missing), "Without any, the watch is skipped.", fix)
-    elif slot != -1 if name == "*" else slot < 0:
-        detail = f"{slot} is no slot for the node {quoted(name)}, so TensorFlow refuses the watch."
-        yield BAD_SLOT.at(at.path("output_slot"), detail, "Use -1 with *, and otherwise 0 or more.")
-    elif not exists:
+        return IDLE.at(at.path(missing), "Without any, the watch is skipped.", fix)
+    fits = slot == -1 if name == _EVERY_NODE else slot >= 0
+    if fits:
+        return None
+    detail = f"{slot} is no slot for the node {quoted(name)}, so TensorFlow refuses the watch."
+    return BAD_SLOT.at(at.path("output_slot"), detail, "Use -1 with *, and otherwise 0 or more.")
+
+
+def _absence(
+    watch: Proto, nodes: Container[str] | None, model: Model | None, at: Place
+) -> Finding | None:
+    """Report a watched tensor that is not in the graph, or without one, cannot be in any."""
+    name, slot = watch.node_name, watch.output_slot
+    exists = names.is_node(name, at.release) if nodes is None else name in nodes
+    if not exists:
         fix = "Give the name of a node, and put the number of its output in output_slot."
         if model is not None and ":" not in name:
             fix = f"{model_tensors.mend_name(name, 'outputs', model)} {fix}"
-        yield IDLE.at(at.path("node_name"), f"No node is named {quoted(name)}.", fix)
+        return IDLE.at(at.path("node_name"), f"No node is named {quoted(name)}.", fix)
+    count = None if model is None else model_tensors.output_count(model, name)
+    if count is not None and slot >= count:
+        detail = f"{quoted(name)} has no output {slot}, so nothing is recorded."
+        return IDLE.at(at.path("output_slot"), detail, "Count its outputs from 0.")
+    return None
 
 
 def _ops(watch: Proto, severity: Severity, graph_is_known: bool, at: Place) -> Findings:

@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from itertools import chain
 
 from tfsession.findings import Rule, quoted
+from tfsession.graphs.model import every_node
 from tfsession.rules import names
 from tfsession.rules.devices import cpu_count
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
 
 _INDEX = "(?:0|[1-9][0-9]{0,8})"
-# A worker looks a device up by these exact spellings, without parsing them.
+# A worker looks a device up by these exact spellings, without parsing them:
+# /job:worker/replica:0/task:0/device:CPU:0, /job:worker/replica:0/task:0/cpu:0, /device:CPU:0
 _DEVICE = (
     rf"(?P<task>/job:[A-Za-z]\w*+/replica:{_INDEX}/task:{_INDEX})?"
     rf"/(?:device:(?P<type>[A-Z]\w*+)|(?(task)(?P<legacy>[a-z][a-z0-9_]*+)|(?!))):(?P<id>{_INDEX})"
@@ -91,18 +92,20 @@ def _nodes(request: Proto, at: Place) -> Findings:
 
 
 def _devices(request: Proto, at: Place) -> Findings:
-    """Each spelling is reported once, at the first node that has it."""
-    seen, task, cpus = set(), None, cpu_count(at.session)
+    """Check the nodes' devices. Each spelling is reported once, at the first node that has it."""
+    first_with: dict[str, int] = {}
     for index, node in enumerate(request.graph_def.node):
-        if (name := node.device) in seen:
-            continue
-        seen.add(name)
+        first_with.setdefault(node.device, index)
+    task, cpus = None, cpu_count(at.session)
+    for name, index in first_with.items():
         path, match = node_path(at, index, "device"), re.fullmatch(_DEVICE, name, re.ASCII)
         if match is None:
             fault = f"No worker has the device {quoted(name)}" if name else "A node has no device"
             fix = "Give every node one like /job:worker/replica:0/task:0/device:CPU:0."
             yield BAD_DEVICE.at(path, f"{fault}, {REFUSED}.", fix)
-        elif match["task"] and match["task"] != (task := task or match["task"]):
+            continue
+        task = task or match["task"]
+        if match["task"] not in (None, task):
             detail = f"Other nodes are on {quoted(task)}, and a worker is only one task."
             yield BAD_DEVICE.at(path, detail, "Send each worker its own part of the graph.")
         elif (match["type"] or match["legacy"].upper()) == "CPU" and int(match["id"]) >= cpus:
@@ -135,6 +138,7 @@ def _inputs(request: Proto, at: Place) -> Findings:
 
 
 def _cycles(request: Proto, at: Place) -> Findings:
+    """Sort the nodes by their inputs, and report the first that never becomes ready."""
     nodes = request.graph_def.node
     index_of = {node.name: index for index, node in enumerate(nodes)}
     readers: defaultdict[int, list[int]] = defaultdict(list)
@@ -177,8 +181,7 @@ def _versions(request: Proto, at: Place) -> Findings:
 def _collectives(request: Proto, at: Place) -> Findings:
     if request.collective_graph_key > 0:
         return
-    graph = request.graph_def
-    ops = {node.op for node in chain(graph.node, *(f.node_def for f in graph.library.function))}
+    ops = {node.op for _, node in every_node(request.graph_def)}
     # CollectivePermute is an op of XLA, which needs no key.
     if found := {op for op in ops if op.startswith("Collective")} - {"CollectivePermute"}:
         detail = f"The graph registers, but {quoted(min(found))} cannot run without a positive key."

@@ -1,11 +1,12 @@
 """The model that a config is used with: whether it opens, and has the devices that it pins."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfsession.dialects import environment
 from tfsession.findings import Finding, Rule, Severity, quoted
-from tfsession.graphs import notices
+from tfsession.graphs import Model, notices
 from tfsession.messages import CALLABLE, CONFIG, RUN
 from tfsession.rules import names
 from tfsession.rules.devices import cpu_count
@@ -31,24 +32,33 @@ RULES = (
 )
 
 
+class _Bound(NamedTuple):
+    """The most devices that a session can have, with the path and the words for why."""
+
+    most: int
+    path: str
+    cause: str
+
+
 def _model(_: Proto, at: Place) -> Findings:
+    model = at.situation.model
     # A callable's run_options are checked as RunOptions too, and would repeat all this.
-    if at.situation.model is not None and not at.prefix:
-        yield from _opening(at)
-        yield from _pins(at)
+    if model is None or at.prefix:
+        return
+    yield from _opening(model, at)
+    if at.local and not at.session.allow_soft_placement:
+        yield from _pins(model, at)
 
 
-def _opening(at: Place) -> Findings:
+def _opening(model: Model, at: Place) -> Findings:
     from tfsession.graphs import judging
     from tfsession.graphs.nodes import Kind
 
-    assert at.situation.model
-    for finding, obstacles in judging.judge(at.situation.model).findings:
-        kinds = {each.fault.kind for each in obstacles}
-        # A cluster has other tasks.
-        if names.release_name(at.release) in finding.releases and (
-            at.local or Kind.OTHER_TASK not in kinds
-        ):
+    for finding, obstacles in judging.judge(model).findings:
+        needs_cluster = any(each.fault.kind is Kind.OTHER_TASK for each in obstacles)
+        if needs_cluster and not at.local:
+            continue
+        if names.release_name(at.release) in finding.releases:
             yield _softened(replace(finding, releases=()), obstacles, at)
 
 
@@ -65,20 +75,18 @@ def _softened(finding: Finding, obstacles: "list[Obstacle]", at: Place) -> Findi
         detail = f"The model uses ops of {library}, such as {first.fault.op}."
         fix = "TensorFlow Serving's own builds include them. Another build may not."
         return notices.CUSTOM_OP.at("", detail, fix, "note")
-    may_have_kernel = first.fault.kind is Kind.NO_KERNEL and _gpus(at)[0] != 0
+    may_have_kernel = first.fault.kind is Kind.NO_KERNEL and all(
+        each.most for each in _gpu_bounds(at)
+    )
     if may_have_kernel or (first.unused and host in _WITHOUT_C_API):
         return replace(finding, severity="warning")
     return finding
 
 
-def _pins(at: Place) -> Findings:
-    model, session = at.situation.model, at.session
-    if session.allow_soft_placement or not at.local:
-        return
-    assert model
-    # A node that is never placed does no harm.
-    prunes = session.graph_options.place_pruned_graph
-    placed = set() if prunes or at.assumed else {node.device for node in model.graph.node}
+def _pins(model: Model, at: Place) -> Findings:
+    # A function, or a pruned graph, is placed only if it runs.
+    is_certain = not (at.assumed or at.session.graph_options.place_pruned_graph)
+    placed = {node.device for node in model.graph.node if is_certain}
     reported = set()
     for name in sorted(model.devices, key=lambda each: each not in placed):
         device = names.device(name)
@@ -88,42 +96,46 @@ def _pins(at: Place) -> Findings:
 
 
 def _pin(name: str, device: names.Device, severity: Severity, at: Place) -> Findings:
-    count, path, cause = None, "", ""
-    if device.type == "CPU":
-        count, path = cpu_count(at.session), environment.GPU_COUNT.replace("GPU", "CPU")
-        cause = f"device_count[CPU] is {count}"
-    elif device.type == "GPU":
-        count, path, cause = _gpus(at)
     pinned = f"The model pins nodes to {quoted(name)}"
-    fix = "Set allow_soft_placement to true"
-    if at.kind is not CONFIG:
-        fix = "Set allow_soft_placement to true in the session's config"
-    if count is not None and (device.id or 0) >= count:
-        detail = f"{pinned}, which the session lacks, since {cause}. TensorFlow cannot place them."
-        path = path if at.kind is CONFIG else ""
+    fix = "Set allow_soft_placement to true in the session's config"
+    bound = _most_devices(device.type, at)
+    if bound is None:
+        # Whoever sets the options of a GPU has one.
+        expects_gpu = device.type == "GPU" and at.session.HasField("gpu_options")
+        if at.kind is CONFIG and not expects_gpu:
+            detail = f"{pinned}, so it fails on a machine without that device."
+            yield MISSING_DEVICE.at("allow_soft_placement", detail, f"{fix}.", "warning")
+    elif (device.id or 0) >= bound.most:
+        detail = f"{pinned}, which the session lacks, since {bound.cause}. TensorFlow refuses that."
+        path = bound.path if at.kind is CONFIG else ""
         yield MISSING_DEVICE.at(path, detail, f"{fix}, or give it that device.", severity)
-    elif count is None and at.kind is CONFIG and not at.session.HasField("gpu_options"):
-        detail = f"{pinned}, so it fails on a machine without that device."
-        yield MISSING_DEVICE.at("allow_soft_placement", detail, f"{fix}.", "warning")
 
 
-def _gpus(at: Place) -> tuple[int | None, str, str]:
-    """Return the most GPUs that the session can have, with the path and the words for why."""
-    options, bounds = at.session.gpu_options, []
+def _most_devices(kind: str | None, at: Place) -> _Bound | None:
+    """Find how many devices of a type the session can have, unless the machine decides that."""
+    if kind == "CPU":
+        count = cpu_count(at.session)
+        return _Bound(count, "device_count[CPU]", f"device_count[CPU] is {count}")
+    if kind != "GPU":
+        return None
+    bound = min(_gpu_bounds(at), default=None)
+    # Virtual devices make several GPUs of one.
+    if bound and bound.most and at.session.gpu_options.experimental.virtual_devices:
+        return None
+    return bound
+
+
+def _gpu_bounds(at: Place) -> Iterator[_Bound]:
     count = at.session.device_count.get("GPU", -1)
     if count >= 0:
-        bounds.append((count, environment.GPU_COUNT, f"{environment.GPU_COUNT} is {count}"))
-    if listed := options.visible_device_list:
+        yield _Bound(count, environment.GPU_COUNT, f"{environment.GPU_COUNT} is {count}")
+    if listed := at.session.gpu_options.visible_device_list:
         cause = f"visible_device_list is {quoted(listed)}, and its GPUs are numbered from 0"
-        bounds.append((listed.count(",") + 1, environment.VISIBLE, cause))
+        yield _Bound(listed.count(",") + 1, environment.VISIBLE, cause)
     visible = at.situation.env.get(environment.CUDA_DEVICES)
     if visible is not None and not environment.is_decided_later(visible):
         count = 0 if visible.strip() in ("", environment.NO_GPUS) else visible.count(",") + 1
-        bounds.append((count, "", f"{environment.CUDA_DEVICES} is {quoted(visible)}"))
-    # Virtual devices make several GPUs of one.
-    if not bounds or (options.experimental.virtual_devices and min(bounds)[0] > 0):
-        return None, "", ""
-    return min(bounds)
+        yield _Bound(count, "", f"{environment.CUDA_DEVICES} is {quoted(visible)}")
 
 
 CHECKS: Checks = tuple((each.name, _model) for each in (CONFIG, RUN, CALLABLE))

@@ -45,25 +45,29 @@ _compiled = cache(re.compile)
 
 
 def device(name: str) -> Device | None:
-    """A full device name, such as `/job:worker/task:0/device:GPU:1`, or any part of one."""
+    """Parse a full device name, such as `/job:worker/task:0/device:GPU:1`, or any part of one."""
     parts: dict[str, str] = {}
     position = 1 if name == "/" else 0
     while position < len(name):
         match = _compiled(_DEVICE_PART).match(name, position)
         if match is None:
             return None
-        position, given = match.end(), {k: v for k, v in match.groupdict().items() if v}
+        position = match.end()
+        given = {key: text for key, text in match.groupdict().items() if text}
         if "legacy" in given:
             given = {"type": given["legacy"].upper(), "id": given["legacy_id"]}
         if any(text.isdigit() and number(text) >= 2**64 for text in given.values()):
             return None
-        parts |= {"id": "*", **given} if "type" in given else given
+        if "type" in given:
+            # A new type forgets the number of the one before.
+            parts["id"] = "*"
+        parts |= given
     job, replica, task, kind, index = (parts.get(key, "*").strip("*") for key in Device._fields)
     return Device(job or None, _index(replica), _index(task), kind or None, _index(index))
 
 
 def is_short_device(name: str) -> bool:
-    """`GPU:0`, which only some parts of TensorFlow take."""
+    """Whether a name is like `GPU:0`, which only some parts of TensorFlow take."""
     return bool(_compiled(f"{_WORD}:{_NUMBER}").fullmatch(name))
 
 
@@ -80,14 +84,16 @@ def tensor(name: str) -> Tensor:
 
 
 def number(digits: str) -> int:
-    """Exact up to 64 bits, and past them just large, since Python refuses very long numbers."""
+    """Read digits, exactly up to 64 bits. Python would refuse a very long number."""
     return int(digits.lstrip("0")[:21] or "0")
 
 
 def integer(text: str) -> int | None:
-    """As TensorFlow reads one from a string: blanks around it and a sign are allowed."""
+    """Read an integer as TensorFlow does, which allows a sign, and blanks around it."""
     match = _compiled(rf"[ \t-\r]*+([+-]?)({_NUMBER})[ \t-\r]*+").fullmatch(text)
-    return match and number(match[2]) * (-1 if match[1] == "-" else 1)
+    if match is None:
+        return None
+    return -number(match[2]) if match[1] == "-" else number(match[2])
 
 
 def release_name(release: tuple[int, int]) -> str:

@@ -1,0 +1,128 @@
+"""The releases that open a model, held against what real releases do."""
+
+import json
+
+import pytest
+
+from tests.graphs import faulty
+from tests.graphs.support import export, opened_by
+from tests.support.tools import JUDGES, in_tensorflow
+from tfsession import graphs
+from tfsession.graphs import ops, outline, report
+from tfsession.schema.releases import NEWEST, RELEASES, describe_releases
+
+REFUSING = json.loads(faulty.RECORD.read_text())
+EXPORTS = {
+    "1.15": ("dense", "session", "sparse"),
+    "2.15": ("convolution", "estimator", "vectorization"),
+    NEWEST: (
+        *("affine", "stateless", "attention", "lstm", "lookup", "mutable_lookup", "text", "ragged"),
+        *("examples", "compiled", "control_flow", "dataset", "callback", "stripped"),
+    ),
+}
+SIGNATURES = """
+from tensorflow.core.protobuf import saved_model_pb2
+import tensorflow as tf
+
+def side(infos):
+    return {
+        key: [each.name, tf.as_dtype(each.dtype).name, [d.size for d in each.tensor_shape.dim]]
+        for key, each in infos.items() if each.dtype
+    }
+
+result = {}
+for folder in given:
+    with open(folder + "/saved_model.pb", "rb") as file:
+        found = saved_model_pb2.SavedModel.FromString(file.read()).meta_graphs[0].signature_def
+    result[folder] = {
+        name: [side(each.inputs), side(each.outputs)]
+        for name, each in found.items() if name != "__saved_model_init_op"
+    }
+"""
+
+
+def opens_in(path):
+    return report.as_data(graphs.load(path))["opens_in"]
+
+
+def may_be_missed(name):
+    """Edges in functions are not checked, nor all that an initializer may or may not run."""
+    if name.startswith(("wrong-edge", "no-reference")):
+        return "@graph" not in name
+    return name.endswith("+run") and ("branch" in name or name.startswith("no-kernel@direct"))
+
+
+@pytest.fixture(scope="module")
+def faults(tmp_path_factory):
+    return faulty.write_all(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folders = {release: tmp_path_factory.mktemp(f"tf{release}-") for release in JUDGES}
+    return [path for tf, folder in folders.items() for path in export(tf, folder, *EXPORTS[tf])]
+
+
+def test_each_fault_is_foreseen_in_exactly_the_releases_that_refused_it(faults):
+    assert {path.name for path in faults} == set(REFUSING)
+    wrong = {}
+    for path in faults:
+        refusing = describe_releases(set(RELEASES) - set(opens_in(path)))
+        if refusing != REFUSING[path.name] and not (may_be_missed(path.name) and not refusing):
+            wrong[path.name] = refusing
+    assert wrong == {}
+
+
+def test_the_newest_release_still_refuses_what_the_record_says(faults):
+    refused = {path.name for path, answer in opened_by(NEWEST, faults).items() if answer != "ok"}
+    assert refused == {name for name, said in REFUSING.items() if said.endswith(("later", NEWEST))}
+
+
+@pytest.mark.parametrize("release", JUDGES)
+def test_exported_models_open_where_that_is_foreseen(exported, release):
+    for path, answer in opened_by(release, exported).items():
+        assert (release in opens_in(path)) == (answer == "ok"), (path, answer)
+
+
+def test_the_signatures_are_those_that_tensorflow_reads(exported):
+    def side(tensors):
+        return {
+            k: [t.tensor, t.dtype, list(t.shape or ())]
+            for k, t in tensors.items()
+            if t.dtype_number
+        }
+
+    folders = [str(path) for path in exported if path.is_dir()]
+    for folder, expected in in_tensorflow(NEWEST, SIGNATURES, folders).items():
+        signatures = graphs.load(folder).signatures
+        assert {name: list(map(side, each)) for name, each in signatures.items()} == expected
+
+
+def test_an_outline_is_smaller_and_gets_the_same_report(exported, faults):
+    for path in [*exported, *faults[::5]]:
+        data = (path / "saved_model.pb" if path.is_dir() else path).read_bytes()
+        short = outline.outline(data)
+        assert report.as_data(graphs.from_bytes(short)) == report.as_data(graphs.from_bytes(data))
+        assert len(short) < len(data) or len(data) < 1000
+
+
+def test_a_model_with_variables_names_the_op_that_old_releases_lack(exported):
+    model = graphs.load(next(path for path in exported if path.name == "affine"))
+    (finding,) = report.findings_on(model, "2.9")
+    assert (finding.rule, finding.severity) == ("model-does-not-open", "error")
+    assert "DisableCopyOnRead" in finding.detail
+    assert "2.10 or later" in finding.fix
+    assert report.findings_on(model, "2.10") == []
+
+
+def test_a_python_callback_is_reported(exported):
+    model = graphs.load(next(path for path in exported if path.name == "callback"))
+    assert [each.rule for each in report.findings_on(model, NEWEST)] == ["python-callback"]
+
+
+def test_every_release_has_its_ops_in_under_a_megabyte():
+    assert ops.releases_with("MatMul") == set(RELEASES)
+    assert all(kernels for kernels, _ in ops.kernels("MatMul", RELEASES))
+    assert all(map(ops.graph_version, RELEASES))
+    assert ops.FILE.stat().st_size < 10**6
+    assert not any(each.summary or each.description for each in ops.definitions("MatMul"))

@@ -13,8 +13,8 @@ from tfsession.findings import Finding
 from tfsession.messages import CONFIG
 from tfsession.situation import Situation
 from tfsession.source import contents, languages, notices
-from tfsession.source.interpreter.machine import Machine, Session
-from tfsession.source.interpreter.values import Context, Guard, Message, Tracked, Use
+from tfsession.source.interpreter.machine import Machine
+from tfsession.source.interpreter.values import Context, Guard, Message, Session, Tracked, Use
 
 _INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 # The libraries that are a host of their own, each with a sign of it in the code.
@@ -33,7 +33,7 @@ _MOST_FIELDS = 5
 def situation(m: Machine, made: Tracked) -> Situation:
     """Tell where the config runs, as far as the code shows that."""
     uses = _uses(m, made)
-    contexts = {each.context for each in uses if each.context}
+    contexts = {each.context for each in _sessions_of(m, made) if each.context}
     env: dict[str, str] = {}
     for name, value, when in m.variables:
         if not uses or when.time > uses[-1].time or not environment.is_relevant(name):
@@ -140,6 +140,7 @@ def _replaced(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:
 
 
 def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> Iterator[Finding]:
+    """Warn of a config whose every way is known, and leads to no session."""
     holder = made.holder
     if made.is_handed or made.is_contested or _context_of(m, made):
         return
@@ -151,17 +152,16 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
         return
     entry = {each for each in made.guards if each.kind == "entry"}
     bare = [each.use for each in m.sessions if each.is_bare and entry <= set(each.use.guards)]
+    is_idle = holder or not made.uses
+    # Another file can import a global config, but one that runs a model meant it for itself.
+    is_out_of_reach = made.depth or re.search(_RUNS_A_MODEL, m.code.text)
     fix = "Give it to the session."
     if m.language.is_python:
         fix = "Pass it as Session(config=...). For Keras in TensorFlow 2, use the tf.config calls."
     if bare:
         line = m.code.line(bare[-1].node)
         detail = f"The session on line {line} is made without this config, so this does nothing."
-    elif (
-        is_whole
-        and (holder or not made.uses)
-        and (made.depth or re.search(_RUNS_A_MODEL, m.code.text))
-    ):
+    elif is_whole and is_idle and is_out_of_reach:
         detail = "The code gives this config to nothing, so this does nothing."
     else:
         return
@@ -172,10 +172,10 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
 def _earlier_session(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:
     """Warn of thread counts that come too late: the first session makes the process's pools."""
     own, values = _sessions_of(m, made), stated(config)
-    if not own or own[0].use.context:
+    if not own or own[0].context:
         return
     earlier = next((x for x in m.sessions if _precedes(x.use, own[0].use)), None)
-    if earlier is None or earlier.use.context or _entries(earlier.use) != _entries(own[0].use):
+    if earlier is None or earlier.context or _entries(earlier.use) != _entries(own[0].use):
         return
     pools = [_INTRA]
     if not values.use_per_session_threads and not values.session_inter_op_thread_pool:

@@ -7,18 +7,14 @@ from tfsession import limits
 from tfsession.config import Config, edits, noted, reading, stated, type_of, walk, with_reading
 from tfsession.config.notices import PART_OF_CONFIG, UNKNOWN_FIELD
 from tfsession.config.origin import Gap
-from tfsession.findings import Finding, Problem, too_deep
+from tfsession.findings import Finding, Problem
 from tfsession.messages import CONFIG, RUN
 from tfsession.schema.types import MessageType, message_type
-from tfsession.source import checks, comments, contents, names, notices
+from tfsession.source import checks, comments, contents, following, names, notices
 from tfsession.source.code import Code
-from tfsession.source.interpreter import handover, messages, statements
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.languages import Language
-from tfsession.source.syntax import python
-from tfsession.source.syntax import statements as curly
-from tfsession.source.syntax.nodes import Program
 
 # What making a Site costs, in steps.
 SITE_COST = 100
@@ -68,7 +64,9 @@ def all_sites(
     if _GENERATED.search(text, 0, 2000) or ARGUMENT.search(text):
         return []
     code = Code(text, language, within)
-    m = followed(code, parse(code), message_type(CONFIG.name, release), is_hopeful=False)
+    m = following.follow(
+        code, following.parse(code), message_type(CONFIG.name, release), is_hopeful=False
+    )
     found: dict[tuple[int, int, str], Site] = {}
     for made in list(m.made):
         of = _message_of(m, made)
@@ -95,55 +93,6 @@ def _joined(first: Site, second: Site) -> Site:
     findings = tuple(dict.fromkeys((*first.config.findings, *second.config.findings)))
     config = with_reading(replace(config, findings=findings), gaps=tuple(gaps.values()))
     return replace(first, config=config)
-
-
-def parse(code: Code) -> Program:
-    try:
-        return python.parse(code) if code.language.is_python else curly.parse(code)
-    except RecursionError:
-        raise too_deep() from None
-
-
-def followed(code: Code, program: Program, of: MessageType, *, is_hopeful: bool) -> Machine:
-    """Follow a program to its end. Where a name fits several messages, `of` is preferred."""
-    m = Machine(code, program, of, is_hopeful)
-    try:
-        statements.follow(m)
-        for made in list(m.made):
-            if isinstance(made, v.Message) and made.origin and not made.is_absorbed:
-                _share_out(m, made, made.origin)
-    except RecursionError:
-        raise too_deep() from None
-    return m
-
-
-def _share_out(m: Machine, later: v.Message, origin: v.Unknown) -> None:
-    """Apply what was done to the choice among several configs to each of them."""
-    m.guards = ()
-    for choice in handover.chosen(m, origin, later.node):
-        if not isinstance(choice, v.Message) or choice.type is not later.type:
-            continue
-        _overlay(m, choice, later)
-        choice.uses, choice.is_handed = choice.uses + later.uses, later.is_handed
-        choice.problems, choice.passed = choice.problems + later.problems, later.passed
-        choice.is_absorbed, later.is_absorbed = False, True
-        for session in m.sessions:
-            if later in session.configs:
-                session.configs.append(choice)
-
-
-def _overlay(m: Machine, base: v.Message, later: v.Message) -> None:
-    base.gap, base.is_edited = base.gap or later.gap, True
-    base.is_present = base.is_present or later.is_present
-    for (name, key), setting in later.fields.items():
-        m.spend(1)
-        field = base.type.fields.get(name)
-        if field and field.shape == "list" and isinstance(key, int):
-            key += base.lengths.get(name, 0)
-        if field and isinstance(setting.value, v.Message):
-            _overlay(m, messages.part(base, field, key, setting.node), setting.value)
-        else:
-            base.fields[name, key] = setting._replace(earlier=None)
 
 
 def site_of(m: Machine, of: MessageType, made: v.Tracked, *, is_whole_file: bool = False) -> Site:

@@ -17,7 +17,7 @@ from tfsession.findings import Finding, InputError, Problem, TooLargeError
 from tfsession.readers import nested
 from tfsession.readers.code import Choice, SeveralConfigsError, candidates
 from tfsession.readers.source import Source, field_names
-from tfsession.source import checks, contents, languages, notices, sites
+from tfsession.source import checks, contents, following, languages, notices, sites
 from tfsession.source.code import Code
 from tfsession.source.interpreter import messages
 from tfsession.source.interpreter import values as v
@@ -68,8 +68,8 @@ def _read_in(source: Source, language: Language) -> Config:
             found.start(1), detail, "Run its `tfsession compose` without --variable."
         )
     code = Code(source.code, language, source.limits)
-    program = sites.parse(code)
-    m = sites.followed(code, program, source.type, is_hopeful=False)
+    program = following.parse(code)
+    m = following.follow(code, program, source.type, is_hopeful=False)
     certain: list[Site] = []
     try:
         certain = _chosen(source, m)
@@ -90,7 +90,7 @@ def _likely(source: Source, code: Code, program: Program, certain: list[Site]) -
     """Follow the code again, hopefully, and warn of all that was not certain."""
     if len(certain) == 1 and not reading(certain[0].config).gaps and not _has_remarks(certain[0]):
         return certain
-    m = sites.followed(code, program, source.type, is_hopeful=True)
+    m = following.follow(code, program, source.type, is_hopeful=True)
     likely = []
     for site in _chosen(source, m):
         # Where the certain run could not choose, the choice itself is only likely.

@@ -113,7 +113,7 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
             path = f"{receiver.name}.{name}"
     elif not name:
         evaluate(m, callee)
-    elif body := _body_of(m.lookup(name)):
+    elif (body := _body_of(m.lookup(name))) and m.can_repeat:
         # A lambda or a macro runs again with each call. Within it, its own name means nothing.
         outer, m.scopes = m.scopes, [*m.scopes, v.Scope({name: MISSING})]
         evaluate(m, body)

@@ -7,7 +7,7 @@ from tfsession.messages import CONFIG, RUN
 from tfsession.source import names, notices
 from tfsession.source.interpreter import arrays, messages
 from tfsession.source.interpreter import values as v
-from tfsession.source.interpreter.machine import Machine, Session
+from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Array, Call, Message, Options, Unknown, Value
 from tfsession.source.languages import JAVA
 from tfsession.source.syntax.nodes import Node, dotted
@@ -24,7 +24,7 @@ TAKERS: dict[str, tuple[str, int | None]] = {
 # What makes a host's session options.
 OPTIONS = ("SessionOptions", "TFSessionOptions", "TF_NewSessionOptions", "TFE_NewContextOptions")
 # The squashed names of calls that open a session, that take a config, and that only look at one.
-_SESSIONS = re.compile(
+SESSIONS = re.compile(
     r"(?:tfe?)?(?:new|create|interactive|monitored\w*|managed|client|\w*waitfor|chief|set)?"
     r"(?:session(?:creator)?|context)|(?:tf)?load(?:savedmodel|sessionfromsavedmodel)?"
 )
@@ -41,52 +41,56 @@ _VIEWS = ("data", "cstr", "asptr", "asslice", "get", "unwrap")
 # C++'s functions that change the variables that they are given, and the sign of such a macro.
 _CHANGERS = ("swap", "exchange", "getline", "fromchars", "tie", "ref")
 _SETS = re.compile(r"\+\+|--|[^=!<>]=[^=]")
-# tf.compat.v1.Session, InteractiveSession; not requests.Session
-_PYTHON_SESSION = r"(?:(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraining)?Session"
 
 
 def call(m: Machine, call: Call) -> Value:
-    if call.path.endswith("Session.new"):
-        call = call._replace(key="newsession")
     if call.key in _VIEWS and isinstance(call.receiver, Unknown | Options) and not call.values:
         return call.receiver
     if call.name.startswith("mutable_") and isinstance(call.receiver, Unknown):
         # Each call gives the same part of a message that is not ours.
         part = Unknown(call.node, name=m.text(call.node))
         return call.receiver.members.setdefault(call.name, part)
+    if call.path.endswith("Session.new"):
+        call = call._replace(key="newsession")
+    if not _sets_options(m, call):
+        _pass_arguments(m, call)
+    return Unknown(call.node, "is a call whose result the input does not give")
+
+
+def _sets_options(m: Machine, call: Call) -> bool:
+    """Hand over the bytes or the target among the arguments, and say if the call does no more."""
     if call.key in ("tfsettarget", "settarget") and call.values:
         options = _holder(m, call.receiver if len(call.values) < 2 else call.values[0])
         if options:
             options.target = call.values[-1]
-            return None
-    if call.key in TAKERS and _take_argument(m, call, *TAKERS[call.key]):
-        return Unknown(call.node)
+        return True
     for name, value in call.keywords.items():
         if names.squashed(name) == "configprotobytes":
             take(m, call.node, value, None)
-    context = _context(call)
-    if _SESSIONS.fullmatch(call.key):
-        _open_session(m, call, context)
-    is_user = bool(
-        call.key in TAKERS or _SESSIONS.fullmatch(call.key) or _USERS.fullmatch(call.key)
-    )
-    if is_user or not _LOOKERS.fullmatch(call.key):
-        for name, value in (*(("", each) for each in call.values), *call.keywords.items()):
-            # What is passed as `config=` to make something is as good as used.
-            is_setting = not call.is_statement and bool(re.search("(?i)config|options", name))
-            _pass(m, call, value, context, is_user=is_user or is_setting)
+    return call.key in TAKERS and _take_argument(m, call, *TAKERS[call.key])
+
+
+def _pass_arguments(m: Machine, call: Call) -> None:
+    is_user = bool(SESSIONS.fullmatch(call.key) or _USERS.fullmatch(call.key)) or call.key in TAKERS
+    if is_user:
+        m.handovers.append((call, m.now(call.node)))
+    elif _LOOKERS.fullmatch(call.key):
+        return
+    for name, value in call.arguments:
+        # What is passed as `config=` to make something is as good as used.
+        is_setting = not call.is_statement and bool(re.search("(?i)config|options", name))
+        _pass(m, call, value, is_user=is_user or is_setting)
     macro = m.lookup(call.name)
     if call.key in _CHANGERS or (isinstance(macro, v.Macro) and _SETS.search(m.text(macro.body))):
         for node in call.node.args:
             m.forget(dotted(node), call.node)
             if isinstance(node, ast.Subscript):
                 m.unfollowed(m.lookup(dotted(node.value)), call.node)
-    return Unknown(call.node, "is a call whose result the input does not give")
 
 
 def new_options(m: Machine, call: Call) -> Options:
     options = m.track(Options(node=call.node, target=call.keywords.get("Target")))
-    for name, value in (*(("", each) for each in call.values), *call.keywords.items()):
+    for name, value in call.arguments:
         if name == "Config" or isinstance(value, Message | Array | v.Serialized):
             take(m, call.node, value, None, holder=options)
         elif not name:
@@ -130,9 +134,10 @@ def chosen(m: Machine, given: Value, node: Node) -> list[Value]:
     if not isinstance(given, Unknown) or not any(map(v.tracked, given.choices)):
         return [] if given is None else [given]
     found = [each for each in given.choices if v.tracked(each)]
-    for each in found if len(found) < len(given.choices) else ():
+    if len(found) < len(given.choices):
         detail = f"{m.text(given.node)} decides at run time whether this config is the one used."
-        m.warn(each, notices.ASSUMED_VALUE, node, detail, "Keep only the lines that run.")
+        for each in found:
+            m.warn(each, notices.ASSUMED_VALUE, node, detail, "Keep only the lines that run.")
     return found
 
 
@@ -168,50 +173,7 @@ def _is_bytes(call: Call, value: Value) -> bool:
     return isinstance(value, v.Serialized)
 
 
-def _context(call: Call) -> str | None:
-    """Tell from a call's target whether it starts a server, or is a server's client."""
-    if call.key == "server":
-        return "server"
-    targets = [call.argument(0, "target"), call.keywords.get("master")]
-    targets += [each.target for each in call.values if isinstance(each, Options)]
-    for target in targets if _SESSIONS.fullmatch(call.key) else ():
-        if isinstance(target, str) and target.startswith("grpc"):
-            return "client"
-        if isinstance(target, Unknown) and (target.via or target.name).endswith(".target"):
-            return "client"
-    return None
-
-
-def _open_session(m: Machine, call: Call, context: str | None) -> None:
-    given = [*call.values, *call.keywords.values()]
-    configs = [owner for each in given for owner in v.owners(each)]
-    holders = [
-        each.members.get(v.IMPLICIT) if isinstance(each, Unknown) else each for each in given
-    ]
-    options = next((each for each in holders if isinstance(each, Options)), None)
-    if m.language.is_python:
-        if not re.fullmatch(_PYTHON_SESSION, call.path):
-            return
-        is_spread = any(each.arg is None for each in call.node.keywords)
-        is_bare = call.argument(2, "config") is None and not is_spread
-        if any(isinstance(each, Message) for each in call.values[:2]):
-            detail = "The first arguments are the target and the graph, so this raises TypeError."
-            for config in call.values[:2]:
-                if isinstance(config, Message):
-                    m.fault(config, call.node, detail, "Pass the config by name, as config=.")
-    elif options:
-        configs += (config for config, _ in options.given)
-        is_bare = not configs and not options.is_handed
-        options.uses.append(m.now(call.node, context))
-    else:
-        # Go gives nil for the options, and Java and C# leave them out.
-        rest = {"session": given[1:], "newsession": given[1:], "loadsavedmodel": given[2:] or [0]}
-        is_bare = not configs and all(each is None for each in rest.get(call.key, [0]))
-        is_bare = is_bare and not m.language.is_c
-    m.sessions.append(Session(m.now(call.node, context), configs, is_bare))
-
-
-def _pass(m: Machine, call: Call, value: Value, context: str | None, *, is_user: bool) -> None:
+def _pass(m: Machine, call: Call, value: Value, *, is_user: bool) -> None:
     """Follow what an unknown function may do with one argument."""
     if isinstance(value, v.Reference):
         m.unfollowed(value, call.node)
@@ -220,15 +182,13 @@ def _pass(m: Machine, call: Call, value: Value, context: str | None, *, is_user:
         value = value.members.get("config", value)
     if is_user and isinstance(value, Unknown) and v.IMPLICIT not in value.members:
         chosen(m, value, call.node)
-    if not (is_user and isinstance(value, Options)):
+    if isinstance(value, Options) and SESSIONS.fullmatch(call.key):
+        value.uses.append(m.now(call.node))
+    else:
         v.hand_on(value)
     for owner in v.owners(value):
         if isinstance(owner, Message) and (is_user or owner.is_frozen):
-            messages.use(m, owner, call.node, context)
-            if call.key == "compile" and m.language.is_python and owner.type.message is RUN:
-                detail = "Keras in TensorFlow 2 refuses options= in compile, with a TypeError."
-                fix = "Pass the options to Session.run, or to TensorFlow 1's Keras."
-                m.warn(owner, notices.OLD_API, call.node, detail, fix)
+            messages.use(m, owner, call.node)
         elif isinstance(owner, Message) and not owner.uses:
             _lend(m, call, owner)
         elif isinstance(owner, Array) and not (is_user or owner.is_constant or owner.uses):

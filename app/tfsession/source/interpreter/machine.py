@@ -31,14 +31,6 @@ class Exit(NamedTuple):
     value: Value = None
 
 
-class Session(NamedTuple):
-    """A call that opens a session. It `is_bare` if it certainly has no config."""
-
-    use: v.Use
-    configs: list[v.Tracked]
-    is_bare: bool
-
-
 @dataclass
 class Machine:
     """Unless it `is_hopeful`, a value from outside the certain core becomes an Unknown."""
@@ -67,8 +59,11 @@ class Machine:
     may_have_raised: bool = False
     made: list[v.Tracked] = field(default_factory=list)
     contexts: list[v.Context] = field(default_factory=list)
-    sessions: list[Session] = field(default_factory=list)
+    # The calls that may take a config, and the variables that are set in the environment.
+    handovers: list[tuple[v.Call, v.Use]] = field(default_factory=list)
     variables: list[tuple[str, Value, v.Use]] = field(default_factory=list)
+    # Filled in from the handovers, when the program has ended.
+    sessions: list[v.Session] = field(default_factory=list)
     strings: list[tuple[Node, str]] = field(default_factory=list)
     unread: list[Node] = field(default_factory=list)
     # What is wrong with the code, and belongs to no one config.
@@ -106,9 +101,9 @@ class Machine:
             return Unknown(node, why, is_likely=True)
         return value
 
-    def now(self, node: Node, context: str | None = None) -> v.Use:
+    def now(self, node: Node) -> v.Use:
         self.events += 1
-        return v.Use(node, self.steps, self.guards, context)
+        return v.Use(node, self.steps, self.guards)
 
     def track(self, made: _T) -> _T:
         self.spend(2)

@@ -380,9 +380,9 @@ def _absorb(value: Value, target: Message) -> None:
         target.gap = Unknown(source.node, "holds bytes that cannot be merged")
 
 
-def use(m: Machine, owner: v.Tracked, node: Node, context: str | None = None) -> None:
+def use(m: Machine, owner: v.Tracked, node: Node) -> None:
     """Record that a config is handed to TensorFlow."""
-    owner.uses.append(m.now(node, context))
+    owner.uses.append(m.now(node))
     owner.is_absorbed = False
     if isinstance(owner, Message):
         owner.gap = owner.gap or owner.pending

@@ -82,7 +82,6 @@ class Use(NamedTuple):
     node: Node
     time: int
     guards: Guards
-    context: str | None = None
     length: int | None = None
 
 
@@ -222,6 +221,15 @@ class Context:
     growth: dict[tuple[int, ...] | None, Value] = field(default_factory=dict)
 
 
+class Session(NamedTuple):
+    """A session, or a server. It `is_bare` if it certainly has no config."""
+
+    use: Use
+    configs: list[Tracked]
+    is_bare: bool
+    context: str | None
+
+
 class Closure(NamedTuple):
     """A function with the scopes that it sees. A Python method has its class and its object."""
 
@@ -252,6 +260,11 @@ class Call(NamedTuple):
     def place(self) -> ast.expr:
         """The first argument, which in a chain of calls has the line that the call's node lacks."""
         return self.node.args[0] if self.node.args else self.node
+
+    @property
+    def arguments(self) -> list[tuple[str, Value]]:
+        """All the arguments, each with its keyword or ""."""
+        return [*(("", each) for each in self.values), *self.keywords.items()]
 
     def argument(self, index: int, keyword: str = "") -> Value:
         return self.values[index] if index < len(self.values) else self.keywords.get(keyword)

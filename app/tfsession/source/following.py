@@ -1,0 +1,62 @@
+"""From a text to the machine that has followed it to its end."""
+
+from tfsession.findings import too_deep
+from tfsession.schema.types import MessageType
+from tfsession.source import sessions
+from tfsession.source.code import Code
+from tfsession.source.interpreter import handover, messages, statements
+from tfsession.source.interpreter import values as v
+from tfsession.source.interpreter.machine import Machine
+from tfsession.source.syntax import python
+from tfsession.source.syntax import statements as curly
+from tfsession.source.syntax.nodes import Program
+
+
+def parse(code: Code) -> Program:
+    try:
+        return python.parse(code) if code.language.is_python else curly.parse(code)
+    except RecursionError:
+        raise too_deep() from None
+
+
+def follow(code: Code, program: Program, of: MessageType, *, is_hopeful: bool) -> Machine:
+    """Follow a program to its end. Where a name fits several messages, `of` is preferred."""
+    m = Machine(code, program, of, is_hopeful)
+    try:
+        statements.follow(m)
+        m.sessions = sessions.opened(m)
+        for made in list(m.made):
+            if isinstance(made, v.Message) and made.origin and not made.is_absorbed:
+                _share_out(m, made, made.origin)
+    except RecursionError:
+        raise too_deep() from None
+    return m
+
+
+def _share_out(m: Machine, later: v.Message, origin: v.Unknown) -> None:
+    """Apply what was done to the choice among several configs to each of them."""
+    m.guards = ()
+    for choice in handover.chosen(m, origin, later.node):
+        if not isinstance(choice, v.Message) or choice.type is not later.type:
+            continue
+        _overlay(m, choice, later)
+        choice.uses, choice.is_handed = choice.uses + later.uses, later.is_handed
+        choice.problems, choice.passed = choice.problems + later.problems, later.passed
+        choice.is_absorbed, later.is_absorbed = False, True
+        for session in m.sessions:
+            if later in session.configs:
+                session.configs.append(choice)
+
+
+def _overlay(m: Machine, base: v.Message, later: v.Message) -> None:
+    base.gap, base.is_edited = base.gap or later.gap, True
+    base.is_present = base.is_present or later.is_present
+    for (name, key), setting in later.fields.items():
+        m.spend(1)
+        field = base.type.fields.get(name)
+        if field and field.shape == "list" and isinstance(key, int):
+            key += base.lengths.get(name, 0)
+        if field and isinstance(setting.value, v.Message):
+            _overlay(m, messages.part(base, field, key, setting.node), setting.value)
+        else:
+            base.fields[name, key] = setting._replace(earlier=None)

@@ -74,7 +74,7 @@ class Python(Generator):
         *("config.{field} = {value}", "config.{field} = {number}") * 3,
         *("{variable} = {value}", "{variable} += {number}", "a, b = b, a"),
         *("config.{field} += 1", "config.ClearField('{field}')", "alias.{field} = {value}"),
-        *("config.device_count['GPU'] = {value}", "config.gpu_options.allow_growth = {test}"),
+        *("config.device_count['GPU'] = {value}", "config.gpu_options.allow_growth = bool({test})"),
         *("config.device_filters.append('/task:%d' % {value})", "config.ClearField('gpu_options')"),
         "config.session_inter_op_thread_pool.add(num_threads={value})",
         *("config.MergeFrom(tf.ConfigProto({field}={value} % 2))", "config.MergeFrom(other)"),

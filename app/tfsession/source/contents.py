@@ -16,6 +16,8 @@ from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Array, Message, Setting, Tracked, Unknown, Value
 from tfsession.source.syntax.nodes import Node
 
+# What finding the field of a byte that is not known costs, in steps.
+_OPEN_BYTE_COST = 50
 # What a field gives that is to be left out.
 _NOTHING = object()
 
@@ -38,6 +40,7 @@ def convert(m: Machine, root: MessageType, made: Tracked) -> Contents:
 
 
 def _of_array(m: Machine, of: MessageType, array: Array) -> Contents:
+    m.spend(_OPEN_BYTE_COST * sum(isinstance(each, Unknown) for each in array.items[:1000]))
     try:
         config = decoding.from_array(m.code, of, array)
     except TooLargeError:

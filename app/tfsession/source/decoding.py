@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from tfsession import limits, wire
 from tfsession.config import (
@@ -172,18 +173,19 @@ def _filled(code: Code, array: Array, stand_in: int, joins_runs: bool) -> bytes:
     items = list(array.items)
     for index, item in enumerate(array.items):
         if isinstance(item, Unknown):
-            goes_on = joins_runs and any(isinstance(x, Unknown) for x in items[index + 1 :][:1])
+            following = items[index + 1 : index + 2]
+            goes_on = joins_runs and any(isinstance(each, Unknown) for each in following)
             items[index] = stand_in | _CONTINUES if goes_on else stand_in
     return to_bytes(code, replace(array, items=items))
 
 
 def _slots(code: Code, touched: dict[layout.Piece, Unknown]) -> Iterator[Finding]:
     """Warn of each number that is known only at run time, and has one byte for itself."""
-    for piece, cause in touched.items():
+    if re.search(_KNOWS_THE_LIMIT, code.text):
+        return
+    for piece, cause in islice(touched.items(), _MOST_PROBLEMS):
         is_number = piece.field and re.fullmatch(r"u?int\d+", piece.field.kind)
-        if not is_number or piece.size != 1 or cause.is_likely or cause.guards:
-            continue
-        if not re.search(_KNOWS_THE_LIMIT, code.text):
+        if is_number and piece.size == 1 and not cause.is_likely and not cause.guards:
             name = cause.via or code.excerpt(cause.node)
             detail = f"{name} has one byte here. From 128 on, it runs into the byte after it."
             fix = "Cap it at 127, or have `compose --variable` write code that takes any number."

@@ -96,7 +96,7 @@ _SIGNS: dict[Language, dict[str, int]] = {
         **_C_SIGNS,
         r"\bstd::(?:[a-z]\w*+[<( ]|byte)|\b(?:auto|constexpr|nullptr)\b|\bvector<": _STRONG,
         r"\btensorflow::[A-Z]\w++[ *&]++\w|\bmutable_\w++\(": _STRONG,  # tensorflow::Session* s
-        r"\.set_\w++\(.*;|^[ \t]*+(?:SessionOptions|ConfigProto) \w++[;,]": 2,
+        r"\.set_\w++\([^;\n]{0,80}+;|^[ \t]*+(?:SessionOptions|ConfigProto) \w++[;,]": 2,
     },
     C: _C_SIGNS,
     CSHARP: {
@@ -108,7 +108,7 @@ _SIGNS: dict[Language, dict[str, int]] = {
     KOTLIN: {r"\bval \w++ ?[=:]": 7, r"\bfun \w|[aA]rrayOf\(|\.(?:apply|also) \{": 8},
     SCALA: {
         r"\bval \w++ ?[=:]": 7,
-        r"\bArray\[|\b(?:Some|Seq|SessionConfig)\(|\bdef \w.*= ?\{?$|_\.to[A-Z]": 8,
+        r"\bArray\[|\b(?:Some|Seq|SessionConfig)\(|^[ \t]*+def \w.*= ?\{?$|_\.to[A-Z]": 8,
     },
 }
 # These speak for every language but Python.

@@ -118,8 +118,9 @@ def _assumptions(site: Site, proven: Config | None) -> Iterator[Finding]:
     config, lines = site.config, reading(site.config)
     values = contents.values(config)
     known = contents.values(proven) if proven is not None else {}
-    gaps = reading(proven).gaps if proven is not None else ()
+    gaps = reading(proven).gaps[: limits.PROBLEMS] if proven is not None else ()
     doubtful = [path for path in {**values, **known} if values.get(path) != known.get(path)]
+    del doubtful[limits.PROBLEMS :]
     doubtful += [x.path for x in gaps if not any(paths.within(p, x.path) for p in doubtful)]
     for path in list(dict.fromkeys(doubtful))[: limits.PROBLEMS]:
         if any(each.path == path for each in lines.gaps) or "{}" in (

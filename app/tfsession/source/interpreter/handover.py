@@ -123,6 +123,7 @@ def take(
         if isinstance(taken, Message) and isinstance(length, int):
             taken.uses[-1] = taken.uses[-1]._replace(length=length)
         if options:
+            m.spend(len(options.given) // 4)
             options.given.append((taken, taken.uses[-1]))
             taken.holder = options
         else:

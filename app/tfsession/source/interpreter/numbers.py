@@ -28,6 +28,7 @@ _OTHER_TYPES: dict[str, NumberType] = {
     **dict.fromkeys(("float", "f32", "float32"), Single),
 }
 _BITS = {"char": 8, "byte": 8, "short": 16, "long": 64, "size": 64, "int": 32, "signed": 32}
+_OPERATOR = r"[\w)] ?(?:[-+*/%|&^]|<<|>>)|~"
 # uint8_t, i64, ushort, size_t: whether it is unsigned, and its bits or its word.
 _INTEGER_TYPE = r"(un?|s(?=byte))?(?:(?:int|i|(?<=u))(8|16|32|64)|i?({})(?:eger)?)(?:_?t)?"
 
@@ -72,9 +73,8 @@ def converted(m: Machine, value: Value, kind: NumberType, node: Node) -> Value:
     if not isinstance(kind, range):
         return single(value) if kind is Single else kind(value)
     number, size = int(value), kind.stop - kind.start
-    is_computed = any(isinstance(each, ast.BinOp | ast.AugAssign) for each in ast.walk(node))
     # Arithmetic wraps on purpose, but a number that is merely too large is a mistake.
-    is_mistake = not is_computed and not -size // 2 <= number < size
+    is_mistake = not -size // 2 <= number < size and not re.search(_OPERATOR, m.text(node))
     if is_mistake or (isinstance(value, float) and number not in kind):
         return Unknown(node, f"holds {value}, which does not fit in its type")
     number = (number - kind.start) % size + kind.start

@@ -198,7 +198,7 @@ def _count(m: Machine, body: list[ast.stmt]) -> None:
 
 def _targets(m: Machine, body: list[ast.stmt]) -> list[ast.expr]:
     inside = [node for each in body for node in ast.walk(each)]
-    m.spend(len(inside) // 8)
+    m.spend(len(inside) // 3)
     return list(nodes.targets(inside))
 
 

@@ -2,6 +2,8 @@
 
 // By id: a promise of the file, read into memory, or of the reason why it is not sent.
 const files = new Map();
+// The steps that need a file which is no part of the config, by its name in the state.
+const NEEDED_BY = { trace: /^(show|download-trace)/, "input-file": /^(offer|read|merge)/ };
 
 // Makes the step that chooses a file. `getFile` resolves to it, or to {reason, name}.
 export function choose(control, getFile, mostBytes) {
@@ -20,14 +22,17 @@ export function adoptFiles(form) {
   }
 }
 
-// Says which of the named files are here, and adds them if `withBytes`. Returns the steps to send.
-export async function attachFiles(data, state, steps, withBytes) {
+// Says which of the named files are here, and adds those that are needed. Returns the steps to send.
+export async function attachFiles(data, state, steps, isWhole) {
+  const pairs = JSON.parse(state);
   for (const [id, promise] of [...files]) {
     if (![state, ...steps].some((text) => text.includes(id))) continue;
     const file = await promise;
     if (file instanceof File) {
       data.append("held", id);
-      if (withBytes) data.append(`blob.${id}`, file);
+      const [role] = pairs.find(([, text]) => text.startsWith(`${id}:`)) ?? [];
+      const isNeeded = steps.some((step) => step.includes(id) || NEEDED_BY[role]?.test(step));
+      if (isNeeded || (isWhole && !NEEDED_BY[role])) data.append(`blob.${id}`, file);
     } else {
       const refusal = (_, control) => `refuse:${control}:${file.reason}:${file.name}`;
       steps = steps.map((step) => step.replace(new RegExp(`^choose:([^:]+):${id}$`), refusal));

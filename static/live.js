@@ -171,7 +171,7 @@ function goTo(place) {
 function finish() {
   form.removeAttribute("aria-busy");
   const link = document.getElementById("link");
-  link?.setAttribute("href", link.textContent);
+  link?.setAttribute("href", link.dataset.href);
   report("");
 }
 

@@ -131,7 +131,7 @@ async function copy(button) {
 
 async function toClipboard(source) {
   try {
-    await navigator.clipboard.writeText(source.textContent);
+    await navigator.clipboard.writeText(source.href ?? source.textContent);
     return "Copied";
   } catch {
     // Browsers keep the clipboard from pages that are served over plain HTTP.

@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 import tfsession
-from tests.web import tiny
+from tests.web import samples
 from tests.web.browsing import (
     INTRA,
     blob,
@@ -104,22 +104,22 @@ def test_a_graph_inside_a_file_is_kept_for_the_download(open_page):
 
 
 def test_a_dropped_saved_model_is_reported_checked_against_and_offered(open_page, tmp_path):
-    page, asked = open_page("/?message=CallableOptions&feed=image&fetch=call:0"), []
+    page, asked = open_page("/?message=CallableOptions&feed=image&fetch=y:0"), []
     page.on("request", lambda request: asked.append(request.url))
     folder = tmp_path / "half" / "12"
     (folder / "variables").mkdir(parents=True)
     (tmp_path / "half" / "3").mkdir()
     (folder / "variables" / "variables.index").write_bytes(bytes(5000))
-    (folder / "saved_model.pb").write_bytes(tiny.saved_model())
+    (folder / "saved_model.pb").write_bytes(samples.MODEL)
     count_bytes_sent(page)
     drop(page, tmp_path / "half")
     expect(place(page, "model")).to_contain_text("half/12/saved_model.pb")
-    expect(place(page, "model")).to_contain_text("float32 [?, 4]")
-    expect(place(page, "feed[0]")).to_contain_text("serving_default_image:0")
+    expect(place(page, "model")).to_contain_text("float32 [?]")
+    expect(place(page, "feed[0]")).to_contain_text("x:0")
     offered = control(page, "feed[0]").evaluate("(box) => box.list.options[0].value")
     control(page, "feed[0]").fill(offered)
     expect(page.locator("#findings .error")).to_have_count(0)
-    assert page.evaluate("sent") == len(tiny.saved_model())
+    assert page.evaluate("sent") == len(samples.MODEL)
     assert any(each.endswith("folders.js") for each in asked)
 
     button(page, "Clear the form").click()
@@ -127,20 +127,23 @@ def test_a_dropped_saved_model_is_reported_checked_against_and_offered(open_page
     page.get_by_label("Signature", exact=True).select_option("other")
     page.reload()
     expect(place(page, "model")).to_contain_text("half/12/saved_model.pb")
-    tensors = ("feed=serving_default_image:0", "fetch=second:0")
-    assert download(page) == blob(*tensors, message="CallableOptions")
+    tensors = ("feed=x:0", "fetch=z:0")
+    expected = blob(*tensors, message="CallableOptions")
+    assert download(page) == download(open_page(page.locator("#link").inner_text())) == expected
 
 
 def test_a_dropped_trace_is_drawn_and_stays_through_edits(open_page):
     page = open_page("/?to=hex")
-    choose(page, "run.pb", tiny.trace())
+    choose(page, "run.pb", samples.TRACE)
     bars = page.locator("#timeline rect")
     expect(bars).to_have_count(2)
     slow, quick = (each.bounding_box() for each in bars.all())
-    assert round(slow["width"] / quick["width"]) == 3 and quick["x"] < slow["x"]
-    expect(page.get_by_role("table", name="Slowest ops").locator("td").first).to_have_text("<b>mm")
+    assert round(slow["width"] / quick["width"]) == 10 and quick["x"] < slow["x"]
+    expect(page.get_by_role("table", name="Slowest ops").locator("td").first).to_have_text("slow")
+    count_bytes_sent(page)
     control(page, INTRA).fill("2")
-    expect(page.locator("#code")).to_have_text("1002")
+    assert download(page).hex() == "1002"
+    assert page.evaluate("sent") == 0
     expect(bars).to_have_count(2)
     assert json.loads(download(page, "Download for Perfetto"))["traceEvents"]
     button(page, "Close the trace").click()

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.web import tiny
+from tests.web import samples
 from tests.web.browsing import INTRA, choose, settled
 
 BUSY = (
@@ -37,8 +37,8 @@ def test_the_reports_pass_axe_and_do_not_overflow(open_page, theme, width):
     page = open_page(
         "/?message=CallableOptions", color_scheme=theme, viewport={"width": width, "height": 800}
     )
-    choose(page, "saved_model.pb", tiny.saved_model())
-    choose(page, "run.pb", tiny.trace())
+    choose(page, "saved_model.pb", samples.MODEL)
+    choose(page, "run.pb", samples.TRACE)
     expect(page.locator("#timeline")).to_have_css("display", "grid")
     settled(page)
     results = Axe().run(page)

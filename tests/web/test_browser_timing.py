@@ -90,7 +90,7 @@ def test_a_pending_answer_shows_and_nothing_hands_out_the_old_result(open_page):
     let_through = hold_answers(page)
     button(page, "Clear the form").click()
     control(page, "inter_op_parallelism_threads").fill("3")
-    expect(page.get_by_text("Updating…")).to_be_visible()
+    expect(page.locator("#output").get_by_text("Updating…")).to_be_visible()
     assert page.locator("#link").get_attribute("href") is None
     with page.expect_download() as started:
         button(page, "Download .pb").click()

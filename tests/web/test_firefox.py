@@ -8,7 +8,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import tfsession
 from tests.support.tools import tool
-from tests.web import tiny
+from tests.web import samples
 from tests.web.browsing import INTRA, blob, graph
 
 
@@ -120,10 +120,10 @@ def test_a_large_graph_is_downloaded_and_asked_for_after_a_reload(visit, tmp_pat
 
 def test_a_model_and_a_trace_are_shown(visit, tmp_path):
     tab = visit("/?message=CallableOptions&preset=signature")
-    for name, data in (("saved_model.pb", tiny.saved_model()), ("run.pb", tiny.trace())):
+    for name, data in (("saved_model.pb", samples.MODEL), ("run.pb", samples.TRACE)):
         (tmp_path / name).write_bytes(data)
         tab.control("file").send_keys(str(tmp_path / name))
     Select(tab.control("signature")).select_by_value("other")
-    assert 'fetch: "second:0"' in tab.text("#code")
-    assert "MatMul" in tab.text("#at-trace")
+    assert 'fetch: "z:0"' in tab.text("#code")
+    assert "slow" in tab.text("#at-trace")
     assert tab.find("#timeline rect").rect["width"] > 500

@@ -3,6 +3,7 @@
 import pytest
 
 import tfsession
+from tests.web import samples
 from tests.web.forms import Form
 
 INTRA = "intra_op_parallelism_threads"
@@ -87,3 +88,26 @@ def test_a_merged_empty_list_empties_the_list(client):
     form = Form(client.get("/?device_filters=a&placement_period=1"))
     merged = form.live(client, 'set:paste={"device_filters": []}', "merge")
     assert merged.download(client).hex() == "1801"
+
+
+def test_the_host_of_a_paste_gives_way_to_that_of_the_format(client, pasted):
+    form = pasted("config = tf.ConfigProto(allow_soft_placement=True)\ntf.Session(config=config)")
+    assert (form["to"], form["host"]) == ("c", "")
+    as_text = form.live(client, "set:to=text")
+    assert as_text["host"] == "python" and "host=python" in as_text.link
+    assert as_text.live(client, "set:host=")["host"] == ""
+
+
+def test_a_paste_is_advised_in_the_pages_words(pasted):
+    form = pasted("uint8_t config[] = {0x10, n};\nTF_SetConfig(options, config, 2, status);")
+    assert "mark it as known only at run time" in form.words("reading", "ul")
+
+
+@pytest.mark.parametrize("name", ["<svg>", '"><script>'])
+def test_the_names_in_a_model_a_trace_and_a_file_stay_text(client, name):
+    quoted = name.replace('"', '\\"')
+    model = samples.serialized("SavedModel", samples.MODEL_TEXT.replace("other", quoted))
+    trace = samples.serialized("RunMetadata", samples.TRACE_TEXT.replace("slow", quoted))
+    for data, shown in ((model, "opens-in"), (trace, "timeline")):
+        response = client.post("/", files={"file": (name, data)})
+        assert f'id="{shown}"' in response.text and name not in response.text

@@ -35,6 +35,8 @@ class Sheet:
     graph: File | None = None
     # The TF Serving platform file that the config came in, and goes back into.
     platform_file: str = ""
+    # The host that the pasted input is for. As in the API, a format's own host goes before it.
+    implied_host: str = ""
     # The format to come back to, if it had to give way for another message.
     to: str = ""
 
@@ -114,6 +116,14 @@ class Draft:
         if self.to:
             return self.to
         return "c" if fits("c", self.message) else "text"
+
+    @property
+    def shown_host(self) -> str:
+        """The host that the user chose, or else the input's, unless the format has another."""
+        if self.host or self.format not in writers.FORMATS:
+            return self.host
+        implied = self.sheet.implied_host
+        return implied if writers.FORMATS[self.format].host in (None, implied) else ""
 
     def sheet_of(self, message: str) -> Sheet:
         if message not in self.sheets:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfsession import presets
-from tfsession.config import Config, stated, type_of
+from tfsession.config import Config, stated, type_of, walk
 from tfsession.findings import InputError, Problem
 from tfsession.schema.scalars import ScalarError
 from tfsession.schema.types import MessageType
@@ -46,6 +46,12 @@ def combine(
         return None, [_beside_its_goal(sheet, each) for each in error.problems]
 
 
+def items(layer: Config) -> list[tuple[str, str]]:
+    """List the paths and values that the goals put into lists and maps."""
+    leaves = walk.leaves(type_of(layer), stated(layer))
+    return [(each.path, each.text) for each in leaves if "[" in each.path]
+
+
 def as_tree(layer: Config) -> tree.Cell:
     root = tree.Cell()
     tree.put_message(type_of(layer), root, stated(layer))
@@ -82,7 +88,8 @@ def _beside_its_goal(sheet: Sheet, problem: Problem) -> Note:
     for name in named:
         detail = re.sub(rf"(?<![\w-]){name}(?![\w-])", f"“{presets.PRESETS[name].goal}”", detail)
     preset = presets.PRESETS[named[0] if named else sheet.goals[-1]]
-    return _note(preset, detail, problem.suggestion or "")
+    fix = re.sub(r"^Write it as [\w:=-]+", "Type it beside the goal", problem.suggestion or "")
+    return _note(preset, detail, fix)
 
 
 def _note(preset: presets.Preset, detail: str, fix: str) -> Note:

@@ -8,14 +8,15 @@ import re
 from contextlib import suppress
 
 from tfsession import budget, composer, limits, presets, writers
-from tfsession.config import Config, diagnosis, stated, type_of, walk
+from tfsession.config import Config, diagnosis
 from tfsession.dialects import environment
 from tfsession.findings import InputError
+from tfsession.presets.signature import SIGNATURE
 from tfsession.schema.types import MessageType
 from tfsession.situation import LOCAL, UNSTATED
 from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
-from tfsession.web.page import goals, notes, sheets, state, tree, values
+from tfsession.web.page import goals, sheets, state, tree, values
 from tfsession.web.page.draft import Draft, Sheet
 from tfsession.web.page.outcome import ALL_ERRORS, Outcome
 
@@ -25,7 +26,7 @@ _TRACKING = ("utm_", "fbclid", "gclid")
 _INDEX = r"\[[0-9]+\]|\.[0-9]+\b"
 _STEPS_FOR_A_VALUE = 10
 _FALLBACK = "last"
-_SETTINGS = ("message", "tf", "to", "context", "host", "cpus", "signature", "tags")
+_SETTINGS = ("message", "tf", "to", "context", "host", "cpus")
 
 
 def to_draft(given: Pairs) -> Draft:
@@ -38,7 +39,8 @@ def to_draft(given: Pairs) -> Draft:
     rest.append(("tf", draft.type.release))
     asked = query.parse([pair for pair in rest if not pair[0].startswith(_TRACKING)])
     budget.foresee(_STEPS_FOR_A_VALUE * len(asked.values))
-    draft.remarks += map(notes.of_problem, asked.problems)
+    if asked.problems:
+        draft.sheet.strays += [pair for pair in rest if query.parse([pair]).problems]
     _put_values(draft, asked)
     for path in asked.variables:
         state.put(draft, draft.message, "variable", path)
@@ -57,11 +59,18 @@ def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
     link = [("message", draft.message), ("tf", draft.tf), ("to", draft.format)]
     if draft.context != LOCAL:
         link.append(("context", draft.context))
-    link += [(name, text) for name, text in (("host", draft.host), ("cpus", draft.cpus)) if text]
+    link += [
+        (name, text) for name, text in (("host", draft.shown_host), ("cpus", draft.cpus)) if text
+    ]
     link += [("env", line) for line in draft.env.splitlines() if is_shared(line)]
     if outcome.values.faults:
         return [*link, ("draft", query.encode(state.sheet_pairs(draft, draft.message)))]
-    link += [("preset", spec) for spec in goals.specs(sheet)]
+    specs = goals.specs(sheet)
+    if SIGNATURE.name in specs and outcome.goals:
+        # The link has no model, so it names the tensors.
+        specs.remove(SIGNATURE.name)
+        link += goals.items(outcome.goals)
+    link += [("preset", spec) for spec in specs]
     link += outcome.settings
     if outcome.values.unknown:
         link.append(("base", query.to_base64(outcome.values.unknown)))
@@ -88,6 +97,7 @@ def says_all(draft: Draft, outcome: Outcome) -> bool:
     is_plain = (
         outcome.output is not None
         and not (inbox.text or inbox.receipt or draft.files() or draft.undo or draft.remarks)
+        and not sheet.implied_host
         and not (draft.search or draft.changed_only or draft.unfolded)
         and all(is_shared(line) for line in draft.env.splitlines())
         and all(name in sheet.goals for name, typed in sheet.arguments.items() if typed)
@@ -175,8 +185,7 @@ def _lists(config: Config | None) -> set[str]:
     """List the paths of the outermost lists and maps that a config has items in."""
     if config is None:
         return set()
-    leaves = walk.leaves(type_of(config), stated(config))
-    return {leaf.path.partition("[")[0] for leaf in leaves if "[" in leaf.path}
+    return {path.partition("[")[0] for path, _ in goals.items(config)}
 
 
 def _is_whole_list(of: MessageType, path: str) -> bool:

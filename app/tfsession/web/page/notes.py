@@ -7,12 +7,25 @@ from tfsession import presets, readers
 from tfsession.findings import Finding, Problem, Severity, printable
 from tfsession.schema.releases import describe_releases
 
-# "gpu-growth" anywhere, but a name that is a plain word only as in "the preset gpus".
+# A word that may be a preset's name, as in "gpu-growth" or "the preset container:cpus=2".
 _PRESET = re.compile(
-    r"(?:\b(?P<article>[Tt]he) preset )?(?<![\w\"/.-])(?P<name>[a-z]+(?:-[a-z]+)*)"
+    r"(?:\b(?P<article>[Tt]he) preset )?(?<![\w\"/.-])"
+    r"(?P<name>[a-z]+(?:-[a-z]+)*)(?P<arguments>:[a-z]+=[0-9.]*[0-9])?"
 )
-# "read them as ffmpeg-reversed", "--from cpp".
-_INPUT_FORM = re.compile(r"(?:(?<=read them as )|(?<=read it as )|--from[ =])([a-z0-9-]+)", re.I)
+# A word that may be an input form's name, as in "read it as delimited" or "--from cpp".
+_INPUT_FORM = re.compile(r"(?:(?<=ead them as )|(?<=ead it as )|--from )([a-z0-9-]+)")
+# Advice for the command line, and the same for the page.
+_PHRASES = {
+    "as with --model FOLDER": "by dropping it on the page",
+    "with `tfsession fields WORD`": "under “Fields”",
+    "have `compose --variable` write": "mark it as known only at run time, to get",
+    "`tfsession inspect` lists": "The model's report lists",
+    "`tfsession inspect MODEL` shows": "Dropped on the page, the model shows",
+    "with --host serving": "with TF Serving as the host",
+    "the RunOptions of `tfsession compose --message RunOptions --preset full-trace`": (
+        "the RunOptions of the preset full-trace"
+    ),
+}
 _AROUND = 40
 
 
@@ -67,14 +80,14 @@ def of_finding(finding: Finding, control: str = "") -> Note:
 
 def in_page_words(text: str) -> str:
     """Replace the command line's names for presets and input forms by the page's labels."""
-    text = _INPUT_FORM.sub(_form_label, text)
-    text = _PRESET.sub(_goal_label, text)
-    return text.replace("as with --model FOLDER", "by dropping it on the page")
+    for phrase, own in _PHRASES.items():
+        text = text.replace(phrase, own)
+    return _PRESET.sub(_goal_label, _INPUT_FORM.sub(_form_label, text))
 
 
 def _goal_label(match: re.Match[str]) -> str:
     name, article = match["name"], match["article"]
-    if name not in presets.PRESETS or not (article or "-" in name):
+    if name not in presets.PRESETS or not (article or match["arguments"] or "-" in name):
         return match[0]
     label = f"“{presets.PRESETS[name].goal}”"
     return f"{article} goal {label}" if article else label

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from tfsession import budget, composer, graphs, limits, situation, surveys, writers
-from tfsession.config import Config, diagnosis, edits, stated, walk, with_reading
+from tfsession import budget, composer, limits, situation, surveys, writers
+from tfsession.config import Config, diagnosis, edits, stated, with_reading
 from tfsession.findings import Finding, InputError, Problem, RefusedError, TooLargeError
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
@@ -97,8 +97,7 @@ def settle(draft: Draft) -> Outcome:
     settings = found.typed
     if layer and found.unknown:
         # Nameless fields come with the lists around them, which would replace those of the goals.
-        leaves = walk.leaves(of, stated(layer))
-        settings = [*((each.path, each.text) for each in leaves if "[" in each.path), *settings]
+        settings = [*goals.items(layer), *settings]
     variables = _tie_variables(draft, found, keep_loose=bool(goal_faults))
     return Outcome(found, settings, variables, where, layer, problems, awaited)
 
@@ -133,7 +132,7 @@ def _absent_files(draft: Draft, problems: list[Note]) -> list[File]:
 
 def _situation(draft: Draft, problems: list[Note]) -> Situation:
     """Take each part of the situation that is valid, and report the others."""
-    given = {"context": draft.context, "host": draft.host, "cpus": draft.cpus.strip()}
+    given = {"context": draft.context, "host": draft.shown_host, "cpus": draft.cpus.strip()}
     parts: list[dict[str, object]] = [{name: text} for name, text in given.items() if text]
     if draft.env.strip():
         lines = [line.strip() for line in draft.env.splitlines()]
@@ -146,20 +145,11 @@ def _situation(draft: Draft, problems: list[Note]) -> Situation:
             problems += (notes.of_problem(each, *part) for each in error.problems)
     if draft.model and draft.model.id in draft.shelf.data:
         try:
-            where = replace(where, model=_model(draft, draft.model))
+            data = draft.shelf.data[draft.model.id]
+            where = replace(where, model=answers.model_from(data, draft.signature, draft.tags))
         except InputError as error:
             problems += (notes.of_problem(each, "model") for each in error.problems)
     return where
-
-
-def _model(draft: Draft, file: File) -> graphs.Model:
-    return graphs.from_bytes(
-        draft.shelf.data[file.id],
-        name=file.name,
-        signature=draft.signature or None,
-        tags=draft.tags or None,
-        limits=limits.UPLOADED_GRAPH,
-    )
 
 
 def _tie_variables(draft: Draft, found: values.Values, keep_loose: bool) -> list[str]:

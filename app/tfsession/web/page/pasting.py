@@ -134,7 +134,8 @@ def _take_situation(draft: Draft, config: Config) -> list[str]:
     if config.form in writers.FORMATS and config.form.startswith("serving") and draft.format == "c":
         draft.to = config.form
     if implied.host:
-        draft.host = implied.host
+        draft.sheet.implied_host = implied.host
+    if implied.host and implied.host == draft.shown_host:
         taken.append(f"the host ({hosts.HOSTS[implied.host].title})")
     if implied.cpus:
         draft.cpus = f"{implied.cpus:g}"

@@ -37,7 +37,9 @@ def stamp(draft: Draft) -> str:
     typed = [
         (name, text)
         for name, text in state.sheet_pairs(draft, draft.message)
-        if text and name not in ("to", "force") and not name.startswith(state.ARGUMENT)
+        if text
+        and name not in ("to", "force", "implied-host")
+        and not name.startswith(state.ARGUMENT)
     ]
     return files.stamp(sorted(typed)) if typed else ""
 

@@ -25,7 +25,7 @@ STRAY = "other."
 # Strays can share a name, so an edit names one by its position.
 _STRAY_AT = "other-at."
 ARGUMENT = "preset."
-# The names that hold one text, each with its attribute of a Draft, or of its Inbox.
+# The names that hold one text, each with its attribute of a Draft, an Inbox or a Sheet.
 _TEXTS = {
     "to": "to",
     "context": "context",
@@ -38,6 +38,7 @@ _TEXTS = {
     "unfolded": "unfolded",
 }
 _INBOX_TEXTS = {"paste": "text", "from": "form", "last-read": "last_read"}
+_SHEET_TEXTS = {"force": "accepted", "to": "to", "implied-host": "implied_host"}
 _INBOX_SWITCHES = {"too-long": "too_long", "unread": "unread"}
 # Blank controls count too, and a map's row has two.
 MOST_PAIRS = 3 * limits.PAGE_CONTROLS
@@ -78,6 +79,8 @@ def pairs(draft: Draft) -> Pairs:
         found.append(("receipt", receipt.decode()))
     for file in in_state(draft):
         found.append((BLOB + file.id, query.to_base64(draft.shelf.data[file.id])))
+    if inbox.too_long:
+        found.remove(("paste", inbox.text))
     found = [(name, text) for name, text in found if text]
     return [*found, *kept(draft), *sheet_pairs(draft, draft.message)]
 
@@ -104,7 +107,8 @@ def sheet_pairs(draft: Draft, message: str) -> Pairs:
     found += tree.controls(draft.type_of(message), sheet.fields)
     found += [(STRAY + name, text) for name, text in sheet.strays]
     found += [("variable", each) for each in sheet.variables]
-    found += [(name, text) for name, text in (("force", sheet.accepted), ("to", sheet.to)) if text]
+    texts = ((name, getattr(sheet, attribute)) for name, attribute in _SHEET_TEXTS.items())
+    found += [(name, text) for name, text in texts if text]
     return found + attachments(sheet)
 
 
@@ -180,10 +184,8 @@ def _put_in_sheet(draft: Draft, message: str, name: str, text: str) -> None:
         # One more than the limit is enough for the writer to say so.
         if text not in sheet.variables and len(sheet.variables) <= limits.VARIABLES:
             sheet.variables.append(text)
-    elif name == "force":
-        sheet.accepted = text
-    elif name == "to":
-        sheet.to = text
+    elif name in _SHEET_TEXTS:
+        setattr(sheet, _SHEET_TEXTS[name], text)
     elif name == "graph":
         sheet.graph = files.parse(text)
     elif name == "platform-file":

@@ -44,12 +44,16 @@ def edit(run: Run, name: str, text: str) -> None:
         draft.switch_to(text)
     elif name in ("paste", "too-long"):
         too_long = name == "too-long" or len(text.encode(errors="replace")) > limits.TEXT_BYTES
-        text = "" if name == "too-long" else text
+        text = "" if name == "too-long" else text.replace("\r\n", "\n")
         unread = too_long or bool(text.strip())
         draft.inbox = Inbox(text, too_long, unread=unread, last_read=inbox.last_read)
     else:
         state.put(draft, run.shown, name, text)
-        if name == "from":
+        if name == "host":
+            draft.sheet.implied_host = ""
+        elif name == "tags":
+            draft.signature = ""
+        elif name == "from":
             inbox.unread, inbox.receipt = bool(inbox.file or inbox.text.strip()), None
         elif name == "tf" and inbox.receipt and not inbox.receipt.summary:
             inbox.receipt = None
@@ -127,8 +131,10 @@ def _clear(run: Run, _: str) -> None:
     draft.host = draft.cpus = draft.env = ""
 
 
-def _undo(run: Run, earlier: str) -> None:
-    run.draft = Draft(shelf=run.draft.shelf, whole=True)
+def _undo(run: Run, argument: str) -> None:
+    """Go back to an earlier state: `CONTROL:STATE`."""
+    control, _, earlier = argument.partition(":")
+    run.draft = Draft(shelf=run.draft.shelf, whole=True, focus=control)
     state.load(run.draft, earlier)
 
 

@@ -128,19 +128,17 @@ def _take_controls(run: Run, controls: Pairs) -> None:
     for _, cell in tree.messages(draft.type, sheet.fields):
         cell.present, cell.dropped, cell.unknown = False, cell.unknown or cell.dropped, b""
 
-    last = dict(controls)
+    # A change to one of these resets others, so each counts only if it has changed.
+    inbox = draft.inbox
+    shown = {"paste": inbox.text, "from": inbox.form, "host": draft.shown_host, "tags": draft.tags}
     for name, text in controls:
-        if name not in ("message", "paste", "from"):
+        if name != "message" and name not in shown:
             state.put(draft, run.shown, name, text)
     sheet.goals = _in_order_of(goals, sheet.goals)
     sheet.variables = _in_order_of(variables, sheet.variables)
-
-    form = draft.inbox.form
-    paste = last.get("paste", draft.inbox.text).replace("\r\n", "\n")
-    if paste != draft.inbox.text:
-        steps.edit(run, "paste", paste)
-    if last.get("from", form) != form:
-        steps.edit(run, "from", last["from"])
+    for name, text in controls:
+        if name in shown and text.replace("\r\n", "\n") != shown[name]:
+            steps.edit(run, name, text)
 
 
 def _in_order_of(earlier: list[str], now: list[str]) -> list[str]:

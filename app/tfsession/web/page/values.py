@@ -11,6 +11,10 @@ from tfsession.web.bodies import Pairs
 from tfsession.web.page.notes import Note
 from tfsession.web.page.tree import BLANK, Cell, is_endless, known_fields, meant
 
+# What to do about a field that pasted code left open: a single one, and one that holds others.
+_GIVE_A_VALUE = "Give it a value, which you can then mark as known only at run time."
+_ADD_THE_REST = "Fill in what the code sets there, then go on."
+
 
 @dataclass
 class Values:
@@ -83,7 +87,7 @@ def _message(
 ) -> bytes:
     """Add a message's values, and return its nameless fields."""
     if cell.question:
-        _ask(values, cell, name, path)
+        _ask(values, cell, name, path, _ADD_THE_REST)
     unknown = b""
     for field_name, each in known_fields(of).items():
         if field_name not in cell.fields:
@@ -96,7 +100,7 @@ def _message(
                 unknown += wire.delimited_field(each.number, payload)
             continue
         if inner.question:
-            _ask(values, inner, inner_name, inner_path)
+            _ask(values, inner, inner_name, inner_path, _ADD_THE_REST)
         rows = _entries if each.key else _items
         payloads = rows(values, each, inner, given, inner_name, inner_path)
         if len(inner.rows) > max(len(given.rows), 0 if is_endless(inner_name) else 1):
@@ -121,7 +125,7 @@ def _item(values: Values, each: Field, cell: Cell, goals: Cell, name: str, path:
         values.typed.append((path, meant(each, cell.text)))
         values.paths[name] = path
     elif cell.question and not goals.text:
-        _ask(values, cell, name, path)
+        _ask(values, cell, name, path, _GIVE_A_VALUE)
     return b""
 
 
@@ -191,10 +195,7 @@ def _entries(
     return payloads
 
 
-def _ask(values: Values, cell: Cell, name: str, path: str) -> None:
-    fix = "Give it a value, which you can then mark as known only at run time."
-    if cell.fields or cell.rows or not name:
-        fix = "Add what the code sets there, then press “Go on without it”."
+def _ask(values: Values, cell: Cell, name: str, path: str, fix: str) -> None:
     values.faults.append(Note(cell.question, fix, path=path, control=name, is_question=True))
 
 

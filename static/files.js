@@ -32,7 +32,8 @@ export async function attachFiles(data, state, steps, isWhole) {
       data.append("held", id);
       const [role] = pairs.find(([, text]) => text.startsWith(`${id}:`)) ?? [];
       const isNeeded = steps.some((step) => step.includes(id) || NEEDED_BY[role]?.test(step));
-      if (isNeeded || (isWhole && !NEEDED_BY[role])) data.append(`blob.${id}`, file);
+      const isInState = pairs.some(([name]) => name === `packed.${id}`);
+      if (isNeeded || (isWhole && !NEEDED_BY[role] && !isInState)) data.append(`blob.${id}`, file);
     } else {
       const refusal = (_, control) => `refuse:${control}:${file.reason}:${file.name}`;
       steps = steps.map((step) => step.replace(new RegExp(`^choose:([^:]+):${id}$`), refusal));

@@ -77,6 +77,11 @@ def test_a_random_config_survives_the_paste_box_the_form_and_the_link(client, me
         ),
         ("base=IgFhIgFi&device_filters=c", "220163"),
         ("preset=xla&preset=xla&tf=2.4", "52041a022801"),
+        ("device_filters.0=a&device_filters=b", "220162"),
+        (
+            "preset=gpu-memory:512&gpu_options.experimental.virtual_devices.0.memory_limit_mb=64",
+            "320d2a01304a080a060a0400008042",
+        ),
         ("kept=RunOptions:to%3Dc%26timeout_in_ms%3D5&placement_period=1", "1801"),
     ],
 )

@@ -111,3 +111,14 @@ def test_the_names_in_a_model_a_trace_and_a_file_stay_text(client, name):
     for data, shown in ((model, "opens-in"), (trace, "timeline")):
         response = client.post("/", files={"file": (name, data)})
         assert f'id="{shown}"' in response.text and name not in response.text
+
+
+def test_a_models_outline_travels_in_the_state_at_a_fraction_of_its_size(client):
+    nodes = (f'node {{ name: "block/layer_{n}/wait" op: "NoOp" }}' for n in range(4000))
+    text = samples.MODEL_TEXT.replace("graph_def {", f"graph_def {{ {' '.join(nodes)}")
+    model = samples.serialized("SavedModel", text)
+    parts = {"message": "CallableOptions", "to": "hex"}
+    form = Form(client.post("/", data=parts, files={"file": ("saved_model.pb", model)}))
+    assert len(form["state"]) < len(model) / 5
+    edited = form.live(client, "set:target%5B0%5D=block/layer_4000/wait")
+    assert "has no node" in edited.words("findings", "ul")

@@ -4,7 +4,6 @@ A link is the query of `GET /compose`. What that query cannot say, such as a hal
 graph's name, stands in `draft`, which the API refuses rather than give another config.
 """
 
-import re
 from contextlib import suppress
 
 from tfsession import budget, composer, limits, presets, writers
@@ -12,7 +11,6 @@ from tfsession.config import Config, diagnosis
 from tfsession.dialects import environment
 from tfsession.findings import InputError
 from tfsession.presets.signature import SIGNATURE
-from tfsession.schema.types import MessageType
 from tfsession.situation import LOCAL, UNSTATED
 from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
@@ -22,9 +20,8 @@ from tfsession.web.page.outcome import ALL_ERRORS, Outcome
 
 # What other sites add to a link that they pass on.
 _TRACKING = ("utm_", "fbclid", "gclid")
-# A list's index in a path: `[1]` or `.1`.
-_INDEX = r"\[[0-9]+\]|\.[0-9]+\b"
 _STEPS_FOR_A_VALUE = 10
+# In the address that a form is posted to, it holds the link that the form had before.
 _FALLBACK = "last"
 _SETTINGS = ("message", "tf", "to", "context", "host", "cpus")
 
@@ -55,28 +52,22 @@ def to_draft(given: Pairs) -> Draft:
 
 def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
     """Make the query that opens as the same config, with the same output or the same errors."""
-    sheet = draft.sheet
-    link = [("message", draft.message), ("tf", draft.tf), ("to", draft.format)]
-    if draft.context != LOCAL:
-        link.append(("context", draft.context))
-    link += [
-        (name, text) for name, text in (("host", draft.shown_host), ("cpus", draft.cpus)) if text
-    ]
-    link += [("env", line) for line in draft.env.splitlines() if is_shared(line)]
-    if outcome.values.faults:
+    sheet, settled = draft.sheet, outcome.settled
+    link = _settings(draft)
+    if settled.values.faults:
         return [*link, ("draft", query.encode(state.sheet_pairs(draft, draft.message)))]
     specs = goals.specs(sheet)
-    if SIGNATURE.name in specs and outcome.goals:
+    if SIGNATURE.name in specs and settled.goals:
         # The link has no model, so it names the tensors.
         specs.remove(SIGNATURE.name)
-        link += goals.items(outcome.goals)
+        link += goals.items(settled.goals)
     link += [("preset", spec) for spec in specs]
-    link += outcome.settings
-    if outcome.values.unknown:
-        link.append(("base", query.to_base64(outcome.values.unknown)))
+    link += settled.settings
+    if settled.values.unknown:
+        link.append(("base", query.to_base64(settled.values.unknown)))
     link += sheet.strays
-    if draft.format in writers.FORMATS and writers.FORMATS[draft.format].takes_variables:
-        link += [("variable", path) for path in outcome.variables]
+    if _takes_variables(draft):
+        link += [("variable", path) for path in settled.variables]
     if outcome.is_forced:
         link.append(("force", "true"))
     if attachments := state.attachments(sheet):
@@ -93,19 +84,19 @@ def is_shared(line: str) -> bool:
 def says_all(draft: Draft, outcome: Outcome) -> bool:
     """Tell whether the page at a Draft's address would show all that this one does."""
     sheet, inbox = draft.sheet, draft.inbox
-    takes_variables = outcome.output and writers.FORMATS[draft.format].takes_variables
-    is_plain = (
-        outcome.output is not None
-        and not (inbox.text or inbox.receipt or draft.files() or draft.undo or draft.remarks)
-        and not sheet.implied_host
-        and not (draft.search or draft.changed_only or draft.unfolded)
-        and all(is_shared(line) for line in draft.env.splitlines())
-        and all(name in sheet.goals for name, typed in sheet.arguments.items() if typed)
-        and (takes_variables or not sheet.variables)
-        and not any(cell.dropped for _, cell in tree.messages(draft.type, sheet.fields))
-        and not outcome.values.has_spare_rows
+    left_out = (
+        inbox.text or inbox.receipt or draft.undo or draft.remarks,
+        draft.files() or sheet.implied_host,
+        draft.search or draft.changed_only or draft.unfolded,
+        not all(map(is_shared, draft.env.splitlines())),
+        any(typed and name not in sheet.goals for name, typed in sheet.arguments.items()),
+        sheet.variables and not _takes_variables(draft),
+        any(cell.dropped for _, cell in tree.messages(draft.type, sheet.fields)),
+        outcome.settled.values.has_spare_rows,
     )
-    return is_plain and bool(short_enough([*of_draft(draft, outcome), *state.kept(draft)]))
+    if outcome.output is None or any(left_out):
+        return False
+    return short_enough([*of_draft(draft, outcome), *state.kept(draft)]) is not None
 
 
 def address(draft: Draft, link: Pairs) -> str:
@@ -134,6 +125,21 @@ def short_enough(link: Pairs) -> str | None:
     return encoded if len(encoded) <= limits.LINK_CHARS else None
 
 
+def _settings(draft: Draft) -> Pairs:
+    link = [("message", draft.message), ("tf", draft.tf), ("to", draft.format)]
+    if draft.context != LOCAL:
+        link.append(("context", draft.context))
+    if draft.shown_host:
+        link.append(("host", draft.shown_host))
+    if draft.cpus:
+        link.append(("cpus", draft.cpus))
+    return link + [("env", line) for line in draft.env.splitlines() if is_shared(line)]
+
+
+def _takes_variables(draft: Draft) -> bool:
+    return draft.format in writers.FORMATS and writers.FORMATS[draft.format].takes_variables
+
+
 def _put_values(draft: Draft, asked: query.Query) -> None:
     """Fill the sheet. If the link says what no control can, show the config that it gives."""
     sheet, of = draft.sheet, draft.type
@@ -143,15 +149,19 @@ def _put_values(draft: Draft, asked: query.Query) -> None:
     base = _put_base(draft, asked.options.get("base", ""))
     if layer:
         values.add_goal_rows(sheet.fields, goals.as_tree(layer), of)
+    # In the API a list replaces an earlier one, while rows lie over a goal's items one by one.
+    is_replacing = bool(base and _lists(layer) & _lists(base))
+    begun: set[str] = set()
     for path, value in asked.values:
         if value is None:
             sheet.strays.append(("unset", path))
-        elif not tree.put_value(of, sheet.fields, path, value):
+            continue
+        place = tree.find_path(of, sheet.fields, path)
+        if place and place.is_collection and path not in begun:
+            is_replacing = is_replacing or bool(place.cell.rows)
+            begun.add(path)
+        if place is None or not tree.put_value(place, value):
             sheet.strays.append((path, value))
-    # In the API a list replaces an earlier one, while rows lie over a goal's items one by one.
-    is_replacing = bool(_lists(layer) & _lists(base))
-    if _lists(layer) or _lists(base):
-        is_replacing = is_replacing or any(_is_whole_list(of, path) for path, _ in asked.values)
     if sheet.strays or is_replacing:
         _follow_the_api(draft, asked)
 
@@ -186,11 +196,6 @@ def _lists(config: Config | None) -> set[str]:
     if config is None:
         return set()
     return {path.partition("[")[0] for path, _ in goals.items(config)}
-
-
-def _is_whole_list(of: MessageType, path: str) -> bool:
-    place = tree.find_path(of, tree.Cell(), re.sub(_INDEX, "[0]", path))
-    return bool(place and place.is_collection)
 
 
 def _follow_the_api(draft: Draft, asked: query.Query) -> None:

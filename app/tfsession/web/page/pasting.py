@@ -3,7 +3,7 @@
 import copy
 from dataclasses import replace
 
-from tfsession import hosts, limits, readers, writers
+from tfsession import budget, hosts, limits, readers, writers
 from tfsession.config import Config, reading
 from tfsession.findings import InputError, Problem
 from tfsession.graphs import kinds
@@ -15,6 +15,8 @@ from tfsession.web.page.notes import Note
 
 # `offer` reads only if that replaces nothing which the user has set.
 VERBS = ("offer", "read", "merge")
+# Enough that one request cannot have a large file read over and over.
+_BYTES_FOR_A_STEP = 1000
 
 
 def read(draft: Draft, verb: str, choice: str = "") -> None:
@@ -27,6 +29,7 @@ def read(draft: Draft, verb: str, choice: str = "") -> None:
     draft.focus = "paste"
     try:
         given = _input(draft)
+        budget.spend(len(given) // _BYTES_FOR_A_STEP)
         kind = kinds.other_than_config(given)
         if kind and isinstance(given, str):
             inbox.unread, inbox.receipt = False, None
@@ -99,21 +102,28 @@ def _fill(draft: Draft, config: Config, verb: str) -> None:
         draft.undo = "paste", state.dump(draft)
     draft.sheets[draft.message] = sheet
 
-    count = sheet.fields.changes() + (1 if sheet.graph else 0)
-    sentences = [
-        f"Read {inbox.file.name + ' ' if inbox.file else ''}as "
-        f"{readers.FORMS[config.form or 'binary'].summary}.",
-        f"The fields now hold {count} setting{'' if count == 1 else 's'}.",
-        *_take_situation(draft, config),
-    ]
-    if gaps := reading(config).gaps:
-        sentences.append(f"The code leaves {len(gaps)} open, for you to fill in.")
+    sentences = [*_summary(draft, config), *_take_situation(draft, config)]
     inbox.receipt = Receipt(draft.message, "paste", " ".join(sentences), _warnings(draft, config))
     inbox.unread = False
     inbox.last_read = "" if verb == "merge" else sheets.stamp(draft)
     if inbox.file and inbox.file.size > limits.TEXT_BYTES:
         # Its graph is a file of its own now, and one request cannot take both.
         inbox.file = None
+
+
+def _summary(draft: Draft, config: Config) -> list[str]:
+    sheet, file = draft.sheet, draft.inbox.file
+    form = readers.FORMS[config.form or "binary"].summary
+    count = sheet.fields.changes()
+    if sheet.graph:
+        count += 1
+    sentences = [
+        f"Read {file.name} as {form}." if file else f"Read as {form}.",
+        f"The fields now hold {count} setting{'' if count == 1 else 's'}.",
+    ]
+    if gaps := reading(config).gaps:
+        sentences.append(f"The code leaves {len(gaps)} open, for you to fill in.")
+    return sentences
 
 
 def _warnings(draft: Draft, config: Config) -> tuple[Note, ...]:

@@ -34,13 +34,10 @@ def lay_over(draft: Draft, sheet: Sheet, config: Config, name: str) -> None:
 
 def stamp(draft: Draft) -> str:
     """Make a stamp of all that reading a paste would replace. An untouched sheet has none."""
-    typed = [
-        (name, text)
-        for name, text in state.sheet_pairs(draft, draft.message)
-        if text
-        and name not in ("to", "force", "implied-host")
-        and not name.startswith(state.ARGUMENT)
-    ]
+    typed = []
+    for name, text in state.sheet_pairs(draft, draft.message):
+        if text and name not in state.SHEET_TEXTS and not name.startswith(state.ARGUMENT):
+            typed.append((name, text))
     return files.stamp(sorted(typed)) if typed else ""
 
 

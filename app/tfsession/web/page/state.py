@@ -4,6 +4,7 @@ The page carries these pairs as its state. Links hold those of a sheet, so its n
 """
 
 import json
+import zlib
 from contextlib import suppress
 from functools import cache
 
@@ -19,8 +20,8 @@ from tfsession.web.page import files, notes, tree
 from tfsession.web.page.draft import Draft, Receipt, Sheet
 from tfsession.web.page.files import File
 
-# Before a file's id, it names the file's bytes.
-BLOB = "blob."
+# Before a file's id, these name its bytes: as they are, and compressed inside the state.
+BLOB, _PACKED = "blob.", "packed."
 STRAY = "other."
 # Strays can share a name, so an edit names one by its position.
 _STRAY_AT = "other-at."
@@ -38,11 +39,11 @@ _TEXTS = {
     "unfolded": "unfolded",
 }
 _INBOX_TEXTS = {"paste": "text", "from": "form", "last-read": "last_read"}
-_SHEET_TEXTS = {"force": "accepted", "to": "to", "implied-host": "implied_host"}
+SHEET_TEXTS = {"force": "accepted", "to": "to", "implied-host": "implied_host"}
 _INBOX_SWITCHES = {"too-long": "too_long", "unread": "unread"}
 # Blank controls count too, and a map's row has two.
 MOST_PAIRS = 3 * limits.PAGE_CONTROLS
-_STEPS_FOR_A_PAIR = 2
+_STEPS_FOR_A_PAIR, _BYTES_FOR_A_STEP = 2, 100
 
 
 def dump(draft: Draft) -> str:
@@ -78,7 +79,8 @@ def pairs(draft: Draft) -> Pairs:
         receipt = _receipts().dump_json(inbox.receipt, exclude_defaults=True)
         found.append(("receipt", receipt.decode()))
     for file in in_state(draft):
-        found.append((BLOB + file.id, query.to_base64(draft.shelf.data[file.id])))
+        packed = zlib.compress(draft.shelf.data[file.id])
+        found.append((_PACKED + file.id, query.to_base64(packed)))
     if inbox.too_long:
         found.remove(("paste", inbox.text))
     found = [(name, text) for name, text in found if text]
@@ -87,9 +89,10 @@ def pairs(draft: Draft) -> Pairs:
 
 def in_state(draft: Draft) -> list[File]:
     """List the files that each edit needs, and that are small enough to go with each."""
-    needed = [*(each.graph for each in draft.sheets.values()), draft.model]
-    at_hand = (each for each in needed if each and each.id in draft.shelf.data)
-    return [each for each in at_hand if len(draft.shelf.data[each.id]) <= limits.SMALL_GRAPH_BYTES]
+    needed = [(each.graph, limits.SMALL_GRAPH_BYTES) for each in draft.sheets.values()]
+    needed.append((draft.model, limits.ENVELOPE_BYTES))
+    sizes = {known_as: len(data) for known_as, data in draft.shelf.data.items()}
+    return [file for file, most in needed if file and file.id in sizes and sizes[file.id] <= most]
 
 
 def kept(draft: Draft) -> Pairs:
@@ -107,7 +110,7 @@ def sheet_pairs(draft: Draft, message: str) -> Pairs:
     found += tree.controls(draft.type_of(message), sheet.fields)
     found += [(STRAY + name, text) for name, text in sheet.strays]
     found += [("variable", each) for each in sheet.variables]
-    texts = ((name, getattr(sheet, attribute)) for name, attribute in _SHEET_TEXTS.items())
+    texts = ((name, getattr(sheet, attribute)) for name, attribute in SHEET_TEXTS.items())
     found += [(name, text) for name, text in texts if text]
     return found + attachments(sheet)
 
@@ -146,6 +149,8 @@ def put(draft: Draft, message: str, name: str, text: str) -> None:
             inbox.receipt = _receipts().validate_json(text.encode(errors="replace"))
     elif name.startswith(BLOB):
         draft.shelf.data[name.removeprefix(BLOB)] = query.from_base64(text, "file")
+    elif name.startswith(_PACKED):
+        _unpack(draft, name.removeprefix(_PACKED), text)
     elif name == "kept":
         other, _, encoded = text.partition(":")
         if other in MESSAGES and other not in draft.sheets:
@@ -184,8 +189,8 @@ def _put_in_sheet(draft: Draft, message: str, name: str, text: str) -> None:
         # One more than the limit is enough for the writer to say so.
         if text not in sheet.variables and len(sheet.variables) <= limits.VARIABLES:
             sheet.variables.append(text)
-    elif name in _SHEET_TEXTS:
-        setattr(sheet, _SHEET_TEXTS[name], text)
+    elif name in SHEET_TEXTS:
+        setattr(sheet, SHEET_TEXTS[name], text)
     elif name == "graph":
         sheet.graph = files.parse(text)
     elif name == "platform-file":
@@ -224,6 +229,16 @@ def _is_typed(draft: Draft, message: str, name: str) -> bool:
     for each in name.split("."):
         cell = cell.fields.get(each, tree.BLANK)
     return cell is not tree.BLANK
+
+
+def _unpack(draft: Draft, known_as: str, text: str) -> None:
+    """Put a compressed file on the shelf. One that is damaged or too large counts as lost."""
+    unpacker = zlib.decompressobj()
+    with suppress(zlib.error):
+        data = unpacker.decompress(query.from_base64(text, "file"), limits.ENVELOPE_BYTES + 1)
+        budget.spend(len(data) // _BYTES_FOR_A_STEP)
+        if unpacker.eof:
+            draft.shelf.data[known_as] = data
 
 
 def _put_message(draft: Draft, text: str) -> None:

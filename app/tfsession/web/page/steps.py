@@ -13,7 +13,8 @@ from tfsession.web.page import pasting, state, tree, uploads
 from tfsession.web.page.draft import MARK, Draft, Inbox, Sheet
 from tfsession.web.page.files import File
 
-_STEPS_FOR_A_STEP = 20
+# What any step takes from the request's budget.
+_COST = 20
 
 
 @dataclass
@@ -29,8 +30,11 @@ class Run:
 
 def carry_out(run: Run, step: str) -> None:
     """Carry out one step. One that changes nothing, such as `update`, is passed over."""
-    budget.spend(_STEPS_FOR_A_STEP)
+    budget.spend(_COST)
     verb, _, argument = step.partition(":")
+    if verb in (*pasting.VERBS, "clear"):
+        # These go through the whole form, and one request can hold many of them.
+        budget.spend(run.draft.sheet.fields.changes())
     if verb in pasting.VERBS:
         pasting.read(run.draft, verb, argument)
     elif verb in _STEPS:
@@ -106,8 +110,8 @@ def _add(run: Run, name: str) -> None:
 def _remove(run: Run, name: str) -> None:
     parent, _, number = name.removesuffix("]").rpartition("[")
     place = _place(run, parent)
-    if place and place.is_collection:
-        place.cell.rows = {n: row for n, row in place.cell.rows.items() if str(n) != number}
+    if place and place.is_collection and tree.is_row_number(number):
+        place.cell.rows.pop(int(number), None)
         sheet = run.draft.sheet_of(run.shown)
         sheet.variables = [each for each in sheet.variables if not each.startswith(MARK + name)]
         run.draft.focus = parent
@@ -141,7 +145,7 @@ def _undo(run: Run, argument: str) -> None:
 def _choose(run: Run, argument: str) -> None:
     """Take a file: `CONTROL:ID`."""
     control, _, known_as = argument.partition(":")
-    draft, file = run.draft, run.chosen.get(state.BLOB + known_as)
+    draft, file = run.draft, run.chosen.pop(state.BLOB + known_as, None)
     if file is None:
         uploads.refuse(draft, "unreadable", "The file", control)
     else:

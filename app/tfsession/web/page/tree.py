@@ -94,6 +94,10 @@ def is_endless(name: str) -> bool:
     return "parameter_map[" in name
 
 
+def is_row_number(text: str) -> bool:
+    return text.isascii() and text.isdecimal() and len(text) <= _ROW_DIGITS
+
+
 def shown(field: Field, value: str) -> str:
     """Spell a value for its text box. Blank means unset, so some strings need JSON's quotes."""
     if field.kind in ("string", "bytes"):
@@ -143,12 +147,11 @@ def put_control(of: MessageType, root: Cell, name: str, text: str) -> bool:
     return True
 
 
-def put_value(of: MessageType, root: Cell, path: str, value: str) -> bool:
-    """Store a `PATH=VALUE` of a link. False means that the form has no place for it."""
-    place = find_path(of, root, path)
-    if place is None or place.field is None:
+def put_value(place: Place, value: str) -> bool:
+    """Store the VALUE of a link's `PATH=VALUE`. False means that the place cannot take it."""
+    if place.field is None:
         return False
-    each, cell, _ = place
+    each, cell = place.field, place.cell
     if place.is_collection:
         if each.key or each.type:
             return False
@@ -245,13 +248,12 @@ def _find(of: MessageType, root: Cell, name: str, by_number: bool) -> Place | No
 def _row(each: Field, cell: Cell, text: str, by_number: bool) -> Cell | None:
     if each.key and not by_number:
         key = shown(each.key, text)
-        keys = list(map(_key_of, cell.rows.values()))
-        if key in keys:
-            return list(cell.rows.values())[keys.index(key)]
+        if key in map(_key_of, cell.rows.values()):
+            return next(row for row in cell.rows.values() if row.key == key)
         row = cell.add_row()
         row.key = key
         return row
-    if not (text.isascii() and text.isdecimal() and len(text) <= _ROW_DIGITS):
+    if not is_row_number(text):
         return None
     # A list that is being filled from paths has each row's index as its number.
     if not by_number and int(text) > len(cell.rows):

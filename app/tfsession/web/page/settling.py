@@ -1,0 +1,148 @@
+"""Makes the parts of a Draft agree, and finds what a config is to be made from."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tfsession import budget, limits, situation
+from tfsession.config import Config, diagnosis, edits, stated
+from tfsession.findings import InputError
+from tfsession.messages import MESSAGES
+from tfsession.situation import Situation
+from tfsession.web import answers
+from tfsession.web.bodies import Pairs
+from tfsession.web.page import goals, notes, pasting, tree, uploads, values
+from tfsession.web.page.draft import MARK, Draft
+from tfsession.web.page.files import File
+from tfsession.web.page.notes import Note
+
+_STEPS_FOR_A_CONTROL = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settled:
+    """The parts of a config, and what is wrong with them."""
+
+    situation: Situation
+    goals: Config | None
+    values: values.Values
+    # The paths and values to set on top of the goals.
+    settings: Pairs
+    # The paths of the run-time values.
+    variables: list[str]
+    problems: list[Note]
+    # The large files that the output needs, and that did not come with this request.
+    awaited: list[File]
+    # Whether these are all the parts that the user gave.
+    is_whole: bool
+
+
+def settle(draft: Draft) -> Settled:
+    """Make a Draft's parts agree with each other, and find all that needs no Config."""
+    sheet, of = draft.sheet, draft.type
+    draft.to = draft.format
+    sheet.strays = [(name, text) for name, text in sheet.strays if text.strip()]
+    budget.foresee(_STEPS_FOR_A_CONTROL * tree.size(of, sheet.fields, len(sheet.strays)))
+    _name_unknown_fields(draft)
+    pasting.drop_outdated_notes(draft)
+
+    problems = [each for each in draft.remarks if each.severity == "error"]
+    awaited = _absent_files(draft, problems)
+    where = _situation(draft, problems)
+    layer, goal_faults = goals.combine(sheet, of, where)
+    # While the model is away, a goal that needs it is not at fault.
+    if draft.model is None or where.model is not None:
+        problems += goal_faults
+    from_goals = goals.as_tree(layer) if layer else tree.BLANK
+    values.add_goal_rows(sheet.fields, from_goals, of)
+    found = values.of_tree(of, sheet.fields, from_goals)
+    problems += found.faults[: limits.PROBLEMS]
+
+    settings = found.typed
+    if layer and found.unknown:
+        # Nameless fields come with the lists around them, which would replace those of the goals.
+        settings = [*goals.items(layer), *settings]
+    lacks_graph = sheet.graph is not None and sheet.graph.id not in draft.shelf.data
+    return Settled(
+        situation=where,
+        goals=layer,
+        values=found,
+        settings=settings,
+        variables=_tie_variables(draft, found, keep_loose=bool(goal_faults)),
+        problems=problems,
+        awaited=awaited,
+        is_whole=not (awaited or lacks_graph or goal_faults or found.faults),
+    )
+
+
+def _name_unknown_fields(draft: Draft) -> None:
+    """Turn bytes that one release could not name into fields, in a release that can."""
+    for of, cell in tree.messages(draft.type, draft.sheet.fields):
+        if cell.unknown and of.release == draft.type.release:
+            with suppress(InputError):
+                message = stated(diagnosis.from_bytes(of, cell.unknown, limits.CONFIG))
+                cell.unknown = b""
+                tree.put_message(of, cell, message)
+
+
+def _absent_files(draft: Draft, problems: list[Note]) -> list[File]:
+    """List the files that only the browser has. One that it has lost is a problem."""
+    awaited = []
+    graph_field = MESSAGES[draft.message].graph_field
+    for file, control in ((draft.sheet.graph, graph_field), (draft.model, "model")):
+        if file is None or control is None:
+            continue
+        if draft.shelf.is_lost(file):
+            problems.append(notes.of_problem(replace(uploads.lost(file), path=control), control))
+        elif file.id not in draft.shelf.data:
+            awaited.append(file)
+    return awaited
+
+
+def _situation(draft: Draft, problems: list[Note]) -> Situation:
+    """Take each part of the situation that is valid, and report the others."""
+    given = {"context": draft.context, "host": draft.shown_host, "cpus": draft.cpus.strip()}
+    parts: list[dict[str, Any]] = [{name: text} for name, text in given.items() if text]
+    if draft.env.strip():
+        lines = [line.strip() for line in draft.env.splitlines()]
+        parts.append({"env": [line for line in lines if not line.startswith("#")]})
+    where = situation.UNSTATED
+    for part in parts:
+        try:
+            where = situation.parse(**part).filled_from(where)
+        except InputError as error:
+            problems += (notes.of_problem(each, *part) for each in error.problems)
+    if draft.model and draft.model.id in draft.shelf.data:
+        try:
+            data = draft.shelf.data[draft.model.id]
+            where = replace(where, model=answers.model_from(data, draft.signature, draft.tags))
+        except InputError as error:
+            problems += (notes.of_problem(each, "model") for each in error.problems)
+    return where
+
+
+def _tie_variables(draft: Draft, found: values.Values, keep_loose: bool) -> list[str]:
+    """Tie each run-time value to its control, drop those whose value is gone, and list the paths.
+
+    While a goal is faulty, its values are not known, and `keep_loose` keeps their marks.
+    """
+    sheet = draft.sheet
+    controls = {path: name for name, path in found.paths.items()} if sheet.variables else {}
+    tied: dict[str, str | None] = {}
+    for each in sheet.variables:
+        name: str | None = each.removeprefix(MARK)
+        if not each.startswith(MARK):
+            name = controls.get(_usual(draft, each))
+        if name is None:
+            tied[each] = each
+        elif name in found.paths or keep_loose:
+            tied[MARK + name] = found.paths.get(name)
+    sheet.variables = list(tied)
+    return list(dict.fromkeys(path for path in tied.values() if path is not None))
+
+
+def _usual(draft: Draft, path: str) -> str:
+    """Spell a link's path as the form does."""
+    with suppress(InputError):
+        return edits.resolve(draft.type, path)[-1].path
+    return path

@@ -3,6 +3,7 @@
 import base64
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Yardstick(NamedTuple):
     name: str
     write: Callable[[Proto], bytes]
     read: Callable[[bytes, Proto], object]
+    rounds: int
 
 
 def _write_yaml(message: Proto) -> bytes:
@@ -39,16 +41,20 @@ YARDSTICKS = {
         "`base64`",
         lambda message: base64.b64encode(message.SerializeToString()),
         lambda data, message: message.ParseFromString(base64.b64decode(data)),
+        rounds=9,
     ),
     "text": Yardstick(
         "`text_format`",
         lambda message: text_format.MessageToString(message).encode(),
         lambda data, message: text_format.Parse(data.decode(), message),
+        # protobuf takes half a minute to read the text.
+        rounds=1,
     ),
     "yaml": Yardstick(
         "`json_format` and libyaml",
         _write_yaml,
         lambda data, message: json_format.ParseDict(yaml.load(data, yaml.CSafeLoader), message),
+        rounds=3,
     ),
 }
 
@@ -99,16 +105,13 @@ def _checked(venv: Path, request: Proto) -> Row:
 def _written_and_read(form: str, request: Proto) -> Iterator[Row]:
     yardstick = YARDSTICKS[form]
     data = request.SerializeToString()
-    # protobuf takes half a minute to read the text.
-    rounds = 1 if form == "text" else 3
-    # A Config keeps its bytes, so each round writes one that has not made them yet.
-    configs = [tfsession.read(data, message=REQUEST.name) for _ in range(rounds + 1)]
-    written = tfsession.render(configs.pop(), form)
-    assert tfsession.read(written, message=REQUEST.name) == configs[0]
-    configs[0] = tfsession.read(data, message=REQUEST.name)
+    config = tfsession.read(data, message=REQUEST.name)
+    written = tfsession.render(config, form)
+    assert tfsession.read(written, message=REQUEST.name) == config
     works = {
         "written": (
-            lambda: tfsession.render(configs.pop(), form),
+            # A Config keeps its bytes, and a copy has yet to make them.
+            lambda: tfsession.render(replace(config), form),
             lambda: yardstick.write(request),
         ),
         "read": (
@@ -117,7 +120,7 @@ def _written_and_read(form: str, request: Proto) -> Iterator[Row]:
         ),
     }
     for verb, pair in works.items():
-        own, other = measure.seconds(*pair, calls=1, rounds=rounds)
+        own, other = measure.seconds(*pair, calls=1, rounds=yardstick.rounds)
         yield Row(
             f"a graph of {len(data) / MB:.0f} MB {verb} as {form}",
             f"{own:.1f} s",

@@ -27,16 +27,22 @@ class Leaf(NamedTuple):
 
 
 class Unknown(NamedTuple):
-    """A field that the release does not know, with its tag, in the message `owner` at `parent`."""
+    """A field that the release does not know, in the message `owner` at `parent`."""
 
     parent: str
     owner: MessageType
     number: int
-    data: bytes
 
     @property
     def path(self) -> str:
         return paths.child(self.parent, f"#{self.number}")
+
+
+class UnknownBytes(NamedTuple):
+    """The same as bytes, with its tag."""
+
+    path: str
+    data: bytes
 
 
 def stated_fields(of: MessageType, message: Proto) -> list[tuple[Field, Any]]:
@@ -86,20 +92,23 @@ def unknown_fields(of: MessageType, message: Proto, parent: str = "") -> Iterato
 
 def each_unknown_field(of: MessageType, message: Proto, parent: str = "") -> Iterator[Unknown]:
     """Yield the same without asking protobuf first, which is quicker but copies the message."""
-    yield from own_unknown_fields(of, message, parent)
-    for field, value in stated_fields(of, message):
-        if field.type:
+    for each in UnknownFieldSet(message):
+        yield Unknown(parent, of, each.field_number)
+    # Listing the stated fields would copy a tensor's contents.
+    for _, field in sorted(of.by_number.items()):
+        if field.type and (field.shape != "single" or message.HasField(field.name)):
+            value = getattr(message, field.name)
             for path, each in items(field, value, paths.child(parent, field.name)):
                 yield from each_unknown_field(field.type, each, path)
 
 
-def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> Iterator[Unknown]:
+def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> Iterator[UnknownBytes]:
     """Yield the unknown fields of the message itself, which protobuf writes after all others."""
     count = len(UnknownFieldSet(message))
     if count:
         data = message.SerializeToString()
         for span in list(wire.spans(data))[-count:]:
-            yield Unknown(parent, of, span.number, data[span.start : span.end])
+            yield UnknownBytes(Unknown(parent, of, span.number).path, data[span.start : span.end])
 
 
 def has_unknown_fields(message: Proto) -> bool:

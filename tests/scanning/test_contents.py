@@ -171,7 +171,7 @@ def test_a_fault_in_a_reader_costs_only_its_file(tree, monkeypatch):
 
 
 def test_a_large_file_of_data_is_passed_over(tree):
-    tree({"words.txt": "word: 1\n" * limits.TEXT_BYTES, "model.pb": b"\x10\x03" * limits.MIB})
+    tree({"words.txt": "word: 1\n" * limits.MIB, "model.pb": b"\x10\x03" * 2 * limits.MIB})
     assert scanning.scan_paths(["."]).to_dict() == {"sites": [], "skipped": []}
 
 
@@ -199,6 +199,12 @@ def test_each_ffmpeg_command_is_a_site():
         (3, "ffmpeg", {}),
     ]
     assert "$CONFIG" in sites("a.sh", script)[2].open[0].reason
+
+
+@pytest.mark.parametrize("value", ['0x" + digits + "', '0x10"$N"', "0x10' + n + '", "{}", "%s"])
+def test_an_ffmpeg_value_that_is_put_together_is_open(value):
+    (site,) = sites("a.sh", FFMPEG.format(value))
+    assert (bytes(site.config), [each.path for each in site.open]) == (b"", [""])
 
 
 def test_bytes_that_ffmpeg_refuses_are_an_error_on_their_line():
@@ -268,6 +274,11 @@ def test_a_notebook_is_one_program_with_the_lines_of_its_file():
 )
 def test_a_text_without_a_name_is_recognised(text, language):
     assert [each[1:] for each in found("", text)] == [(language, THREADS)]
+
+
+def test_structs_without_a_name_are_code_and_not_a_broken_config_file():
+    struct = "let {0} = ConfigProto {{ intra_op_parallelism_threads: 3, placement_period: {1} }};\n"
+    assert len(sites("", struct.format("a", 1) + struct.format("b", 2))) == 2
 
 
 def test_a_text_is_read_in_the_language_that_is_named():

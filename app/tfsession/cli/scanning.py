@@ -1,5 +1,6 @@
 """The command that finds every config in a repository: scan."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -28,6 +29,8 @@ def scan(arguments: Namespace) -> Status:
 
     if arguments.json and arguments.sarif:
         raise InputError(Problem("", "--json and --sarif exclude each other.", "Give one of them."))
+    # Syntax trees are many small objects, and searching them for garbage costs a tenth of a scan.
+    gc.set_threshold(50_000)
     paths = [path for _, path in arguments.operands] or ["."]
     at = situations.situation_of(arguments)
     if paths == ["-"]:
@@ -92,9 +95,7 @@ def _summary(report: "Report") -> str:
     text += f": {found or 'no findings'}."
     unsure = sum(1 for site in report.sites if site.open)
     if unsure:
-        text += (
-            f" Fields of {_counted(unsure, 'config')} are set at run time, and were not checked."
-        )
+        text += f" Open fields, in {_counted(unsure, 'config')}, were not checked."
     return text
 
 

@@ -29,11 +29,15 @@ _KEY = re.compile(
 _SCHEMA = re.compile(r"^message \w++ *+\{", re.MULTILINE)
 # A file with more keys that are no field is not a config with some slips of the pen.
 _MOST_MISSPELT = 8
+# Finding the keys of a longer text is slow, so a quick search for a field's name comes first.
+_SHORT_CHARS = 4000
 
 
 def read_text(text: str, release: str, within: limits.Limits) -> Config | None:
     """Read JSON, YAML or the text format as the message whose fields it has, if there is one."""
-    keys = {key for _, key in _KEY.findall(text) if key}
+    if len(text) > _SHORT_CHARS and not _has_telling_name(text[: limits.TEXT_BYTES]):
+        return None
+    keys = {key for _, key in _KEY.findall(text, 0, limits.TEXT_BYTES) if key}
     candidates = [each for each in MESSAGES.values() if _is_named_by(each, keys)]
     if not candidates or kinds.other_than_config(text) or _SCHEMA.search(text):
         return None
@@ -76,6 +80,11 @@ def read_binary(data: bytes, file: str, release: str) -> Config | None:
         return None
     config = readers.read(data, message_type(named[0].name, release))
     return config if stated(config).ListFields() else None
+
+
+def _has_telling_name(text: str) -> bool:
+    names = {name for message in MESSAGES.values() for name in _top_fields(message)[1]}
+    return any(name in text for name in (*names, "fetch"))
 
 
 def _is_named_by(message: Message, keys: set[str]) -> bool:

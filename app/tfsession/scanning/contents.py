@@ -20,6 +20,7 @@ from tfsession.source import languages
 from tfsession.source.languages import PYTHON, Language
 
 _PYTHON_SCRIPT = re.compile(rb"#!.*python")
+_NOTEBOOK = re.compile(r'\s*+\{\s*+"(?:cells|nbformat)"')
 
 
 class Found(NamedTuple):
@@ -98,20 +99,16 @@ def in_script(content: Content) -> Iterator[Found]:
 
 def in_data(content: Content) -> Iterator[Found]:
     """Search a file that may be a config of any form, a manifest, or a script with no suffix."""
-    source = content.source(content.data)
-    if binary.is_binary(content.source(content.data[: limits.TEXT_BYTES])):
-        yield from _whole_file(
-            config_files.read_binary(content.data, content.file, content.release)
-        )
-    elif _PYTHON_SCRIPT.match(content.data):
+    data, release = content.data, content.release
+    if binary.is_binary(content.source(data[: limits.TEXT_BYTES])):
+        yield from _whole_file(config_files.read_binary(data, content.file, release))
+    elif _PYTHON_SCRIPT.match(data):
         yield from in_code(PYTHON, content)
-    elif servers.is_platform_file(source):
-        yield from _by_form(servers.platforms(source))
+    elif servers.is_platform_file(content.text, content.source(data)):
+        yield from _by_form(servers.platforms(content.source(data)))
     else:
         yield from in_script(content)
-        yield from _whole_file(
-            config_files.read_text(content.text, content.release, content.within)
-        )
+        yield from _whole_file(config_files.read_text(content.text, release, content.within))
 
 
 def in_encoded(form: str, content: Content) -> Iterator[Found]:
@@ -120,14 +117,19 @@ def in_encoded(form: str, content: Content) -> Iterator[Found]:
 
 def in_anything(content: Content) -> Iterator[Found]:
     """Search a text that has no name, and so no suffix."""
-    if re.match(r'\s*+\{\s*+"(?:cells|nbformat)"', content.text):
+    if _NOTEBOOK.match(content.text):
         yield from in_notebook(content)
         return
-    found = list(in_data(content))
-    if found:
-        yield from found
-    elif content.mentions_config():
-        yield from _code(content, content.text, languages.guess(content.text).language)
+    # Code goes first, since a struct's fields look like the keys of a broken config file.
+    found: list[Found] = []
+    if content.mentions_config() and not _is_data(content):
+        found += in_code(languages.guess(content.text).language, content)
+    yield from found or in_data(content)
+
+
+def _is_data(content: Content) -> bool:
+    source = content.source(content.text)
+    return source.opens_with_field or source.body.lstrip().startswith("{")
 
 
 def _names_config_in_code(text: str, language: Language) -> bool:

@@ -21,6 +21,8 @@ _COMMENT = re.compile(r"\s*+(?:#|//|/?\*|::|@?(?i:rem)\b)")
 # In Python, `sess_config=` is also a common argument. A filter has it after `backend_configs='`,
 # or after another option, as in `async=0&`.
 _BEFORE = re.compile(r"""(?:(?:backend_configs|options)\\*+=\\*+["']?|=\w++\\*+[&:]["']?)\Z""")
+# More is joined to the value, as in `0x10"$THREADS"` or `"...=0x10" + threads`.
+_GOES_ON = re.compile(r"""["'](?:["']?\$|\s*+(?:\+|<<))""")
 
 
 def configs(text: str, release: str) -> Iterator[tuple[int, Config]]:
@@ -33,17 +35,16 @@ def configs(text: str, release: str) -> Iterator[tuple[int, Config]]:
         for option in _OPTION.finditer(line):
             before = line[max(0, option.start() - 30) : option.start()]
             if _BEFORE.search(before) or option["value"].lower().startswith("0x"):
-                yield number, _read(option["value"], number, release)
+                yield number, _read(option, number, release)
 
 
-def _read(value: str, line: int, release: str) -> Config:
+def _read(option: re.Match[str], line: int, release: str) -> Config:
     budget.spend(_READ_STEPS)
     of = message_type(CONFIG.name, release)
     config = with_reading(replace(empty(of), form="ffmpeg"), situation=Situation(host="ffmpeg"))
-    if not re.fullmatch(r"\w+", value):
-        reason = "The command does not give the value of sess_config."
-        if value:
-            reason = f"sess_config is {quoted(value)}, which is known only at run time."
+    value = option["value"]
+    if not re.fullmatch(r"\w++(?<!0[xX])", value) or _GOES_ON.match(option.string, option.end()):
+        reason = f"{quoted(option.string[option.start() :])} gets its value only at run time."
         return with_reading(config, gaps=(Gap("", reason, line),))
     try:
         config = readers.read(f"backend_configs=sess_config={value}", of)

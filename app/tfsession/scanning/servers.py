@@ -34,8 +34,9 @@ def started(source: Source) -> Iterator[tuple[int, Config]]:
             yield line, replace(config, form="serving-flags")
 
 
-def is_platform_file(source: Source) -> bool:
-    return bool(_PLATFORM_FILE.match(source.text)) and serving.is_serving(source)
+def is_platform_file(text: str, source: Source) -> bool:
+    """Tell a platform file by its first word. `source` refuses a large text, so it comes second."""
+    return bool(_PLATFORM_FILE.match(text)) and serving.is_serving(source)
 
 
 def platforms(source: Source) -> Iterator[tuple[int, Config]]:

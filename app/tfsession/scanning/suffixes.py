@@ -11,8 +11,11 @@ from tfsession.source.languages import Language
 
 
 class FileKind(NamedTuple):
-    """Only the first `most` bytes are read. `may_be_large` kinds are mostly models or data sets,
-    so one that is larger is worth a word only if its start looks like a config."""
+    """How to search a file, and how many of its bytes.
+
+    A larger file is skipped. Kinds that `may_be_large` are mostly models and data sets, so one of
+    those is listed as skipped only if its start looks like a config.
+    """
 
     find: Finder
     most: int = limits.SCAN_FILE_BYTES
@@ -21,8 +24,8 @@ class FileKind(NamedTuple):
 
 ANYTHING = FileKind(contents.in_anything)
 NOTEBOOK = FileKind(contents.in_notebook)
-_SCRIPT = FileKind(contents.in_script, limits.TEXT_BYTES, may_be_large=True)
-_DATA = FileKind(contents.in_data, limits.TEXT_BYTES, may_be_large=True)
+_SCRIPT = FileKind(contents.in_script, limits.SCAN_CODE_BYTES, may_be_large=True)
+_DATA = FileKind(contents.in_data, limits.SCAN_CODE_BYTES, may_be_large=True)
 _HEX = _DATA._replace(find=partial(contents.in_encoded, "hex"))
 _BASE64 = _DATA._replace(find=partial(contents.in_encoded, "base64"))
 

@@ -84,6 +84,18 @@ CASES = {
         "c.allow_soft_placement = True\ntf.Session(config=c)",
         [(2, {"placement_period": "1", SOFT: "true"}), (4, {SOFT: "true"})],
     ),
+    "a part for each branch": (
+        "python",
+        "if a:\n  g = tf.GPUOptions(allow_growth=True, allocator_type='BFC')\n"
+        "else:\n  g = tf.GPUOptions(allow_growth=True)\ns = f(tf.ConfigProto(gpu_options=g))",
+        [(5, {GROWTH: "true", "gpu_options.allocator_type": None})],
+    ),
+    "growth for a list that is given": (
+        "python",
+        "def f(cards):\n  for each in cards:\n"
+        "    tf.config.experimental.set_memory_growth(each, True)",
+        [(3, {GROWTH: "true"})],
+    ),
     "two calls of one function": (
         "python",
         "def make():\n  return tf.ConfigProto(allow_soft_placement=True)\na, b = make(), make()\n"
@@ -133,6 +145,20 @@ CASES = {
         "  o.config.mutable_gpu_options()->set_allow_growth(true);\n#endif\n"
         "  return NewSession(o, &session_);\n}",
         [(2, {SOFT: "true", GROWTH: None})],
+    ),
+    "a number that a call may take by reference": (
+        "cpp",
+        "void f() {\n  int n = 1;\n  ReadThreads(n);\n  tensorflow::SessionOptions o;\n"
+        "  o.config.set_intra_op_parallelism_threads(n);\n  NewSession(o);\n}",
+        [(4, {INTRA: None})],
+    ),
+    "a chain on a member": (
+        "rust",
+        "impl B {\n  fn a(mut self, on: bool) -> Self {\n"
+        "    let t = if on { Toggle::ON } else { Toggle::OFF };\n    self.proto\n"
+        "      .mut_graph_options()\n      .mut_rewrite_options()\n      .set_remapping(t);\n"
+        "    self\n  }\n}",
+        [(4, {"graph_options.rewrite_options.remapping": None})],
     ),
     "a header with a guard": (
         "cpp",

@@ -17,14 +17,12 @@ from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Context, Guard, Message, Session, Tracked, Use
 
 _INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
-# The libraries that are a host of their own, each with a sign of it in the code.
-_LIBRARIES = {
-    "cppflow": r"\bcppflow(?:::|/)",
-    "spark-nlp": r"[cC]onfigProtoBytes\b",
-    "scala": r"\bSessionConfig\s*\(",
-}
-# TensorFlowSharp and Emgu TF are C# too, and hand the config straight to the C API.
+# Signs of the libraries that are a host of their own.
+_CPPFLOW, _SPARK_NLP = r"\bcppflow(?:::|/)", r"[cC]onfigProtoBytes\b"
+_TENSORFLOW_SCALA = r"\bSessionConfig\s*\("
 _TENSORFLOW_NET = r"\busing (?:static )?Tensorflow\b|\btf\.\w"
+# Emgu TF and TensorFlowSharp are C# too, and hand the config straight to the C API.
+_OTHER_CSHARP = r"\bEmgu\b|\bTFSession|\.ToProtobuf\("
 # Code that runs TensorFlow in sessions that it does not make itself.
 _RUNS_A_MODEL = r"\.(?:fit|fit_generator|predict|train|evaluate)\("
 _MOST_FIELDS = 5
@@ -72,13 +70,17 @@ def _entries(use: Use) -> set[Guard]:
 
 def _host(m: Machine, made: Tracked) -> str | None:
     """Tell the host from the API in use. Code that only prints a config's bytes has none."""
-    for host, sign in _LIBRARIES.items():
-        if re.search(sign, m.code.text) and (host != "scala" or m.language is languages.SCALA):
-            return host
-    if m.language is languages.CSHARP and not re.search(_TENSORFLOW_NET, m.code.text):
-        return None
+    text = m.code.text
+    if re.search(_SPARK_NLP, text):
+        return "spark-nlp"
+    if m.language is languages.SCALA and re.search(_TENSORFLOW_SCALA, text):
+        return "scala"
+    if m.language is languages.CSHARP:
+        is_ours = re.search(_TENSORFLOW_NET, text) and not re.search(_OTHER_CSHARP, text)
+        if not is_ours:
+            return None
     if m.language.is_c and made.holder and made.holder.given:
-        return languages.C.host
+        return "cppflow" if re.search(_CPPFLOW, text) else languages.C.host
     if _sessions_of(m, made) or _context_of(m, made) or made.holder:
         return m.language.host
     return None

@@ -215,6 +215,8 @@ class _Converter:
             return self.open(path, value)
         if isinstance(value, Array):
             return self.text(field, value, path)
+        if isinstance(value, bool) and (field.enum or self.m.language.is_c):
+            value = int(value)
         return _plain(field, value)
 
     def timed(self, setting: Setting, path: str) -> Value:
@@ -255,7 +257,7 @@ def _plain(field: Field, value: Value) -> object:
     match value:
         case None:
             return _NOTHING
-        case int() if field.kind == "bool" or (isinstance(value, bool) and not field.enum):
+        case int() if field.kind == "bool" or isinstance(value, bool):
             return bool(value)
         case int():
             return int(value)

@@ -63,7 +63,7 @@ KEYWORDS = (
     *(b"TF_SetConfig", b"OptionsSetConfig", b"gpu_options", b"GpuOptions", b"_parallelism_threads"),
     *(b"ParallelismThreads", b"_soft_placement", b"log_device_placement", b"soft_device_placement"),
     *(b"set_memory_growth", b"set_visible_devices", b"_device_configuration", b"set_jit("),
-    b"set_experimental_options",
+    *(b"set_experimental_options", b"set_timeout_in_ms", b"set_trace_level"),
 )
 
 # A string (group 1), a comment to the end of its line (group 2), or a comment in /* */.

@@ -15,6 +15,7 @@ from tfsession.source.code import Code
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.languages import Language
+from tfsession.source.syntax.nodes import Declaration
 
 # What making a Site costs, in steps.
 SITE_COST = 100
@@ -25,6 +26,8 @@ _GENERATED = re.compile(
 )
 # In a whole file, the name of a variable that is taken for a config without being made as one.
 _CONFIG_NAME = re.compile(r"(?i)conf|cfg|proto|opt|builder|sess")
+# A part of another program's message, which has settings of its own by our fields' names.
+_OTHER_PART = re.compile(r"mutable_(?!(?:\w*session_)?config(?:_proto)?\(|run_options)\w+\(\)$")
 # In a whole file, the submessages that are a site by themselves. Others have more uses.
 _LONE_PARTS = ("GPUOptions", "GraphOptions", "RewriterConfig", "OptimizerOptions")
 # In a whole file, only the comments this many lines above a config, or within it, are about it.
@@ -159,13 +162,15 @@ def _says_something(m: Machine, made: v.Tracked, site: Site) -> bool:
     if isinstance(made, v.Array):
         is_built = any(isinstance(each, int) and each for each in made.items)
         if made.role:
-            return has_fields or is_built or bool(site.problems)
+            is_own = is_built or isinstance(made.node, Declaration)
+            return has_fields or is_own or bool(site.problems)
         if made.gap:
             return is_built and "SetConfig" in m.code.text
         return has_fields and not any(each.rule == UNKNOWN_FIELD.id for each in config.findings)
     assert isinstance(made, v.Message)
     if made.origin:
         is_likely = config.message in (CONFIG.name, RUN.name) and _CONFIG_NAME.search(site.name)
+        is_likely = is_likely and not _OTHER_PART.search(site.name)
         return bool(has_fields and is_likely and not site.problems)
     if site.problems and not has_fields:
         # Code that names no field of ours may have another library's class of that name.
@@ -177,7 +182,9 @@ def _says_something(m: Machine, made: v.Tracked, site: Site) -> bool:
 
 def _for_scan(site: Site) -> Site:
     """Turn a site's problems into findings, and give each finding a line."""
-    findings = [_as_finding(each) for each in site.problems]
+    # Of the problems of one place, the last is the cause.
+    causes = {(each.line, each.column): each for each in site.problems}
+    findings = [_as_finding(each) for each in causes.values()]
     for each in site.config.findings:
         line = each.line or reading(site.config).line_of(each.path) or site.line
         if each.rule not in (*_REMARKS, PART_OF_CONFIG.id):

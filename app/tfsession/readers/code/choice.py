@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from tfsession import limits, paths
+from tfsession import limits
 from tfsession.config import Config, noted, reading
 from tfsession.config.notices import AMBIGUOUS_INPUT, PART_OF_CONFIG, UNUSED_CONFIG, summary
 from tfsession.findings import Finding, InputError, Problem, TooLargeError
 from tfsession.readers import nested
-from tfsession.readers.code import Choice, SeveralConfigsError, candidates
+from tfsession.readers.code import Choice, SeveralConfigsError, assumptions, candidates
 from tfsession.readers.source import Source, field_names
 from tfsession.source import checks, contents, following, languages, notices, sites
 from tfsession.source.code import Code
@@ -64,9 +64,8 @@ def _differs(first: Language, second: Language) -> bool:
 def _read_in(source: Source, language: Language) -> Config:
     if found := sites.ARGUMENT.search(source.code):
         detail = f"This code takes {found[1]} at run time, so it holds no one config."
-        raise source.error(
-            found.start(1), detail, "Run its `tfsession compose` without --variable."
-        )
+        fix = "Run its `tfsession compose` without --variable."
+        raise source.error(found.start(1), detail, fix)
     code = Code(source.code, language, source.limits)
     program = following.parse(code)
     m = following.follow(code, program, source.type, is_hopeful=False)
@@ -96,7 +95,7 @@ def _likely(source: Source, code: Code, program: Program, certain: list[Site]) -
         # Where the certain run could not choose, the choice itself is only likely.
         twins = [each for each in certain if (each.line, each.column) == (site.line, site.column)]
         proven = twins[0].config if twins and len(certain) == len(twins) else None
-        likely.append(replace(site, config=noted(site.config, *_assumptions(site, proven))))
+        likely.append(replace(site, config=noted(site.config, *assumptions.warnings(site, proven))))
     if len(likely) > 1:
         return [_with_own_twin(each, certain) for each in likely]
     return likely
@@ -109,34 +108,9 @@ def _with_own_twin(site: Site, certain: list[Site]) -> Site:
 
 
 def _has_remarks(site: Site) -> bool:
+    """Whether a site has a problem or a finding that may come only from a doubt."""
     remarks = (notices.ASSUMED_VALUE.id, notices.UNFOLLOWED_CODE.id, PART_OF_CONFIG.id)
     return bool(site.problems) or any(each.rule in remarks for each in site.config.findings)
-
-
-def _assumptions(site: Site, proven: Config | None) -> Iterator[Finding]:
-    """Make a warning for each field in which a likely config goes beyond the proven one."""
-    config, lines = site.config, reading(site.config)
-    values = contents.values(config)
-    known = contents.values(proven) if proven is not None else {}
-    gaps = reading(proven).gaps[: limits.PROBLEMS] if proven is not None else ()
-    doubtful = [path for path in {**values, **known} if values.get(path) != known.get(path)]
-    del doubtful[limits.PROBLEMS :]
-    doubtful += [x.path for x in gaps if not any(paths.within(p, x.path) for p in doubtful)]
-    for path in list(dict.fromkeys(doubtful))[: limits.PROBLEMS]:
-        if any(each.path == path for each in lines.gaps) or "{}" in (
-            values.get(path),
-            known.get(path),
-        ):
-            continue
-        gap = next((each for each in gaps if paths.within(path, each.path)), None)
-        line = lines.line_of(path) if path in values else None
-        if gap and (line is None or config.original is not None):
-            line = gap.line
-        taken = f"taken as {values[path][:40]}" if path in values else "taken as unset"
-        reason = gap.reason if gap else "Which code runs is not certain."
-        detail = f"On line {line or site.line}, this was {taken}. {reason}"
-        finding = notices.ASSUMED_VALUE.at(path, detail, "Check it, or write the value itself.")
-        yield replace(finding, line=line or site.line)
 
 
 def _chosen(source: Source, m: Machine) -> list[Site]:
@@ -148,9 +122,8 @@ def _chosen(source: Source, m: Machine) -> list[Site]:
         return [Site(line=1, column=1, name="", config=candidates.from_strings(source, m))]
     # Calls to tf.config take effect by themselves.
     in_effect = {each.config for each in m.contexts}
-    used = [
-        x for x in found if (x.uses or x.is_contested or x in in_effect) and not _is_replaced(x)
-    ]
+    used = [each for each in found if each.uses or each.is_contested or each in in_effect]
+    used = [each for each in used if not _is_replaced(each)]
     chosen = used or [each for each in found if not each.is_overwritten] or found
     findings = [*m.findings, *islice(_idle_names(m), _MOST_FIELDS)]
     if isinstance(found[0], v.Table):

@@ -2,7 +2,7 @@
 
 import ast
 
-from tfsession.source import names
+from tfsession.source import names, notices
 from tfsession.source.interpreter import (
     arrays,
     declarations,
@@ -55,7 +55,7 @@ def _assign_variable(m: Machine, scope: v.Scope, name: str, value: Value, node: 
     if isinstance(old, Message | Array | v.Table) and isinstance(value, Unknown):
         is_unused = all(each.node is value.node for each in old.uses)
         if is_unused and old not in v.owners(value):
-            old.gap = old.gap or Unknown(value.node, f"replaces {name}, and is not known")
+            _lose(m, old, Unknown(value.node, f"replaces {name}, and is not known"))
     if "&" in kind:
         m.unfollowed(old, node)
     value = declarations.passed(
@@ -64,6 +64,15 @@ def _assign_variable(m: Machine, scope: v.Scope, name: str, value: Value, node: 
     m.bind(scope, name, expressions.noted(m, value, node), node)
     if scope is m.scopes[0] and m.stack:
         v.hand_on(value)
+
+
+def _lose(m: Machine, old: Message | Array | v.Table, cause: Unknown) -> None:
+    """Record that a config's variable gets another value, before anything has used the config."""
+    if old.guards == m.guards:
+        old.gap = old.gap or cause
+    else:
+        detail = f"In some runs, {m.text(cause.node)} {cause.why}."
+        m.warn(old, notices.ASSUMED_VALUE, cause.node, detail, "Keep only the lines that run.")
 
 
 def _assign_through(m: Machine, place: Value, value: Value, node: Node) -> None:

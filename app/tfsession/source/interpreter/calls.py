@@ -20,7 +20,7 @@ from tfsession.source.interpreter.values import MISSING, Call, Message, Unknown,
 FACTORIES = ("new", "newbuilder", "default", "getdefaultinstance", "defaultinstance", "create")
 _DECODERS = ("parsefrom", "fromstring", "decode", "parsefrombytes")
 _TEXT_PARSERS = ("parse", "merge", "parsedict", "parsefromstring", "mergefromstring")
-_WRITERS = ("set", "setallocated", "mutable", "add", "addall", "put", "putall")
+_WRITERS = ("set", "setallocated", "mutable", "mut", "add", "addall", "put", "putall")
 
 
 def apply(m: Machine, call: Call) -> Value:

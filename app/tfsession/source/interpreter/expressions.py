@@ -131,10 +131,12 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
         value = evaluate(m, keyword.value)
         if keyword.arg:
             keywords[keyword.arg] = value
-        elif isinstance(value, v.Table) and (entries := m.entries(value)) is not None:
-            keywords |= {str(key): each for key, each in entries.items()}
+            continue
+        if isinstance(value, v.Table):
+            m.spend(len(value.entries))
+            keywords |= {str(key): each for key, each in value.entries.items()}
             value.is_absorbed = True
-        else:
+        if m.entries(value) is None:
             values.append(unknown(keyword.value, value))
     # Whatever is called may look at every item that it is given.
     m.spend(sum(len(each.items) for each in values if isinstance(each, v.Array)) // 64)

@@ -109,15 +109,16 @@ def _call(m: Machine, closure: Closure, call: Call) -> Value:
         return Unknown(call.node, "is a call, whose result is not certain")
     scope, keywords = Scope(), dict(call.keywords)
     for index, parameter in enumerate(function.parameters):
+        why = "gives it as an argument"
         if index < len(call.values):
             value = call.values[index]
         elif parameter.name in keywords:
             value = keywords.pop(parameter.name)
         else:
-            value = _default(m, parameter, function)
+            value, why = _default(m, parameter, function), "leaves it at its default"
         node = call.node.args[index] if index < len(call.node.args) else call.node
         value = declarations.passed(m, value, parameter.type, node)
-        scope.names[parameter.name] = m.doubted(value, call.node, "gives it as an argument")
+        scope.names[parameter.name] = m.doubted(value, call.node, why)
         scope.types[parameter.name] = parameter.type
     rest = {key: m.doubted(x, call.node, "gives it as an argument") for key, x in keywords.items()}
     scope.names[function.rest] = v.Table(dict(rest.items()), node=call.node, guards=m.guards)

@@ -38,8 +38,11 @@ _LOOKERS = re.compile(
     r"|assert\w*|expect(?:eq|true)|dumps?|tfe?delete\w+|b64encode|encodetostring|hexlify|tohex\w*"
 )
 _VIEWS = ("data", "cstr", "asptr", "asslice", "get", "unwrap")
-# C++'s functions that change the variables that they are given, and the sign of such a macro.
+# C++'s functions that change the variables that they are given.
 _CHANGERS = ("swap", "exchange", "getline", "fromchars", "tie", "ref")
+# Calls that take no reference: the C API, the standard library, macros, and setters.
+_BY_VALUE = r"TFE?_|std\.|absl\.|[A-Z_]+$|(?:.*\.)?(?:set|add)_"
+# In a macro, the sign that it changes its argument.
 _SETS = re.compile(r"\+\+|--|[^=!<>]=[^=]")
 
 
@@ -80,12 +83,25 @@ def _pass_arguments(m: Machine, call: Call) -> None:
         # What is passed as `config=` to make something is as good as used.
         is_setting = not call.is_statement and bool(re.search("(?i)config|options", name))
         _pass(m, call, value, is_user=is_user or is_setting)
+    if m.language.is_c:
+        _pass_by_reference(m, call)
+
+
+def _pass_by_reference(m: Machine, call: Call) -> None:
+    """Follow what a macro, or a C++ function, may do to the variables that it is given."""
     macro = m.lookup(call.name)
-    if call.key in _CHANGERS or (isinstance(macro, v.Macro) and _SETS.search(m.text(macro.body))):
-        for node in call.node.args:
-            m.forget(dotted(node), call.node)
+    is_macro = isinstance(macro, v.Macro) and _SETS.search(m.text(macro.body))
+    may_refer = m.has_references and not re.match(_BY_VALUE, call.path)
+    for node in call.node.args:
+        name = dotted(node)
+        scope = m.scope_of(name)
+        if call.key in _CHANGERS or is_macro:
+            m.forget(name, call.node)
             if isinstance(node, ast.Subscript):
                 m.unfollowed(m.lookup(dotted(node.value)), call.node)
+        elif may_refer and name in scope.names and "const" not in scope.types.get(name, ""):
+            doubted = m.doubted(scope.names[name], call.node, "may take it by reference")
+            m.store(scope.names, name, doubted)
 
 
 def new_options(m: Machine, call: Call) -> Options:

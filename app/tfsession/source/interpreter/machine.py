@@ -12,6 +12,7 @@ from tfsession.schema.types import MessageType
 from tfsession.source.code import Code
 from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.values import MISSING, Guard, Guards, Plain, Unknown, Value
+from tfsession.source.languages import CPP
 from tfsession.source.syntax.nodes import Function, Node, Program
 
 _T = TypeVar("_T", bound=v.Tracked)
@@ -75,6 +76,8 @@ class Machine:
 
     def __post_init__(self) -> None:
         self.language, self.text = self.code.language, self.code.excerpt
+        # C that is pasted is taken for C++, so the code must show that it is that.
+        self.has_references = self.language is CPP and "::" in self.code.text
         self.sets_any_variable = bool(_SETS_ANY_VARIABLE.search(self.code.text))
         self.sets_any_attribute = bool(_SETS_ANY_ATTRIBUTE.search(self.code.text))
 

@@ -288,6 +288,17 @@ def merge(m: Machine, target: Message, value: Value, node: Node) -> None:
     if isinstance(value, Message) and value.type is target.type:
         _merge_message(m, target, value)
         return
+    if isinstance(value, Unknown) and value.choices and v.IMPLICIT not in value.members:
+        # Each field of each choice depends on the condition.
+        outer, guard = m.guards, None
+        for choice in value.choices:
+            guard = v.Guard(value.node, opposite=guard if len(value.choices) == 2 else None)
+            m.guards = (*outer, guard)
+            merge(m, target, choice, node)
+        m.guards = outer
+        if all(isinstance(each, Message) for each in value.choices):
+            touch(m, target)
+        return
     touch(m, target)
     entries = m.entries(value)
     if entries is None and value is not None and m.items(value) != []:

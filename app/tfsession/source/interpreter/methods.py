@@ -12,10 +12,14 @@ from tfsession.source.interpreter import values as v
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Array, Call, Message, Slot, Unknown, Value
 
-_SERIALIZERS = ("serialize", "tobyte", "toproto", "toconfigproto", "writeto", "writedel", "encode")
+_SERIALIZERS = (
+    *("serialize", "tobyte", "toproto", "toconfigproto"),
+    *("writeto", "writedelimited", "encode", "marshal"),
+)
 _LOOKS = (
     *("tostring", "debugstring", "shortdebugstring", "bytesize", "bytesizelong", "hasfield"),
     *("listfields", "isinitialized", "calculatesize", "getserializedsize", "equals", "string"),
+    "size",
 )
 _SLOT_LOOKS = ("size", "count", "get", "at", "keys", "values", "items", "empty", "containskey")
 # These leave a key that is there alone.

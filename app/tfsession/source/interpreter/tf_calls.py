@@ -145,14 +145,16 @@ def _visible(m: Machine, call: Call) -> None:
 
 
 def _growth(m: Machine, call: Call) -> None:
-    context, value = _context(m, call.node), call.argument(1, "enable")
-    device, seen = call.argument(0, "device"), context.growth
-    _set(
-        m,
-        call,
-        api.MEMORY_GROWTH,
-        value if isinstance(value, v.Plain) else unknown(call.node, value),
-    )
+    device, value = call.argument(0, "device"), call.argument(1, "enable")
+    if not isinstance(value, v.Plain):
+        value = unknown(call.node, value)
+    outer = m.guards
+    if isinstance(device, Unknown):
+        # A loop whose items are given to this call is one over GPUs, and there are some.
+        m.guards = tuple(each for each in outer if each.node is not device.node)
+    context = _context(m, call.node)
+    _set(m, call, api.MEMORY_GROWTH, value)
+    m.guards, seen = outer, context.growth
     seen[device.indexes if isinstance(device, Devices) else None] = value
     if None not in seen and True in seen.values() and False in seen.values():
         detail = f"{m.text(call.node)} differs from the call for another GPU, which is refused."

@@ -186,6 +186,11 @@ def test_encodings_and_line_ends_change_nothing(encoding, line_end):
     assert found("a.pbtxt", saved(text)) == [(3, "text", THREADS)]
 
 
+def test_a_file_that_is_named_yaml_is_not_held_to_the_text_format():
+    (site,) = sites("a.yaml", "allow_soft_placement: yes\n")
+    assert (site.language, site.findings) == ("yaml", ())
+
+
 def test_a_script_without_a_suffix_is_read_by_its_first_line(tree):
     tree({"train": "#!/usr/bin/env python3\n" + PYTHON, "run": FFMPEG.format("0x1003")})
     assert [each.language for each in scanning.scan_paths(["."]).sites] == ["ffmpeg", "python"]

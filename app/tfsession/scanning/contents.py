@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from tfsession import limits
-from tfsession.config import Config, reading
+from tfsession.config import Config, notices, reading
 from tfsession.findings import too_large
 from tfsession.messages import CONFIG
 from tfsession.readers import binary, header
@@ -108,7 +108,12 @@ def in_data(content: Content) -> Iterator[Found]:
         yield from _by_form(servers.platforms(content.source(data)))
     else:
         yield from in_script(content)
-        yield from _whole_file(config_files.read_text(content.text, release, content.within))
+        config = config_files.read_text(content.text, release, content.within)
+        if config is not None and content.file.lower().endswith((".yaml", ".yml")):
+            # Its name says that it is not meant for protobuf's parser.
+            kept = (each for each in config.findings if each.rule != notices.LOOSE_TEXT.id)
+            config = replace(config, form="yaml", findings=tuple(kept))
+        yield from _whole_file(config)
 
 
 def in_encoded(form: str, content: Content) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from tfsession.findings import InputError, Problem
 from tfsession.scanning.report import Skipped
@@ -112,13 +112,15 @@ def _read(folder: Path, name: str) -> _Ignore:
 
 def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     """Compile patterns. Like git, pass over a malformed one."""
-    patterns: list[Pattern] = []
-    for line in lines:
-        try:
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-        except (ValueError, re.error):
-            continue
-    return GitIgnoreSpec(patterns)
+    return GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+
+
+def _is_pattern(line: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _is_ignored(path: str, ignores: list[_Ignore]) -> bool:

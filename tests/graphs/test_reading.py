@@ -118,6 +118,13 @@ def test_the_likely_outputs_leave_out_what_trains_and_saves():
     assert found == {"y:0": "float32", "best:0": "float32", "best:1": "int32"}
 
 
+@pytest.mark.parametrize(("producer", "shape"), [(21, None), (22, ())])
+def test_a_placeholder_without_dimensions_is_a_scalar_only_in_newer_graphs(producer, shape):
+    graph = node("x", "Placeholder", fields=attr("shape", "shape { }"))
+    model = read(f"{graph} versions {{ producer: {producer} }}", "GraphDef")
+    assert model.inputs["x"].shape == shape
+
+
 def test_weights_are_not_kept_and_their_files_are_never_opened(tmp_path):
     variable = node("v", "VariableV2", fields=attr("dtype", "type: DT_FLOAT"))
     weights = constant("w", f'tensor_content: "{"w" * 5 * limits.MIB}"')

@@ -20,6 +20,8 @@ _TRAINING_SCOPE = re.compile(
 )
 # A node with more outputs than this splits something up, and only its first ones are shown.
 _MOST_OUTPUTS = 16
+# In a graph of an older version, a placeholder without dimensions takes any shape.
+_SCALAR_PLACEHOLDERS_SINCE = 22
 
 
 def guess_signature(graph: Proto, saver: Proto) -> Signature:
@@ -42,7 +44,7 @@ def guess_signature(graph: Proto, saver: Proto) -> Signature:
         # Nothing else tells a result from a variable's first value.
         read = {node_name(name) for node in graph.node for name in node.input}
         ends = [node for node in ends if node.name not in read and "VarIs" not in node.op]
-    inputs = {node.name: _input(node) for node in placeholders}
+    inputs = {node.name: _input(node, graph.versions.producer) for node in placeholders}
     return Signature(inputs, dict(pair for node in ends for pair in _outputs(node)))
 
 
@@ -61,9 +63,11 @@ def _computed_from(starts: list[Proto], readers: dict[str, list[Proto]]) -> set[
     return found
 
 
-def _input(node: Proto) -> Tensor:
+def _input(node: Proto, producer: int) -> Tensor:
     dtype = node.attr["dtype"].type if "dtype" in node.attr else 0
     shape = shape_of(node.attr["shape"].shape) if "shape" in node.attr else None
+    if shape == () and producer < _SCALAR_PLACEHOLDERS_SINCE:
+        shape = None
     return tensor(f"{node.name}:0", dtype, shape)
 
 

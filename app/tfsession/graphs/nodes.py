@@ -100,9 +100,8 @@ def kernel_faults(node: Proto, definition: Proto, kernels: Proto | None) -> Iter
             return
         constrained |= {each.name for each in kernel.constraint}
     types = (number for name in constrained for number in _types(_value(node, definition, name)))
-    yield Fault(
-        Kind.NO_KERNEL, node.op, value=", ".join(sorted(set(map(protos.dtype_name, types))))
-    )
+    names = sorted({protos.dtype_name(number) for number in types})
+    yield Fault(Kind.NO_KERNEL, node.op, value=", ".join(names))
 
 
 def input_types(node: Proto, definition: Proto) -> list[int] | None:

@@ -47,8 +47,7 @@ def _cut_graph(graph: Proto, saver: Proto) -> None:
             callees = [node.attr[name].SerializeToString() for name in names]
             node.input[:] = ["" for name in node.input if not name.startswith("^")]
             distinct.setdefault((nodes.sort_of(node), *callees), node)
-        outputs = [{"type": each.type} for each in function.signature.output_arg]
-        signature = {"name": function.signature.name, "output_arg": outputs}
+        signature = {"name": function.signature.name}
         function.CopyFrom(type(function)(signature=signature, node_def=distinct.values()))
 
 

@@ -122,3 +122,9 @@ def test_a_models_outline_travels_in_the_state_at_a_fraction_of_its_size(client)
     assert len(form["state"]) < len(model) / 5
     edited = form.live(client, "set:target%5B0%5D=block/layer_4000/wait")
     assert "has no node" in edited.words("findings", "ul")
+
+
+def test_a_maps_entry_that_is_an_empty_message_is_kept(client, pasted):
+    entry = 'parameter_map { key: "y" value {} }'
+    text = "graph_options { rewrite_options { custom_optimizers { " + entry + " } } }"
+    assert pasted(text).download(client) == bytes(tfsession.read(text))

@@ -294,8 +294,8 @@ def _put_entries(each: Field, key_field: Field, cell: Cell, entries: Proto) -> N
             row = cell.rows[numbers[text]] = Cell()
         else:
             row = cell.add_row()
-        row.key = text
         _put_item(each, row, entries[key])
+        row.key = text
 
 
 def _put_item(each: Field, cell: Cell, value: Proto) -> None:

@@ -49,6 +49,11 @@ def test_an_open_field_is_asked_for_until_it_is_filled_or_declined(client, paste
     assert form.live(client, f"decline:{INTRA}").download(client).hex() == "3801"
 
 
+def test_the_known_fields_are_checked_while_another_is_open(pasted):
+    form = pasted(OPEN_FIELD.replace("allow_soft_placement=True", "operation_timeout_in_ms=1"))
+    assert "warning" in form.words("notes-operation_timeout_in_ms", "ul")
+
+
 def test_the_user_chooses_among_several_configs(client, pasted):
     form = pasted(TWO_SESSIONS)
     assert form[INTRA] == ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tfsession import budget, composer, limits, surveys, writers
 from tfsession.config import Config, with_reading
+from tfsession.config.origin import Gap
 from tfsession.findings import Finding, InputError, Problem, RefusedError, TooLargeError
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
@@ -56,6 +57,8 @@ def work_out(draft: Draft, service_url: str, to: str, anyway: bool = False) -> O
             outcome.config = config
         if outcome.config and not outcome.problems:
             _write(draft, outcome, config, service_url, to, anyway)
+        elif not settled.awaited and all(each.is_question for each in outcome.problems):
+            outcome.findings = _despite_gaps(config, settled)
     except InputError as error:
         outcome.problems += (_placed(draft, outcome, each) for each in error.problems)
     if outcome.config and outcome.problems:
@@ -120,6 +123,12 @@ def _write(
         outcome.findings = list(outcome.output.findings)
     if releases.means_all(draft.tf):
         outcome.findings = _in_all_releases(config, outcome)
+
+
+def _despite_gaps(config: Config, settled: Settled) -> list[Finding]:
+    """List the findings that hold whatever the user puts into the open fields."""
+    gaps = tuple(Gap(each.path, each.detail) for each in settled.problems)
+    return composer.check(with_reading(config, gaps=gaps), settled.situation)
 
 
 def _in_all_releases(config: Config, outcome: Outcome) -> list[Finding]:

@@ -162,7 +162,7 @@ class _Search:
                 self.challenger, self.pairs = self._best_other(), []
             if self.challenger is None:
                 return
-            wanted = max(LEAST_PAIRS - len(self.pairs), 1)
+            wanted = 1 if self.pairs else LEAST_PAIRS
             if not self._fits([DEFAULT, self.challenger] * wanted, self.end):
                 return
             if len(self.pairs) % 2:
@@ -189,8 +189,9 @@ class _Search:
         return Result(candidates, pick, challenger, gain, p99_gain, was_interrupted)
 
     def _reserve(self, total: float) -> float:
-        """Decide how long the confirmation gets: one trial more than it needs, since they vary."""
-        return max((2 * LEAST_PAIRS + 1) * self._expected(DEFAULT), _RESERVE * total)
+        """Decide how long the confirmation gets: one pair more than it needs, since they vary."""
+        pair = self._expected(DEFAULT) + self._expected(self._best_other() or DEFAULT)
+        return max((LEAST_PAIRS + 1) * pair, _RESERVE * total)
 
     def _race(self, newcomers: list[Setting], stop: float, leaders_costs: list[float]) -> None:
         """Run rounds until one setting is left, or the race's time is up.

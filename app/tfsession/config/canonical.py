@@ -17,9 +17,11 @@ def serialize(of: MessageType, stated: Proto, original: bytes | None = None) -> 
     if original is None or not of.holds_graph:
         original = stated.SerializeToString()
     # The class as TensorFlow has it drops the defaults that were stated.
-    data: bytes = of.plain.FromString(original).SerializeToString(deterministic=True)
+    plain = of.plain.FromString(original)
     if not _has_map_to_sort(of, stated):
-        return data
+        unsorted: bytes = plain.SerializeToString()
+        return unsorted
+    data: bytes = plain.SerializeToString(deterministic=True)
     parts = _sorted(of, data, 0, len(data))
     if parts == sorted(parts):
         return data

@@ -48,7 +48,7 @@ def from_small_data(
     message = of.stated()
     emptied: list[tuple[str, ...]] = []
     _fill(of, message, model, (), emptied)
-    return Config(of, message, tuple(emptied), form, _reading=origin)
+    return Config(of, message, tuple(emptied), form, None, (), origin)
 
 
 def _check_size(data: object, most: int) -> None:

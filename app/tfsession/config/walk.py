@@ -92,8 +92,9 @@ def unknown_fields(of: MessageType, message: Proto, parent: str = "") -> Iterato
 
 def each_unknown_field(of: MessageType, message: Proto, parent: str = "") -> Iterator[Unknown]:
     """Yield the same without asking protobuf first, which is quicker but copies the message."""
-    for each in UnknownFieldSet(message):
-        yield Unknown(parent, of, each.field_number)
+    own = UnknownFieldSet(message)
+    for index in range(len(own)):
+        yield Unknown(parent, of, own[index].field_number)
     # Listing the stated fields would copy a tensor's contents.
     for _, field in sorted(of.by_number.items()):
         if field.type and (field.shape != "single" or message.HasField(field.name)):

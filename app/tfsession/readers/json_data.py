@@ -47,7 +47,7 @@ def read_plain(given: bytes | str, of: MessageType) -> Config | None:
             return None
         origin = NOTHING_READ
         # A line number says nothing about one line.
-        if text.find("\n", 0, end) >= 0:
+        if "\n" in text[:end]:
             source = Source(text, of, limits.CONFIG)
             origin = Reading(lines=Lines(source, lambda: _places(source.text, is_cut=False)))
         config: Config = plain_data().from_small_data(of, data, "json", origin)
@@ -112,12 +112,12 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _float(text: str) -> float | Decimal:
     """Parse a float. A large one keeps its digits, since it may be meant for a 64-bit integer."""
     number = float(text)
+    if abs(number) <= SAFE_INTEGER:
+        return number
     # An overflow must reach the range check as a number, not as infinity.
     if math.isinf(number):
         return _OUT_OF_RANGE
-    if abs(number) > SAFE_INTEGER:
-        return Decimal(text)
-    return number
+    return Decimal(text)
 
 
 def _integer(text: str) -> int | Decimal:

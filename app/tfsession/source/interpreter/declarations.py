@@ -90,9 +90,10 @@ def passed(m: Machine, value: Value, kind: str, node: Node) -> Value:
         return typed(m, value, kind, node)
     if isinstance(value, Array) and re.search(r"[*\[]", kind) and value.storage != "object":
         return v.Pointer(value, 0)
-    if "&" in kind and "const" not in kind and isinstance(node, ast.Subscript):
-        m.unfollowed(m.lookup(dotted(node.value)) if isinstance(value, v.Plain) else None, node)
-    if "&" in kind and "const" not in kind and isinstance(node, ast.Name):
+    is_reference = "&" in kind and "const" not in kind and isinstance(value, v.Plain)
+    if is_reference and isinstance(node, ast.Subscript):
+        m.unfollowed(m.lookup(dotted(node.value)), node)
+    if is_reference and isinstance(node, ast.Name):
         doubted = m.doubted(value, node, "has a reference to it")
         m.store(m.scope_of(node.id).names, node.id, doubted)
         return doubted
@@ -116,7 +117,9 @@ def passed(m: Machine, value: Value, kind: str, node: Node) -> Value:
 
 
 def _declared_bytes(m: Machine, node: Declaration, value: Value) -> Value:
+    """Make the array that a declaration of bytes, or of a C string, stands for."""
     kind, is_c = node.type, m.language.is_c
+    can_change = "[" in kind or "const" not in kind
     size = expressions.evaluate(m, node.size) if node.size else None
     if sized := re.search(_SIZED_TYPE, kind):
         size = int(sized[1] or sized[2])
@@ -124,11 +127,7 @@ def _declared_bytes(m: Machine, node: Declaration, value: Value) -> Value:
         value = arrays.new(m, [], node, is_bytes=True)
         arrays.resize(m, value, size or 0, node, Unknown(node, "leaves some bytes unset"))
         size = None
-    elif (
-        isinstance(value, str)
-        and is_c
-        and (arrays.is_binary(value) or "[" in kind or "const" not in kind)
-    ):
+    elif isinstance(value, str) and is_c and (arrays.is_binary(value) or can_change):
         m.strings.append((node, value))
         value = arrays.as_array(m, value, node)
         if "string" in kind:

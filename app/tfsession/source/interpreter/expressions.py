@@ -126,6 +126,15 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
         case _, [nodes.Block() as block] if built := _kotlin_block(m, block, name, receiver):
             return built
     values = list(_spread(m, node.args))
+    keywords = _keywords(m, node, values)
+    # Whatever is called may look at every item that it is given.
+    m.spend(sum(len(each.items) for each in values if isinstance(each, v.Array)) // 64)
+    key = names.squashed(name)
+    return calls.apply(m, v.Call(node, name, key, path, receiver, values, keywords, is_statement))
+
+
+def _keywords(m: Machine, node: ast.Call, values: list[Value]) -> dict[str, Value]:
+    """Evaluate a call's keywords. A `**more` that is not wholly known is added to `values`."""
     keywords: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(m, keyword.value)
@@ -138,13 +147,11 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
             value.is_absorbed = True
         if m.entries(value) is None:
             values.append(unknown(keyword.value, value))
-    # Whatever is called may look at every item that it is given.
-    m.spend(sum(len(each.items) for each in values if isinstance(each, v.Array)) // 64)
-    key = names.squashed(name)
-    return calls.apply(m, v.Call(node, name, key, path, receiver, values, keywords, is_statement))
+    return keywords
 
 
 def _body_of(value: Value) -> ast.expr | None:
+    """Find the code that calling a variable runs, if it holds a macro or a lambda."""
     match value:
         case v.Macro(body) | Unknown(node=ast.Call(args=[nodes.Block() as body])):
             return body
@@ -323,20 +330,18 @@ def _choice(m: Machine, node: ast.IfExp) -> Value:
     return merged(values, node.test)
 
 
-def _logic(m: Machine, node: ast.BoolOp) -> Value:
-    for index, each in enumerate(node.values):
-        value = evaluate(m, each)
-        known = operators.truth(m, value)
-        later = node.values[index + 1 :]
-        if known is None and later:
-            values = [value]
-            rest = ast.copy_location(ast.BoolOp(node.op, later), node)
-            m.either(Guard(each), lambda: values.append(_logic(m, rest)), lambda: None)  # noqa: B023
-            result = merged(values, each)
-            return result if v.owners(result) else unknown(node, value)
-        if known == isinstance(node.op, ast.Or):
-            break
-    return value if m.language.is_python or known is None else known
+def _logic(m: Machine, node: ast.BoolOp, index: int = 0) -> Value:
+    """Follow `and` or `or`, from the operand at `index` on."""
+    value = evaluate(m, node.values[index])
+    known, is_last = operators.truth(m, value), index + 1 == len(node.values)
+    if is_last or known == isinstance(node.op, ast.Or):
+        return value if m.language.is_python or known is None else known
+    if known is not None:
+        return _logic(m, node, index + 1)
+    values, guard = [value], Guard(node.values[index])
+    m.either(guard, lambda: values.append(_logic(m, node, index + 1)), lambda: None)
+    result = merged(values, guard.node)
+    return result if v.owners(result) else unknown(node, value)
 
 
 def _binary(m: Machine, node: ast.BinOp) -> Value:

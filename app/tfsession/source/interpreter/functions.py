@@ -13,6 +13,7 @@ from tfsession.source.syntax.nodes import Function, Parameter, dotted
 # Among a class's members: the object that its uncalled methods are followed on.
 _INSTANCE = "<instance>"
 _MOST_OVERLOADS = 8
+_ARGUMENT, _RESULT = "gives it as an argument", "is a call, whose result is not certain"
 
 
 def define(m: Machine, node: Function) -> None:
@@ -89,27 +90,37 @@ def _likeness(m: Machine, closure: Closure, call: Call) -> int:
 
 
 def _call(m: Machine, closure: Closure, call: Call) -> Value:
-    function, given = closure.function, [*call.values, *call.keywords.values()]
+    function = closure.function
     if is_class(closure.receiver) and function.own == "self" and call.values:
         # Base.method(self, ...)
         receiver = call.values[0] if isinstance(call.values[0], Unknown) else None
         closure, call = closure._replace(receiver=receiver), call._replace(values=call.values[1:])
-    if m.language.is_python and _is_deferred(m, function) and not m.hopes():
+    if any(function is each for each, _ in m.stack):
         return MISSING
-    is_running = any(function is each for each, _ in m.stack)
-    if is_running or len(call.values) > len(function.parameters) or not m.can_repeat:
-        if m.entered.get(function) and not is_running:
+    is_deferred = m.language.is_python and _is_deferred(m, function) and not m.hopes()
+    if is_deferred or len(call.values) > len(function.parameters) or not m.can_repeat:
+        if m.entered.get(function):
             # What it does this time is followed as if it were never called.
             del m.entered[function]
         return MISSING
-    is_idle = m.entered.get(function) is False and all(
-        isinstance(x, v.Plain | Unknown) for x in given
-    )
-    if is_idle and not any(map(v.owners, given)) and not m.hopes():
-        return Unknown(call.node, "is a call, whose result is not certain")
+    # A function that once touched no config, and is given none, is not followed again.
+    is_plain = all(isinstance(x, v.Plain | Unknown) and not v.owners(x) for _, x in call.arguments)
+    if m.entered.get(function) is False and is_plain and not m.hopes():
+        return Unknown(call.node, _RESULT)
+    scope = _arguments(m, function, call)
+    result = _enter(m, closure, scope)
+    for parameter, node in zip(function.parameters, call.node.args, strict=False):
+        is_reference = re.search(r"&|\b(?:ref|out)\b", parameter.type) and m.language.has_int32
+        if is_reference and "const" not in parameter.type and not v.tracked(m.lookup(dotted(node))):
+            assignments.assign(m, node, scope.names[parameter.name], call.node)
+    return m.doubted(result, call.node, _RESULT)
+
+
+def _arguments(m: Machine, function: Function, call: Call) -> Scope:
+    """Make the scope of a call, in which each parameter has its value."""
     scope, keywords = Scope(), dict(call.keywords)
     for index, parameter in enumerate(function.parameters):
-        why = "gives it as an argument"
+        why = _ARGUMENT
         if index < len(call.values):
             value = call.values[index]
         elif parameter.name in keywords:
@@ -120,14 +131,10 @@ def _call(m: Machine, closure: Closure, call: Call) -> Value:
         value = declarations.passed(m, value, parameter.type, node)
         scope.names[parameter.name] = m.doubted(value, call.node, why)
         scope.types[parameter.name] = parameter.type
-    rest = {key: m.doubted(x, call.node, "gives it as an argument") for key, x in keywords.items()}
-    scope.names[function.rest] = v.Table(dict(rest.items()), node=call.node, guards=m.guards)
-    result = _enter(m, closure, scope)
-    for parameter, node in zip(function.parameters, call.node.args, strict=False):
-        is_reference = re.search(r"&|\b(?:ref|out)\b", parameter.type) and m.language.has_int32
-        if is_reference and "const" not in parameter.type and not v.tracked(m.lookup(dotted(node))):
-            assignments.assign(m, node, scope.names[parameter.name], call.node)
-    return m.doubted(result, call.node, "is a call, whose result is not certain")
+    rest = scope.names[function.rest] = v.Table({}, node=call.node, guards=m.guards)
+    for name, value in keywords.items():
+        rest.entries[name] = m.doubted(value, call.node, _ARGUMENT)
+    return scope
 
 
 def _is_deferred(m: Machine, function: Function) -> bool:
@@ -159,8 +166,9 @@ def _enter(m: Machine, closure: Closure, scope: Scope) -> Value:
     m.entered.setdefault(function, True)
     ending = statements.run(m, function.body)
     m.stack.pop()
-    m.entered[function] = m.events > events
     result = merged([*m.returns, ending.value if ending else None], function)
+    is_plain = isinstance(result, v.Plain | Unknown) and not v.owners(result)
+    m.entered[function] = m.events > events or not is_plain
     m.scopes, m.guards, m.returns, m.receiver = outer
     for owner in v.owners(result):
         owner.depth = min(owner.depth, len(m.stack))

@@ -169,9 +169,9 @@ def _says_something(m: Machine, made: v.Tracked, site: Site) -> bool:
         return has_fields and not any(each.rule == UNKNOWN_FIELD.id for each in config.findings)
     assert isinstance(made, v.Message)
     if made.origin:
-        is_likely = config.message in (CONFIG.name, RUN.name) and _CONFIG_NAME.search(site.name)
-        is_likely = is_likely and not _OTHER_PART.search(site.name)
-        return bool(has_fields and is_likely and not site.problems)
+        is_named = _CONFIG_NAME.search(site.name) and not _OTHER_PART.search(site.name)
+        is_common = config.message in (CONFIG.name, RUN.name)
+        return bool(has_fields and is_named and is_common and not site.problems)
     if site.problems and not has_fields:
         # Code that names no field of ours may have another library's class of that name.
         return m.language.is_python and bool(re.match(r"tf|.*ConfigProto", m.text(made.node)))

@@ -17,7 +17,6 @@ from tfsession.source import contents, decoding, names
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Array, Message, Table, Tracked, Unknown
 
-_MOST_STRINGS = 100
 # What comparing a key with the names of the fields costs, in steps.
 _SPELLING_COST = 100
 
@@ -150,7 +149,7 @@ def _refuse_other_message(m: Machine, made: list[Message], arrays: list[Array]) 
 
 def from_strings(source: Source, m: Machine) -> Config:
     """With nothing better, look for a string that holds the config as hex or base64."""
-    strings = m.strings[:_MOST_STRINGS]
+    strings = m.strings[: limits.LOOSE_ARRAYS]
     found = [
         ("a string", source.place(node.col_offset), binary.from_text(source, data, node.col_offset))
         for node, text in strings

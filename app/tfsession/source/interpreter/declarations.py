@@ -109,6 +109,8 @@ def passed(m: Machine, value: Value, kind: str, node: Node) -> Value:
                 made.config = messages.copy(m, value.config, node)
                 made.config.holder = made
             return made
+        case v.Slot():
+            return Unknown(node, "is a copy")
         case Array(storage="object") if value.name:
             array = arrays.derived(m, value.items[:], node, value)
             array.storage, array.text = "object", value.text

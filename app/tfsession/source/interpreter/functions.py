@@ -12,7 +12,6 @@ from tfsession.source.syntax.nodes import Function, Parameter, dotted
 
 # Among a class's members: the object that its uncalled methods are followed on.
 _INSTANCE = "<instance>"
-_MOST_OVERLOADS = 8
 _ARGUMENT, _RESULT = "gives it as an argument", "is a call, whose result is not certain"
 
 
@@ -67,7 +66,8 @@ def call(m: Machine, call: Call) -> Value:
     owner = dotted(call.node.func).rpartition(".")[0].rpartition(".")[2]
     if call.receiver is not MISSING and owner not in ("self", "this", *m.program.containers):
         return MISSING
-    named = m.functions.get(call.name, [])[-_MOST_OVERLOADS:]
+    named = m.functions.get(call.name, [])
+    m.spend(len(named))
     fitting = {each.function: each for each in named if not each.owner and _fits(each, call)}
     if not fitting or (len(fitting) > 1 and not m.hopes()):
         return MISSING

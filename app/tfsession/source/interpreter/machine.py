@@ -21,7 +21,8 @@ _Changes = dict[tuple[int, str], tuple[dict[str, Value], Value]]
 # Python that sets variables, or attributes, without naming them.
 _SETS_ANY_VARIABLE = re.compile(r"(?:globals\(\)|locals\(\)|vars\(\)|f_globals)(?:\[|\.update)")
 _SETS_ANY_ATTRIBUTE = re.compile(
-    r"setattr\(|__getattribute__|dataclass|NamedTuple|(?:vars\(\w++\)|__dict__)(?:\[|\.update| =)"
+    r"setattr\(|__getattribute__|@[\w.]*dataclass|NamedTuple\)"
+    r"|(?:vars\(\w++\)|__dict__)(?:\[|\.update| =)"
 )
 
 

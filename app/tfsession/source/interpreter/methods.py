@@ -57,9 +57,11 @@ def on_message(m: Machine, message: Message, call: Call) -> Value:
             parse_bytes(m, message, call)
         case _ if setter := re.match("(?i)(?:set|mutable|add|put)_?", call.name):
             messages.put(m, message, call.name[setter.end() :], None, node)
-        case key, _:
-            if key not in _LOOKS:
-                m.unfollowed(message, node)
+        case key, _ if key in _LOOKS:
+            return Unknown(node)
+        case _, given:
+            for each in (message, *given):
+                m.unfollowed(each, node)
             return Unknown(node)
     return message
 

@@ -66,6 +66,9 @@ def _context(m: Machine, node: Node) -> v.Context:
     for context in m.contexts[::-1]:
         born = [each for each in context.config.guards if each.kind != "exit"]
         if set(born) <= set(m.guards) and (set(entry) <= set(born) or m.hopes()):
+            if m.attempt and m.attempt not in context.config.guards:
+                # These calls customarily stand in a `try`, and are taken to succeed.
+                context.config.guards += (m.attempt,)
             return context
     config = messages.new(m, names.config_class(m.type), node)
     outer = m.stack[-1][1] if m.stack else ()

@@ -56,6 +56,13 @@ def test_values_and_gaps_have_their_lines():
     assert (gap.path, gap.line, reading(site.config).lines[SOFT]) == ("placement_period", 3, 2)
 
 
+def test_gap_is_on_the_line_that_sets_the_field_and_names_that_of_its_cause():
+    (site,) = all_sites("n = f()\n\ng(tf.ConfigProto(placement_period=n))", LANGUAGES["python"])
+    (gap,) = reading(site.config).gaps
+    assert gap.line == 3
+    assert gap.reason.endswith("(line 1).")
+
+
 CASES = {
     "a flag's default is open": (
         "python",

@@ -1,7 +1,7 @@
 """What a message holds when the program has been followed: its values, its gaps and their lines."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tfsession import paths
@@ -129,8 +129,14 @@ class _Converter:
     lines: dict[str, int] = field(default_factory=dict)
     places: dict[Trail, Node] = field(default_factory=dict)
 
-    def open(self, path: str, cause: Unknown) -> object:
-        self.gaps.append(decoding.gap(self.m.code, path, cause))
+    def open(self, path: str, cause: Unknown, set_at: Node | None = None) -> object:
+        """Record a gap, on the line that sets the field. Its reason names that of the cause."""
+        gap = decoding.gap(self.m.code, path, cause)
+        line, column = self.m.code.place((set_at or cause.node).col_offset)
+        if line != gap.line:
+            reason = f"{gap.reason.removesuffix('.')} (line {gap.line})."
+            gap = replace(gap, reason=reason, line=line, column=column)
+        self.gaps.append(gap)
         return _NOTHING
 
     def checked(self, of: MessageType, data: dict[str, Any]) -> Config:
@@ -212,7 +218,9 @@ class _Converter:
         self.lines[path] = self.m.code.line(setting.node)
         value = self.timed(setting, path)
         if isinstance(value, Unknown):
-            return self.open(path, value)
+            if field.shape != "single" and not path.endswith("]"):
+                value = replace(value, fix=f"Give --unset {path}, and then each item with --set.")
+            return self.open(path, value, setting.node)
         if isinstance(value, Array):
             return self.text(field, value, path)
         if isinstance(value, bool) and (field.enum or self.m.language.is_c):

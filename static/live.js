@@ -10,6 +10,7 @@ import { morph } from "./morph.js";
 const DEBOUNCE_MS = 150;
 const TIMEOUT_MS = 120_000;
 const RETRY_MS = 3000;
+const LAST_ENTRY = "tfsession-last-entry";
 // A longer request goes as multipart, where nothing is escaped.
 const SHORT_CHARS = 20_000;
 // The steps after which large files need not be sent, and the reports on them stay as they are.
@@ -22,8 +23,6 @@ const connection = document.getElementById("connection");
 
 let state = shownState();
 let steps = [];
-// Whether `state` is not the one on show, but one from the history.
-let isRestoring = false;
 // Steps of one run, such as the keystrokes in one box, share an entry of the history.
 let lastRun = null;
 // What had the focus at the last step, if that step may move it.
@@ -37,8 +36,13 @@ let waiting = [];
 export function start() {
   adoptFiles(form);
   addEventListener("popstate", ({ state: entry }) => restore(entry));
-  restore(history.state);
-  if (!isRestoring) history.replaceState({ state, steps }, "", form.dataset.address + location.hash);
+  // Chromium drops an entry's state if an answer changes the address while a reload is under way.
+  addEventListener("pagehide", () => withStorage((storage) => storage.setItem(LAST_ENTRY, JSON.stringify({ state, steps }))));
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const last = withStorage((storage) => JSON.parse(storage.getItem(LAST_ENTRY)));
+  withStorage((storage) => storage.removeItem(LAST_ENTRY));
+  restore(history.state ?? (isReload ? last : null));
+  if (steps.length === 0) history.replaceState({ state, steps }, "", form.dataset.address + location.hash);
 }
 
 // `run` joins the step to the last one with the same value. An `aside` gets no entry of its own.
@@ -75,6 +79,15 @@ function shownState() {
   return document.getElementById("state").value;
 }
 
+// A browser may forbid the tab's storage, or find it full. The page works without it.
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
 function restore(entry) {
   lastRun = null;
   // A jump to an anchor makes an entry without a state.
@@ -83,7 +96,6 @@ function restore(entry) {
   state = entry.state;
   // Until the answer comes, the user sees the old controls, which may be another message's.
   steps = [...entry.steps, `show:${form.dataset.shown}`];
-  isRestoring = true;
   focusedAtStep = null;
   schedule(0);
 }
@@ -149,7 +161,9 @@ function show(fresh) {
   const closeGroups = form.querySelector(".filtered") && !fresh.querySelector(".filtered");
   morph(form, fresh, { openGroups, closeGroups });
   adoptFiles(form);
-  [state, steps, isRestoring, focusedAtStep] = [shownState(), [], false, null];
+  state = shownState();
+  steps = [];
+  focusedAtStep = null;
   if (mayMoveFocus) goTo(document.getElementById(`at-${form.dataset.focus}`));
   if (download) schedule(0);
   else finish();

@@ -1,5 +1,7 @@
 """Slow answers, a lost connection, the history and reloads, in real Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 import tfsession
@@ -131,3 +133,19 @@ def test_clear_can_be_undone(open_page):
     expect(page.locator("#code")).to_have_text("100232022001")
     expect(page.locator("#paste")).to_have_value("half a thought")
     expect(page.locator("#cpus")).to_have_value("2")
+
+
+def test_an_answer_that_comes_during_a_reload_loses_nothing(open_page):
+    page = open_page(f"/?to=hex&{INTRA}=2")
+    hold_answers(page)
+    page.evaluate("addEventListener('beforeunload', () => setTimeout(letThrough))")
+    with page.expect_response("**/"):
+        control(page, INTRA).fill("5")
+
+    def slowly(route):
+        page.wait_for_timeout(500)
+        route.continue_()
+
+    page.route(re.compile(r"/\?message="), slowly)
+    page.reload()
+    expect(page.locator("#code")).to_have_text("1005")

@@ -71,6 +71,7 @@ TAKEN = "uint8_t c[] = {0x38, 1};\nTFE_ContextOptionsSetConfig(o, c, 2, s);"
         (f"tf.Session(config={CONFIG})", "python", None),
         (f"tf.Session('grpc://a:1', config={CONFIG})", "python", "client"),
         (f"tf.train.Server(cluster, config={CONFIG})", "python", "server"),
+        (f"tf.Session('grpc://' + host, config={CONFIG})", "python", "client"),
         (TAKEN, "c", None),
         (f"#include <cppflow/cppflow.h>\n{TAKEN}", "cppflow", None),
         ("ner.setConfigProtoBytes([56, 1])", "spark-nlp", None),

@@ -29,7 +29,7 @@ def opened(m: Machine) -> list[Session]:
         if is_session or call.key == "server":
             configs = [each for _, value in call.arguments for each in _configs(value, use)]
             is_bare = not configs and call.key != "server" and _is_bare(m, call)
-            found.append(Session(use, configs, is_bare, _context(call)))
+            found.append(Session(use, configs, is_bare, _context(m, call)))
     return found
 
 
@@ -60,10 +60,13 @@ def _is_bare(m: Machine, call: Call) -> bool:
     return all(each is None for each in rest) and (bool(rest) or call.key != "loadsavedmodel")
 
 
-def _context(call: Call) -> str | None:
+def _context(m: Machine, call: Call) -> str | None:
     """Tell from a call's target whether it starts a server, or is a server's client."""
     if call.key == "server":
         return "server"
+    # The address may be put together at run time.
+    if "grpc://" in m.code.text[call.node.col_offset : call.node.end_col_offset]:
+        return "client"
     targets = [call.argument(0, "target"), call.keywords.get("master")]
     targets += [each.target for each in filter(None, map(_options, call.values))]
     for target in targets:

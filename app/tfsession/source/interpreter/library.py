@@ -223,6 +223,8 @@ def _copy(m: Machine, call: Call) -> Value:
             name = dotted(call.node.args[-2])
             m.store(m.scope_of(name).names, name, arrays.taken(m, array, length, call.node))
             return None
+        case [Array() as start, v.Pointer(offset=count), target] if m.language.is_c:
+            return memory.memcpy(m, call._replace(values=[target, start, count]))
         case [Message() as message] if call.key == "marshal":
             return methods.serialize(m, message, call)
         case [Message() as message]:

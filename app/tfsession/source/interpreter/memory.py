@@ -93,7 +93,7 @@ def _dereference(m: Machine, call: Call) -> Value:
     return value
 
 
-def _memcpy(m: Machine, call: Call) -> Value:
+def memcpy(m: Machine, call: Call) -> Value:
     target, given, count = (call.argument(index) for index in range(3))
     pointer = arrays.span(target)
     if pointer is None:
@@ -145,7 +145,7 @@ NAMES: dict[Callable[[Machine, Call], Value], str] = {
     _sizeof: "sizeof",
     _packed: "pack getbytes",
     _dereference: "*",
-    _memcpy: "memcpy memmove",
+    memcpy: "memcpy memmove",
     decoded: "fromhex unhexlify decodestring decode b64decode urlsafeb64decode decodehex"
     " frombase64string fromhexstring parsehex parsehexbinary",
     _append: "append",

@@ -51,10 +51,11 @@ def presume_gpus(m: Machine) -> None:
 
 
 def refuse_attribute(m: Machine, base: Unknown, name: str, node: Node) -> bool:
-    """Warn of a field that is assigned to a `tf.config` module, and say whether this is one."""
-    if not re.fullmatch(_MODULE, base.name) or names.squashed(name) not in names.owners(m.type):
+    """Warn of a setting that is assigned to a `tf.config` module, and say whether this is one."""
+    is_setting = name in NAMES or names.squashed(name) in names.owners(m.type)
+    if not is_setting or not re.fullmatch(_MODULE, base.name):
         return False
-    detail = f"Assigning {name} only adds an attribute to a Python module, and does nothing."
+    detail = f"Assigning {name} only sets an attribute of a Python module, and does nothing."
     fix = "Call the tf.config function for it, or set it in a ConfigProto."
     m.warn(_context(m, node).config, UNUSED_CONFIG, node, detail, fix)
     return True

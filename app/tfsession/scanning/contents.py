@@ -20,6 +20,7 @@ from tfsession.source import languages
 from tfsession.source.languages import PYTHON, Language
 
 _PYTHON_SCRIPT = re.compile(rb"#!.*python")
+_COMMENT_LINE = re.compile(r"^[ \t]*+//.*+", re.MULTILINE)
 _NOTEBOOK = re.compile(r'\s*+\{\s*+"(?:cells|nbformat)"')
 
 
@@ -139,10 +140,12 @@ def _is_data(content: Content) -> bool:
 
 def _names_config_in_code(text: str, language: Language) -> bool:
     """Tell whether code, and not only its comments and strings, has a config's name."""
-    # In the other languages, a string in backquotes or a lifetime could hide code from this test.
-    if not (language.is_python or language.is_c):
-        return True
-    return languages.may_hold_config(languages.skeleton(text).encode(errors="replace"))
+    if language.is_python or language.is_c:
+        code = languages.skeleton(text)
+    else:
+        # There, a string in backquotes or a lifetime could make the skeleton lose code.
+        code = _COMMENT_LINE.sub("", text)
+    return languages.may_hold_config(code.encode(errors="replace"))
 
 
 def _code(content: Content, text: str, language: Language) -> Iterator[Found]:

@@ -20,7 +20,8 @@ from tfsession.source import languages
 from tfsession.source.languages import PYTHON, Language
 
 _PYTHON_SCRIPT = re.compile(rb"#!.*python")
-_COMMENT_LINE = re.compile(r"^[ \t]*+//.*+", re.MULTILINE)
+# A line that is a comment, or a word in quotes, such as an op's attribute "allow_soft_placement".
+_PLAINLY_NO_CODE = re.compile(r'^[ \t]*+//.*+|"\w++"', re.MULTILINE)
 _NOTEBOOK = re.compile(r'\s*+\{\s*+"(?:cells|nbformat)"')
 
 
@@ -144,7 +145,7 @@ def _names_config_in_code(text: str, language: Language) -> bool:
         code = languages.skeleton(text)
     else:
         # There, a string in backquotes or a lifetime could make the skeleton lose code.
-        code = _COMMENT_LINE.sub("", text)
+        code = _PLAINLY_NO_CODE.sub("", text)
     return languages.may_hold_config(code.encode(errors="replace"))
 
 

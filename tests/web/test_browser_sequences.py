@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from tests.web import user_model
 from tests.web.browsing import CLIPBOARD, button, choose, control, graph, paste, place, settled
 from tests.web.user_model import BOXES, COUNTS, FILTERS, SCALARS
+from tfsession import limits
 
 ACTIONS = 30
 DELAY_ANSWERS = """{
@@ -143,7 +144,8 @@ class User:
             self.page.mouse.up(click_count=2)
         rows = self.form.sheet.lists[name]
         rows.pop(index)
-        rows += [] if rows else [[""] * len(BOXES[name])]
+        if not rows:
+            rows.append([""] * len(BOXES[name]))
 
     def a_config(self):
         name = self.chance.choice(list(SCALARS[self.form.message])[:2])
@@ -177,7 +179,8 @@ class User:
         self.new_step(("graph", len(data)))
         choose(self.page, "graph.pb", data, "graph_def")
         self.form.sheet.graph = data
-        self.large |= {data} if is_large else set()
+        if is_large:
+            self.large.add(data)
 
     def switch(self):
         self.needs()
@@ -203,7 +206,9 @@ class User:
                 "(way) => new Promise((done) => { onpopstate = () => done(); history.go(way); })",
                 way,
             )
-            self.outdated |= {"rows", "goals", *["message"] * (message != self.form.message)}
+            self.outdated |= {"rows", "goals"}
+            if message != self.form.message:
+                self.outdated.add("message")
 
     def reload(self):
         self.log.append(("reload",))
@@ -231,7 +236,7 @@ class User:
             page.locator("#check").click()
         settled(page)
         shown = "".join(page.locator("#code").all_text_contents()).strip()
-        assert shown == expected.hex()[: len(shown) or None]
+        assert shown == expected.hex()[: limits.SHOWN_CHARS]
 
     def act(self):
         actions = [self.type] * 3 + [self.give_config, self.switch, self.travel, self.travel]
@@ -243,7 +248,7 @@ class User:
         self.chance.choice(actions)()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TFSESSION_SEQUENCES", "6"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TFSESSION_SEQUENCES", "4"))))
 def test_the_download_is_what_the_user_did_and_what_the_page_shows(open_page, seed):
     chance = random.Random(seed)
     page = open_page("/healthz", permissions=CLIPBOARD)

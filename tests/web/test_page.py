@@ -258,6 +258,12 @@ def test_text_that_is_not_utf8_is_refused_on_the_page(client, query):
     assert client.post("/", content=query, headers=headers).status_code == 422
 
 
+def test_half_a_surrogate_pair_is_an_error_in_the_form_and_in_its_link(client):
+    form = Form(client.get("/")).live(client, 'set:gpu_options.visible_device_list="\\ud800"')
+    assert "error" in form.words("notes-gpu_options.visible_device_list", "ul")
+    assert client.get(form.link).status_code == 422
+
+
 def test_a_long_list_shows_in_parts_and_downloads_whole(client):
     paste = 'config = tf.ConfigProto()\nconfig.device_filters.extend(["/job:a"] * 3000)'
     form = Form(Form(client.get("/?to=hex")).submit(client, "read", {"paste": paste}))

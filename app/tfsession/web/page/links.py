@@ -55,7 +55,7 @@ def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
     sheet, settled = draft.sheet, outcome.settled
     link = _settings(draft)
     if settled.values.faults:
-        return [*link, ("draft", query.encode(state.sheet_pairs(draft, draft.message)))]
+        return [*link, ("draft", state.encode(state.sheet_pairs(draft, draft.message)))]
     specs = goals.specs(sheet)
     if SIGNATURE.name in specs and settled.goals:
         # The link has no model, so it names the tensors.
@@ -71,7 +71,7 @@ def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
     if outcome.is_forced:
         link.append(("force", "true"))
     if attachments := state.attachments(sheet):
-        link.append(("draft", query.encode(attachments)))
+        link.append(("draft", state.encode(attachments)))
     return link
 
 
@@ -105,7 +105,7 @@ def address(draft: Draft, link: Pairs) -> str:
         encoded = short_enough(pairs)
         if encoded:
             return encoded
-    return query.encode(link[:1])
+    return state.encode(link[:1])
 
 
 def as_fallback(encoded: str) -> str:
@@ -121,7 +121,7 @@ def fallback_in(given: Pairs) -> Pairs:
 def short_enough(link: Pairs) -> str | None:
     if sum(len(name) + len(text) for name, text in link) > limits.LINK_CHARS:
         return None
-    encoded = query.encode(link)
+    encoded = state.encode(link)
     return encoded if len(encoded) <= limits.LINK_CHARS else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tfsession import budget, hosts, limits, readers, writers
 from tfsession.config import Config, reading
-from tfsession.findings import InputError, Problem
+from tfsession.findings import InputError, Problem, printable
 from tfsession.graphs import kinds
 from tfsession.readers.code import SeveralConfigsError
 from tfsession.web import query
@@ -88,7 +88,7 @@ def _configs(draft: Draft, given: str | bytes) -> dict[str, Config]:
         return {"": readers.read(given, draft.type, draft.inbox.form or None, within, name=name)}
     except SeveralConfigsError as error:
         return {
-            f"{number}. {each.name}, line {each.line}": each.config
+            printable(f"{number}. {each.name}, line {each.line}"): each.config
             for number, each in enumerate(error.choices[: limits.PROBLEMS], 1)
         }
 

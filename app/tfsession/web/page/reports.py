@@ -1,6 +1,7 @@
 """The reports on a model and on a trace, as HTML. Import this only when there is one to show."""
 
 import heapq
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -10,7 +11,7 @@ from markupsafe import Markup
 
 from tfsession import limits, traces
 from tfsession.findings import InputError
-from tfsession.graphs import Model, report
+from tfsession.graphs import Model, Tensor, report
 from tfsession.schema.releases import RELEASES, describe_releases
 from tfsession.web.assets import templates
 from tfsession.web.page import notes
@@ -68,11 +69,7 @@ def of_trace(file: File, data: bytes) -> Markup:
     return Markup(_macros().trace(trace, tracks, hidden, ticks, colours, _ROWS))
 
 
-def timeline_file(data: bytes) -> bytes:
-    return traces.perfetto(traces.read(data, uploaded=True))
-
-
-def _offered(by_key: Any, others: list[str]) -> dict[str, str]:
+def _offered(by_key: Mapping[str, Tensor], others: list[str]) -> dict[str, str]:
     """List tensor names for a text box, each with its key. Those of the signature come first."""
     offered = {each.tensor: key for key, each in islice(by_key.items(), _NAMES)}
     return offered | {name: "" for name in others if name not in offered}

@@ -66,18 +66,26 @@ def _parts(request: Request, body: bytes) -> list[bodies.Part]:
 def _download(request: Request, draft: Draft, wanted: str) -> Response | None:
     """Make the file that a Download button asks for, if there is one."""
     if wanted == "download-trace":
-        from tfsession.web.page import reports
-
-        if not (draft.trace and draft.trace.id in draft.shelf.data):
-            return None
-        headers = {"Content-Disposition": 'attachment; filename="trace.json"'}
-        timeline = reports.timeline_file(draft.shelf.data[draft.trace.id])
-        return Response(timeline, headers=headers, media_type="application/json")
+        return _timeline(draft)
     to = "binary" if "binary" in wanted else draft.format
     result = outcome.work_out(draft, answers.service_url(request), to, "anyway" in wanted)
     if result.config is None or result.output is None or result.is_too_large:
         return None
     return answers.download(result.config, writers.FORMATS[to], result.output, attach=True)
+
+
+def _timeline(draft: Draft) -> Response | None:
+    """Make the trace's file for Perfetto. For a broken trace, the page says what is wrong."""
+    from tfsession import traces
+
+    if draft.trace is None or draft.trace.id not in draft.shelf.data:
+        return None
+    try:
+        trace = traces.read(draft.shelf.data[draft.trace.id], uploaded=True)
+    except InputError:
+        return None
+    headers = {"Content-Disposition": 'attachment; filename="trace.json"'}
+    return Response(traces.perfetto(trace), headers=headers, media_type="application/json")
 
 
 def _refusal(request: Request, error: InputError) -> Response:

@@ -4,6 +4,7 @@ The page carries these pairs as its state. Links hold those of a sheet, so its n
 """
 
 import json
+import re
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -41,6 +42,8 @@ _TEXTS = {
 _INBOX_TEXTS = {"paste": "text", "from": "form", "last-read": "last_read"}
 SHEET_TEXTS = {"force": "accepted", "to": "to", "implied-host": "implied_host"}
 _INBOX_SWITCHES = {"too-long": "too_long", "unread": "unread"}
+# Half of a surrogate pair, which a JSON string such as "\ud800" can hold.
+_HALF_PAIR = re.compile("[\ud800-\udfff]")
 # Blank controls count too, and a map's row has two.
 MOST_PAIRS = 3 * limits.PAGE_CONTROLS
 _STEPS_FOR_A_PAIR, _BYTES_FOR_A_STEP = 2, 100
@@ -70,9 +73,8 @@ def pairs(draft: Draft) -> Pairs:
     found += [(name, getattr(draft, attribute)) for name, attribute in _TEXTS.items()]
     found += [(name, getattr(inbox, attribute)) for name, attribute in _INBOX_TEXTS.items()]
     switches = {name: getattr(inbox, attribute) for name, attribute in _INBOX_SWITCHES.items()}
-    found += [
-        (name, "on") for name, on in (switches | {"changed": draft.changed_only}).items() if on
-    ]
+    switches["changed"] = draft.changed_only
+    found += [(name, "on") for name, is_on in switches.items() if is_on]
     chosen = {"model": draft.model, "trace": draft.trace, "input-file": inbox.file}
     found += [(name, str(file)) for name, file in chosen.items() if file]
     if inbox.receipt:
@@ -98,7 +100,7 @@ def in_state(draft: Draft) -> list[File]:
 def kept(draft: Draft) -> Pairs:
     """List what is typed for the other messages, with one pair for each."""
     others = (each for each in draft.sheets if each != draft.message)
-    encoded = {each: query.encode(sheet_pairs(draft, each)) for each in others}
+    encoded = {each: encode(sheet_pairs(draft, each)) for each in others}
     return [("kept", f"{message}:{text}") for message, text in encoded.items() if text]
 
 
@@ -167,6 +169,13 @@ def take_back(draft: Draft, message: str, name: str, text: str) -> None:
         put(draft, message, name, "")
     elif text in ticked:
         ticked.remove(text)
+
+
+def encode(given: Pairs) -> str:
+    """Encode pairs as a query. Text that is not Unicode stays so, as a byte that UTF-8 lacks."""
+    return query.encode(
+        [(_HALF_PAIR.sub("\udcff", name), _HALF_PAIR.sub("\udcff", text)) for name, text in given]
+    )
 
 
 def put_encoded(draft: Draft, message: str, encoded: str) -> None:

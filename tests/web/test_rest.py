@@ -10,7 +10,6 @@ from tfsession.messages import BY_FULL_NAME, MESSAGES
 from tfsession.schema.releases import RELEASES
 from tfsession.schema.types import type_in
 from tfsession.web import create_app, query
-from tfsession.web.page.submission import CONTROLS
 
 COMPOSE = "/api/v1/compose/ConfigProto"
 AS_CURL = {"content-type": "application/x-www-form-urlencoded"}
@@ -275,7 +274,7 @@ def test_no_reserved_name_is_a_top_level_field_in_any_release():
     types = filter(None, (type_in(name, release) for name in BY_FULL_NAME for release in RELEASES))
     names = {name for each in types for name in each.by_spelling}
     assert "gpuOptions" in names
-    assert names.isdisjoint({*query.RESERVED, *CONTROLS, "input", "other"})
+    assert names.isdisjoint({*query.RESERVED, "input", "model", "draft", "action", "paste"})
 
 
 def rules_of(response):

@@ -210,3 +210,10 @@ def test_an_answer_that_is_never_read_is_dropped_in_the_end(monkeypatch):
         assert (client.status, client.is_complete) == (200, False)
 
     asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("route", ["check", "scan"])
+def test_each_release_counts_against_the_budget(route):
+    body = {"input": MANY_VALUES.format(9000)}
+    assert post(f"/api/v1/{route}", json=body).status_code == 200
+    assert post(f"/api/v1/{route}?tf=all", json=body).status_code == 413

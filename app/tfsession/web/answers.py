@@ -12,6 +12,7 @@ from tfsession import budget, composer, graphs, limits
 from tfsession.config import Config, noted, parsing, type_of
 from tfsession.findings import InputError, Problem, TooLargeError, too_large
 from tfsession.messages import find_message
+from tfsession.schema.releases import RELEASES
 from tfsession.situation import Situation
 from tfsession.web import bodies
 from tfsession.web.problems import NotFoundError, findings_header
@@ -68,6 +69,14 @@ def build(recipe: composer.Recipe, kind: str) -> Config:
 def foresee_work_on(config: Config) -> None:
     """Announce the cost of checking and writing a config, which is about a step for each byte."""
     budget.foresee(len(bytes(config)))
+
+
+def spend_on_all_releases(config: Config, situation: Situation) -> None:
+    """Charge a check in every release. The weights come from the densest input of each kind."""
+    size = len(bytes(config)) + sum(map(len, situation.env.values()))
+    if situation.session is not None:
+        size += len(bytes(situation.session))
+    budget.spend(len(RELEASES) * (100 + size // 3 + 5 * len(situation.env)))
 
 
 def _build_from_form(recipe: composer.Recipe) -> Config:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from tfsession import budget, composer, limits, readers, surveys
+from tfsession import composer, limits, readers, surveys
 from tfsession.config import Config
 from tfsession.config.differences import Difference, differences
 from tfsession.findings import Finding
@@ -182,22 +182,14 @@ def _check(asked: CheckRequest, within: Limits, model: bytes | None) -> Response
 
 
 def _check_in_all(recipe: composer.Recipe) -> list[Finding]:
-    """Check in every release. That multiplies the work, so the budget pays for it."""
+    """Check the recipe's one input in every release."""
 
     def config_for(release: str) -> Config:
         (config,) = _read_each(replace(recipe, tf=release))
-        budget.spend(len(releases.RELEASES) * _steps_to_check(config, recipe.situation))
+        answers.spend_on_all_releases(config, recipe.situation)
         return config
 
     return surveys.check_all(config_for, recipe.situation)
-
-
-def _steps_to_check(config: Config, situation: Situation) -> int:
-    """Estimate one check. The weights are measured, on the densest input of each kind."""
-    size = len(bytes(config)) + sum(map(len, situation.env.values()))
-    if situation.session is not None:
-        size += len(bytes(situation.session))
-    return 100 + size // 3 + 5 * len(situation.env)
 
 
 def _recipe(

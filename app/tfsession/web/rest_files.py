@@ -1,5 +1,6 @@
 """The REST routes that report on one file: a model, a trace or source code."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,6 +12,7 @@ from tfsession import budget, limits, scanning, traces
 from tfsession.findings import printable
 from tfsession.graphs import report
 from tfsession.scanning.report import ScanReport
+from tfsession.schema.releases import means_all
 from tfsession.source.languages import LANGUAGES
 from tfsession.web import answers, bodies, guards, options, problems, schemas
 
@@ -116,16 +118,21 @@ async def scan(request: Request, in_query: Annotated[ScanOptions, Query()]) -> R
             given = bodies.upload(request, body, ScanOptions.names())
             named = {"input": given.data, "file": given.file_name}
             asked = ScanRequest.read(named | stated | given.options)
-        found = scanning.scan_text(
-            asked.input,
-            asked.release,
-            asked.situation(),
-            name=printable(asked.file),
-            language=asked.language,
-        )
-        return JSONResponse(found.to_dict())
+        return JSONResponse(_scan(asked))
 
     return await guards.answer(request, limits.ENVELOPE_BYTES, work)
+
+
+def _scan(asked: ScanRequest) -> ScanReport:
+    situation = asked.situation()
+    scan_in = partial(
+        scanning.scan_text, asked.input, name=printable(asked.file), language=asked.language
+    )
+    if means_all(asked.release):
+        # Only a scan in one release can tell what all of them will cost.
+        for site in scan_in(None, situation).sites:
+            answers.spend_on_all_releases(site.config, situation)
+    return scan_in(asked.release, situation).to_dict()
 
 
 def _read_trace(request: Request, body: bytes) -> traces.Trace:

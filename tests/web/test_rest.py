@@ -1,6 +1,7 @@
 import base64
 import json
 
+import jsonschema
 import pytest
 
 import tfsession
@@ -244,9 +245,8 @@ def test_the_catalogue_is_searched_by_name_help_and_scala_name(client):
 
 @pytest.mark.parametrize("message", MESSAGES)
 def test_the_json_schema_takes_what_the_api_writes_and_refuses_a_typo(client, message):
-    import jsonschema_rs
-
-    validator = jsonschema_rs.validator_for(client.get(f"/api/v1/messages/{message}/schema").json())
+    schema = client.get(f"/api/v1/messages/{message}/schema").json()
+    validator = jsonschema.Draft202012Validator(schema)
     for seed in range(20):
         config = tfsession.compose(random_data(seed, message), message=message, force=True)
         validator.validate(json.loads(tfsession.render(config, "json")))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from tfsession import composer, graphs, surveys
-from tfsession.composer import Layer, Recipe
+from tfsession.composer import Recipe
 from tfsession.config import Config, reading, with_reading
 from tfsession.config.differences import Difference, differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, quoted
+from tfsession.layers import Layer, own_type
 from tfsession.messages import CONFIG
 from tfsession.schema import releases
 from tfsession.schema.types import message_type
@@ -52,7 +53,7 @@ def compose(
     would fail on, unless forced. The other keywords say where the config runs.
     """
     if tf is None:
-        tf = next((own.release for own in map(composer.own_type, layers) if own), None)
+        tf = next((own.release for own in map(own_type, layers) if own), None)
     situation = _situation(context, host, cpus, env, _model(model, signature, tags))
     config = composer.build(
         Recipe(message, tf, _strings(presets), layers, _strings(values), situation=situation)
@@ -137,10 +138,10 @@ def render(
 
 def diff(left: Layer, right: Layer) -> list[Difference]:
     """The fields in which two configs differ. Text or a mapping is read like the other side."""
-    of = composer.own_type(left) or composer.own_type(right) or message_type(CONFIG.name)
+    of = own_type(left) or own_type(right) or message_type(CONFIG.name)
 
     def as_config(side: Layer) -> Config:
-        own = composer.own_type(side) or of
+        own = own_type(side) or of
         return composer.build(Recipe(own.name, own.release, layers=[side]))
 
     return differences(as_config(left), as_config(right))
@@ -176,7 +177,8 @@ def scan(
 
     names: list[str] = []
     for each in paths or (".",):
-        names += map(os.fspath, [each] if isinstance(each, str | os.PathLike) else each)
+        group = [each] if isinstance(each, str | os.PathLike) else each
+        names += [os.fspath(path) for path in group]
     situation = _situation(context, host, cpus, env, None)
     return scanning.scan_paths(names, tf, situation, exclude=_strings(exclude)).to_dict()
 

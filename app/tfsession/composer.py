@@ -26,15 +26,13 @@ from tfsession.findings import (
     TooLargeError,
     not_one_of,
 )
-from tfsession.layers import File, Layer, as_config, as_edit, own_type
+from tfsession.layers import File, Layer, as_config, as_edit
 from tfsession.limits import Limits
 from tfsession.messages import CONFIG
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import UNSTATED, Situation
 from tfsession.writers.job import SERVICE_URL, Job, Output
-
-__all__ = ["File", "Layer", "own_type"]
 
 BINARY_AS_FORM = Rule(
     "binary-as-form",

@@ -104,7 +104,7 @@ _CPPFLOW = Host(
     name="cppflow",
     title="cppflow",
     evidence="run: 2.0 on libtensorflow 2.19; its GPU behaviour was read",
-    reach="Only gpu_options and the intra-op count reach a model.",
+    reach="Only gpu_options and the thread counts can reach a model.",
     losses=(
         Loss(
             fields="visible_device_list, unless it is 0,1,... in order",

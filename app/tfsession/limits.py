@@ -20,6 +20,7 @@ TOKENS = 30_000
 GRAPH_VALUES = 2_000_000
 # Well past any machine, so a larger number is a slip.
 CORES = 999
+GPUS = 64
 # Of an environment. Kubernetes adds seven for each service that a pod can see.
 ENV_VARIABLES = 2000
 # More problems, or longer ones, bury the first, and echo large inputs back.
@@ -42,7 +43,7 @@ SEARCH_WORDS = 20
 LOOP_ROUNDS = 32
 # Calls nested deeper are not followed.
 CALL_DEPTH = 8
-# Telling whether an array that no call takes is a config costs a parse.
+# Telling whether an array or a string that no call takes is a config costs a parse.
 LOOSE_ARRAYS = 250
 # Comments about a config stand near it, and checking each word of a long file takes too long.
 COMMENT_CHARS = 32_000
@@ -56,6 +57,16 @@ SCAN_FILE_BYTES = 32 * MIB
 # Of its code: some 30,000 lines, which take a few seconds and 100 MB to read.
 SCAN_CODE_BYTES = 2 * MIB
 SCAN_TOKENS = 300_000
+
+# Of a model.
+# Empty nodes would pass the limit on values in their millions, so each counts as this many.
+NODE_VALUES = 20
+# An attribute can claim billions. The tensors of an argument with more than this are not checked.
+ARGUMENT_TENSORS = 1000
+# A node with more outputs than this splits something up, and only its first ones are shown.
+LIKELY_OUTPUTS = 16
+# Comparing a mistaken name with every node of a large graph takes seconds.
+COMPARED_NODES = 2000
 # One input of `tune` or `verify`. It is copied for each caller.
 FEED_BYTES = GIB
 
@@ -80,14 +91,17 @@ RENDERED_VALUES = 50_000
 HEAD_BYTES = 64 * KIB
 # Common proxies refuse a longer address, so the page offers no link past this.
 LINK_CHARS = 8000
-# Runs of ops and their allocations in an uploaded trace. That many take about two seconds.
-TRACE_RECORDS = 200_000
+# Runs of ops and their allocations in an uploaded trace. That many take a few seconds.
+TRACE_RECORDS = 100_000
 # A trace in text format is read at about a megabyte a second.
 TRACE_TEXT_BYTES = 2 * MIB
 # The layers of one request. Each costs a merge.
 INPUTS = 32
 # The form's controls, with room for a cluster of some thousand tasks.
 PAGE_CONTROLS = 10_000
+# The page sends a graph, or a model's outline, with each edit up to this size, and else on demand.
+PAGE_GRAPH_BYTES = 64 * KIB
+PAGE_OUTLINE_BYTES = 1 * MIB
 # The page shows as much as a person reads or picks from. The download has the rest.
 SHOWN_CHARS = 100_000
 SHOWN_RANGES = 120

@@ -77,7 +77,7 @@ def drop(page, *paths):
 
 def graph(name, is_large=False):
     """A GraphDef of NoOps. The page sends a large one only when it must."""
-    count = limits.SMALL_GRAPH_BYTES // 100 if is_large else 1
+    count = limits.PAGE_GRAPH_BYTES // 100 if is_large else 1
     names = (f"{name}{index}".ljust(100 if is_large else 0, "x") for index in range(count))
     parts = ([each.encode(), b"NoOp", b"", b"/device:CPU:0"] for each in names)
     nodes = (

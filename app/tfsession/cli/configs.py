@@ -14,6 +14,7 @@ from tfsession.config import Config, edits, notices, reading
 from tfsession.config.differences import differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, as_data, printable
 from tfsession.hosts import AS_FLAGS, AS_VARIABLES
+from tfsession.layers import File
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
 from tfsession.situation import Situation
@@ -152,7 +153,7 @@ def output_format(arguments: Namespace) -> str:
     return chosen.name
 
 
-def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | composer.File:
+def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | File:
     """Read one --set or --unset. Only for a message field does `@` start a file's name."""
     if flag == "--unset":
         return edits.Edit(text, None)
@@ -164,7 +165,7 @@ def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | composer
     except InputError:
         return text  # Reported with the problems of the other values.
     if inner and isinstance(value, str) and value.startswith("@"):
-        return composer.File(path, files.read_file(value[1:], inner))
+        return File(path, files.read_file(value[1:], inner))
     return text
 
 

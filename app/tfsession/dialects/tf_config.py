@@ -93,7 +93,6 @@ LOGICAL_DEVICE_ARGUMENTS = {
 SET_MEMORY_GROWTH = "config.experimental.set_memory_growth"
 
 # More than any machine has, so that a list of devices stays small.
-MOST_GPUS = 64
 MOST_CPUS = 1000
 
 NO_GPUS = "device_count[GPU]"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tfsession import limits
 from tfsession.graphs import nodes, ops
 from tfsession.graphs.model import Signature, Tensor, node_name
 from tfsession.graphs.tensors import shape_of, tensor
@@ -18,8 +19,6 @@ _TRAINING_OP = re.compile(
 _TRAINING_SCOPE = re.compile(
     r"(?:^|/)(?:gradients|gradient_tape|assert_broadcastable)(?:_[0-9]+)?/"
 )
-# A node with more outputs than this splits something up, and only its first ones are shown.
-_MOST_OUTPUTS = 16
 # In a graph of an older version, a placeholder without dimensions takes any shape.
 _SCALAR_PLACEHOLDERS_SINCE = 22
 
@@ -77,7 +76,7 @@ def _outputs(node: Proto) -> Iterator[tuple[str, Tensor]]:
     types = definition and nodes.output_types(node, definition)
     shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
     # An op that is not known has an output of some type, presumably.
-    for index, dtype in enumerate([0] if types is None else types[:_MOST_OUTPUTS]):
+    for index, dtype in enumerate([0] if types is None else types[: limits.LIKELY_OUTPUTS]):
         name = f"{node.name}:{index}"
         shape = shape_of(shapes[index]) if index < len(shapes) else None
         yield name.removesuffix(":0"), tensor(name, dtype % nodes.REF, shape)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from tfsession import limits
 from tfsession.graphs import ops, protos
 from tfsession.schema.types import Proto, type_in
 
@@ -14,8 +15,6 @@ PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 REF = 100
 # Every release has the types up to DT_UINT64.
 _LAST_COMMON_TYPE = 23
-# An attribute can claim billions. The tensors of an argument with more than this are not checked.
-_MOST_TENSORS = 1000
 
 
 class Kind(Enum):
@@ -199,7 +198,7 @@ def _unknown_attribute(node: Proto, name: str, definition: Proto) -> Fault:
 def _types(given: Proto) -> list[int]:
     if given.HasField("type"):
         return [given.type]
-    return list(given.list.type[:_MOST_TENSORS])
+    return list(given.list.type[: limits.ARGUMENT_TENSORS])
 
 
 def _argument_types(node: Proto, definition: Proto, argument: Proto) -> list[int]:
@@ -226,7 +225,7 @@ def _expanded(node: Proto, definition: Proto, arguments: Iterable[Proto]) -> lis
         types = _argument_types(node, definition, argument)
         if argument.is_ref:
             types = [number % REF + REF for number in types]
-        if count is None or count > _MOST_TENSORS or (count and not types):
+        if count is None or count > limits.ARGUMENT_TENSORS or (count and not types):
             return None
         found += types * count if argument.number_attr else types
     return found

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping
 from tfsession.findings import InputError, Problem, not_one_of, quoted
 from tfsession.graphs import guessing, kinds, parsing, tensors
 from tfsession.graphs.model import Model, Signature, node_count
-from tfsession.limits import Limits
+from tfsession.limits import NODE_VALUES, Limits
 from tfsession.schema.types import Proto
 
 WHAT_TO_GIVE = "Give a SavedModel's folder or its saved_model.pb, a frozen GraphDef, or a .meta."
-# Empty nodes would pass the limit on values in their millions, and each takes time to judge.
-_VALUES_IN_A_NODE = 20
 _DEFAULT_SIGNATURE = "serving_default"
 _INIT_SIGNATURE = "__saved_model_init_op"
 INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -67,7 +65,7 @@ def meta_graphs(kind: kinds.Kind, message: Proto, name: str, limits: Limits) -> 
     if not any(each.graph_def.node for each in metas):
         detail = f"The {kind.name} holds no nodes."
         raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
-    most = limits.binary_values // _VALUES_IN_A_NODE
+    most = limits.binary_values // NODE_VALUES
     parts = (1 + len(m.graph_def.library.function) + node_count(m.graph_def) for m in metas)
     if sum(parts) > most:
         raise parsing.too_large(f"has more nodes than the limit of {most:,}", name)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tfsession import limits
 from tfsession.findings import InputError, quoted
 from tfsession.schema.scalars import ScalarError
 from tfsession.situation import parse_cpus
 
 AUTO = "auto"
 # Well past any machine, so a larger number is a slip.
-MOST_GPUS, MOST_MEGABYTES = 64, 2**20
+MOST_MEGABYTES = 2**20
 # Less cannot hold a GPU's working memory, so it is a number of gigabytes.
 LEAST_MEGABYTES = 64
 # About 31 years. TensorFlow overflows at about seven times as much.
@@ -49,7 +50,7 @@ def fraction(text: str) -> str:
 
 
 def gpu_count(text: str) -> str:
-    return AUTO if text.lower() == AUTO else whole(1, MOST_GPUS)(text)
+    return AUTO if text.lower() == AUTO else whole(1, limits.GPUS)(text)
 
 
 def cpu_limit(text: str) -> str:

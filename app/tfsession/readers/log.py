@@ -7,6 +7,7 @@ from tfsession import limits
 from tfsession.config import Config, notices
 from tfsession.readers import paste, text
 from tfsession.readers.source import Source
+from tfsession.readers.text_syntax import parse
 
 # `'_session_config': `, whose quotes a collector may have escaped.
 _KEY = r"(?:(?<=[{\s])|\A)\\?'_session_config\\?':[ ]?"
@@ -48,7 +49,7 @@ def read_log(source: Source) -> Config:
 
 
 def _config(source: Source, start: int, value: str) -> Config:
-    return text.to_config(source, text.parse(source, paste.blank(source.code[:start]) + value))
+    return text.to_config(source, parse(source, paste.blank(source.code[:start]) + value))
 
 
 def _value(source: Source, start: int, stop: int) -> str:

@@ -14,7 +14,7 @@ from tfsession.dialects.serving import PLATFORM_FILE, SLOT
 from tfsession.readers import text, yaml_data
 from tfsession.readers.binary import from_text
 from tfsession.readers.source import Source, field_names
-from tfsession.readers.text import Entry
+from tfsession.readers.text_syntax import Entry, parse
 from tfsession.situation import Situation
 
 _SESSION = "session_config"
@@ -80,7 +80,7 @@ def is_serving(source: Source) -> bool:
 def read_serving(source: Source) -> Config:
     """Read the one session config of a platform file, and keep the rest of the file with it."""
     _refuse_other_files(source)
-    entries = text.parse(source)
+    entries = parse(source)
     found = _all_in(source, entries)
     if found:
         config = notices.only_one((x.name, source.place(x.position), x.config) for x in found)
@@ -100,7 +100,7 @@ def platforms(source: Source) -> list[tuple[int, Config]]:
     """List the session config of each platform, with its line. Other files have none."""
     if not is_serving(source) or _other_file(source):
         return []
-    entries = text.parse(source)
+    entries = parse(source)
     return [
         (source.place(each.position)[0], _in_serving(each.config, entries))
         for each in _all_in(source, entries)

@@ -14,8 +14,6 @@ from tfsession.readers.text_syntax import Entry, parse
 from tfsession.schema.scalars import Word
 from tfsession.schema.types import Field, MessageType
 
-__all__ = ["Entry", "is_text", "parse", "read_text", "saving_findings", "to_config"]
-
 # Such as `name:`, `name {` or `name [{`, but not `name::`.
 _START = rf"{LEAD}\w++\s*+(?::(?!:)|(?:\[\s*+)?[{{<])"
 _REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from tfsession import budget
+from tfsession import budget, limits
 from tfsession.findings import Finding, Rule, nearest, quoted
 from tfsession.graphs import Model
 from tfsession.rules import names
@@ -16,8 +16,6 @@ _MAY_SKIP_INPUTS = (
     *("Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike", "Merge", "Switch", "IdentityN"),
     *("If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile"),
 )
-# Comparing a name with every node of a large graph takes seconds.
-_MOST_COMPARED = 2000
 _STEPS_FOR_A_NODE = 8
 # The node that TensorFlow adds at the end of every graph.
 _SINK = "_SINK"
@@ -100,12 +98,12 @@ def mend_name(name: str, side: str, model: Model) -> str:
         budget.spend(1 + len(tensors))
         if name in tensors:
             return f"That is a signature's key. Write its tensor, {quoted(tensors[name].tensor)}."
-    budget.spend(min(len(model.nodes), _MOST_COMPARED))
+    budget.spend(min(len(model.nodes), limits.COMPARED_NODES))
     choices = {key: each.tensor for key, each in own.items()}
     choices |= {each.node: each.tensor for each in own.values()}
-    if meant := nearest(name, islice(choices, _MOST_COMPARED)):
+    if meant := nearest(name, islice(choices, limits.COMPARED_NODES)):
         return f"Did you mean {quoted(choices[meant])}?"
-    if meant := nearest(name, islice(model.nodes, _MOST_COMPARED), cutoff=0.8):
+    if meant := nearest(name, islice(model.nodes, limits.COMPARED_NODES), cutoff=0.8):
         return f"Did you mean {quoted(meant)}?"
     if own:
         return f"The model's {side} are {', '.join(quoted(each.tensor) for each in own.values())}."

@@ -7,9 +7,7 @@ from tfsession import paths
 from tfsession.findings import Problem, nearest
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
-from tfsession.schema.types import Field, MessageType, field_at, releases_with, type_in
-
-__all__ = ["field_at", "no_such_field", "releases_with"]
+from tfsession.schema.types import Field, MessageType, releases_with, type_in
 
 
 def no_such_field(root: MessageType, trail: Sequence[Field], parent: str, name: str) -> Problem:

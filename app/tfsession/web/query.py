@@ -12,6 +12,7 @@ from tfsession import situation as situations
 from tfsession.config import diagnosis, edits
 from tfsession.findings import InputError, Problem, quoted
 from tfsession.graphs import Model
+from tfsession.layers import File, Layer
 from tfsession.messages import find_message
 from tfsession.schema import scalars
 from tfsession.schema.types import message_type
@@ -109,12 +110,12 @@ def recipe(
     query: Query,
     message: str,
     inputs: list[bytes],
-    files: list[composer.File],
+    files: list[File],
     situation: Situation = UNSTATED,
 ) -> composer.Recipe:
     """Make the Recipe of a request. Its layers are `base`, then the inputs."""
     tf, within = query.options.get("tf") or None, service_limits(message)
-    layers: list[composer.Layer] = [*inputs]
+    layers: list[Layer] = [*inputs]
     names = [f"input {number}" for number in range(1, len(inputs) + 1)]
     problems = [*query.problems]
     if base := query.options.get("base"):

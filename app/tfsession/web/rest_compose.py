@@ -11,8 +11,9 @@ from functools import partial
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from tfsession import budget, composer, limits, writers
+from tfsession import budget, limits, writers
 from tfsession.findings import InputError, Problem, quoted, too_large, too_many_values
+from tfsession.layers import File
 from tfsession.messages import find_message
 from tfsession.schema.types import field_at, message_type
 from tfsession.web import answers, bodies, guards, query
@@ -34,7 +35,7 @@ class _Given:
 
     pairs: bodies.Pairs
     inputs: list[bytes] = field(default_factory=list)
-    files: list[composer.File] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
     model: bytes | None = None
 
 
@@ -98,7 +99,7 @@ def _add_parts(given: _Given, parts: list[bodies.Part], message: str) -> None:
                 given.inputs.append(part.data)
         elif _is_message_field(message, part.name):
             if not part.is_blank:
-                given.files.append(composer.File(part.name, part.data))
+                given.files.append(File(part.name, part.data))
         elif part.name != "model":
             pairs.append((part.name, part.text))
     given.pairs += pairs

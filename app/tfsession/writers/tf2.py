@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tfsession import paths
 from tfsession.config import Config, stated, type_of, walk
 from tfsession.dialects import tf_config as api
+from tfsession.limits import GPUS
 from tfsession.schema import scalars
 from tfsession.writers.header import header
 from tfsession.writers.job import Job, Output
@@ -29,7 +30,7 @@ _REASONS = {
         " which they would cancel."
     ),
     api.VISIBLE_GPUS: (
-        f"this format takes GPUs below {api.MOST_GPUS} in rising order, such as 0,2,"
+        f"this format takes GPUs below {GPUS} in rising order, such as 0,2,"
         f" and none when {api.NO_GPUS} is 0."
     ),
     api.MEMORY_GROWTH: "tf.config ignores memory growth beside virtual devices.",
@@ -175,7 +176,7 @@ def _rising_indexes(text: str) -> list[int]:
     if not _INDEXES.fullmatch(text):
         return []
     indexes = [int(each) for each in text.split(",")]
-    if indexes != sorted(set(indexes)) or indexes[-1] >= api.MOST_GPUS:
+    if indexes != sorted(set(indexes)) or indexes[-1] >= GPUS:
         return []
     return indexes
 
@@ -184,7 +185,7 @@ def _virtual_gpus(config: Config, visible: list[int]) -> dict[int, list[str]]:
     """Give each GPU its logical devices, or none any if tf.config cannot say them all."""
     experimental = config.to_dict().get("gpu_options", {}).get("experimental", {})
     items = experimental.get("virtual_devices", [])
-    if len(items) > api.MOST_GPUS or (visible and len(items) != len(visible)):
+    if len(items) > GPUS or (visible and len(items) != len(visible)):
         return {}
     devices = [_logical_devices(item) for item in items]
     if not all(devices):

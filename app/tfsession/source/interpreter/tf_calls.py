@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from tfsession import limits
 from tfsession.config.notices import UNUSED_CONFIG
 from tfsession.dialects import tf_config as api
 from tfsession.findings import nearest, quoted
@@ -210,12 +211,12 @@ def _set_virtual(m: Machine, call: Call, context: v.Context) -> None:
 
 def pick(devices: Devices, index: Value) -> Devices | None:
     """Follow `gpus[1]`, `gpus[:2]`, or `gpus[i]` in a loop over all of them."""
-    known = devices.indexes or range(api.MOST_GPUS)
+    known = devices.indexes or range(limits.GPUS)
     if isinstance(index, Devices):
         return devices
     if isinstance(index, int) and 0 <= index < len(known):
         return Devices(devices.kind, (known[index],))
-    if isinstance(index, slice) and (index.start or 0) >= 0 and index.stop in range(api.MOST_GPUS):
+    if isinstance(index, slice) and (index.start or 0) >= 0 and index.stop in range(limits.GPUS):
         return Devices(devices.kind, tuple(known[index]))
     return None
 

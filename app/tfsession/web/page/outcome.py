@@ -7,6 +7,7 @@ from tfsession import budget, composer, limits, surveys, writers
 from tfsession.config import Config, with_reading
 from tfsession.config.origin import Gap
 from tfsession.findings import Finding, InputError, Problem, RefusedError, TooLargeError
+from tfsession.layers import File
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.web import answers, query
@@ -77,7 +78,7 @@ def _build(draft: Draft, settled: Settled) -> Config:
     graph_field = MESSAGES[draft.message].graph_field
     graph = []
     if graph_field and sheet.graph and sheet.graph.id in draft.shelf.data:
-        graph.append(composer.File(graph_field, draft.shelf.data[sheet.graph.id]))
+        graph.append(File(graph_field, draft.shelf.data[sheet.graph.id]))
     recipe = query.recipe(asked, draft.message, [], graph)
     if asked.presets:
         # A link's presets that fit no goal. They are judged together with the goals.

@@ -91,8 +91,8 @@ def pairs(draft: Draft) -> Pairs:
 
 def in_state(draft: Draft) -> list[File]:
     """List the files that each edit needs, and that are small enough to go with each."""
-    needed = [(each.graph, limits.SMALL_GRAPH_BYTES) for each in draft.sheets.values()]
-    needed.append((draft.model, limits.ENVELOPE_BYTES))
+    needed = [(each.graph, limits.PAGE_GRAPH_BYTES) for each in draft.sheets.values()]
+    needed.append((draft.model, limits.PAGE_OUTLINE_BYTES))
     sizes = {known_as: len(data) for known_as, data in draft.shelf.data.items()}
     return [file for file, most in needed if file and file.id in sizes and sizes[file.id] <= most]
 

@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/run.py [SECTION...]
 
-Needs Linux, wrk and protoc. Exits with 1 if a target is missed.
+Needs Linux, git, gcc, wrk and protoc. Exits with 1 if a target is missed.
 """
 
 import http.client
@@ -21,6 +21,7 @@ from graphs import large_graph
 from measure import MB, Row
 from models import models
 from scanning import scanning
+from start_up import start_up
 from tuning import tuning_picks
 
 import tfsession
@@ -328,6 +329,7 @@ SECTIONS = {
         in_process,
         over_http,
         whole_process,
+        start_up,
         scaling,
         hostile_text,
         memory,

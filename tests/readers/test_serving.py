@@ -71,7 +71,7 @@ STARTS = {
     ),
     "compose-deploy": (
         "services:\n  tf:\n    image: registry.example/ranker\n    environment: [N=6]\n"
-        f"    command: ['{INTRA_FLAG}=${{N}}', {INTER_FLAG}=3]\n"
+        f"    command: [sh, -c, 'serve {INTRA_FLAG}=$${{N}} {INTER_FLAG}=3']\n"
         "    deploy: {resources: {limits: {cpus: '4.0'}}}\n",
         True,
     ),
@@ -83,6 +83,41 @@ STARTS = {
         True,
     ),
     "json": (json.dumps(POD, indent=1), True),
+    "compact-json": (json.dumps(POD, separators=(",", ":")), True),
+    "kubectl-get": (
+        "spec:\n  initContainers: [{image: me/tensorflow-serving-models}]\n  containers:\n"
+        f"  - image: tensorflow/serving\n    args: ['{INTRA_FLAG}=$(N)', {INTER_FLAG}=3]\n"
+        "    env: [{name: N, value: '6'}]\n"
+        "status: {containerStatuses: [{image: tensorflow/serving}]}\n",
+        False,
+    ),
+    "compose-with-client": (
+        "x-tf: &tf\n  image: tensorflow/serving\nservices:\n"
+        f"  tensorflow-serving:\n    <<: *tf\n    command: {INTRA_FLAG}=6 {INTER_FLAG}=3\n"
+        "  web:\n    image: app\n    cpus: 1\n    command: app --host tensorflow-serving:8501\n",
+        False,
+    ),
+    "script-in-a-pod": (
+        "image: tensorflow/serving\ncommand: [bash, -c]\nargs:\n- |\n  N=6\n"
+        f"  exec tensorflow_model_server {INTRA_FLAG}=$N {INTER_FLAG}=3\n",
+        False,
+    ),
+    "docker-in-a-script": (
+        f"N=6\nCPUS=4\necho starting with {INTRA_FLAG}=$N\n"
+        f"docker run --cpus=$CPUS tensorflow/serving {INTRA_FLAG}=$N {INTER_FLAG}=3\n",
+        True,
+    ),
+    "helm-values": (
+        f"image: tensorflow/serving\nextraArgs: [{INTRA_FLAG}=6, {INTER_FLAG}=3]\n"
+        "resources: {limits: {cpu: 4}}\n",
+        True,
+    ),
+    "helm-chart": (
+        '- name: {{ include "name" . }}-tf\n  image: tensorflow/serving:{{ .Values.tag }}\n'
+        f"  args: [{INTRA_FLAG}=6, {INTER_FLAG}=3]\n  {{{{- if .Values.small }}}}\n"
+        "  resources: {limits: {cpu: 4}}\n  {{- end }}\n",
+        True,
+    ),
     "template": (
         "image: {{ .Values.image }}\n{{- if .Values.tuned }}\nargs:\n"
         f"  - {INTRA_FLAG}=6\n  - {INTER_FLAG}=3\n{{{{- end }}}}\n",
@@ -152,6 +187,73 @@ def test_a_value_from_outside_is_open_until_it_is_set():
     with pytest.raises(InputError, match=f"{INTRA}: .*run time(?s:.*){INTER}=3"):
         tfsession.read(text)
     assert tfsession.compose(text, values=[f"{INTRA}=5"]).to_dict() == {INTRA: 5, INTER: 3}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"tensorflow_model_server {INTRA_FLAG}=`nproc`",
+        f"docker run tensorflow/serving {INTRA_FLAG}=%N%",
+        f"run(['tensorflow_model_server', f'{INTRA_FLAG}={{n}}'])",
+        f"if big; then\n  N=8\nelse\n  N=2\nfi\ntensorflow_model_server {INTRA_FLAG}=$N",
+        f"image: tensorflow/serving\nargs:\n- {INTRA_FLAG}={{{{ .Values.threads }}}}",
+        # None of these is filled in from the container's own variable.
+        f"docker run -e N=2 tensorflow/serving {INTRA_FLAG}=$N",
+        f"image: tensorflow/serving\nenvironment: [N=2]\ncommand: {INTRA_FLAG}=${{N}}",
+        f"image: tensorflow/serving\nenv: [{{name: N, value: '2'}}]\nargs: [{INTRA_FLAG}=$N]",
+        f'FROM tensorflow/serving\nENV N=2\nCMD ["{INTRA_FLAG}=$N"]',
+    ],
+)
+def test_a_value_that_the_text_does_not_decide_is_open(text):
+    with pytest.raises(InputError, match=f"{INTRA}: .*run time"):
+        tfsession.read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("docker run --cpus 2 --cpuset-cpus 0,1 tensorflow/serving", set()),
+        (
+            "export TF_NUM_INTRAOP_THREADS=2\ndocker run --cpus 2 -e TF_NUM_INTRAOP_THREADS "
+            "-e TF_NUM_INTEROP_THREADS tensorflow/serving",
+            set(),
+        ),
+        (f'tensorflow_model_server --platform_config_file="" {INTRA_FLAG}=2', set()),
+        (
+            "docker run --cpus 2 --name tensorflow-serving tensorflow/serving\n"
+            "docker logs tensorflow-serving",
+            {"exceeds-cpu-limit"},
+        ),
+        (
+            "services:\n  tf:\n    build: .\n    cpus: 2\n    command: --rest_api_port=8501\n",
+            {"exceeds-cpu-limit"},
+        ),
+        (
+            'docker run -e "TF_XLA_FLAGS=--tf_xla_auto_jit=2 --x" tensorflow/serving',
+            {"bad-variable"},
+        ),
+        (f'FROM tensorflow/serving\nCMD ["--port=1 {INTRA_FLAG}=2"]', {"bad-serving-flag"}),
+    ],
+)
+def test_a_server_is_judged_by_what_reaches_its_container(text, rules):
+    assert {each.rule for each in tfsession.check(tfsession.read(text))} == rules
+
+
+def test_quotes_inside_an_item_of_a_list_reach_serving():
+    with pytest.raises(InputError, match="refuses to start"):
+        tfsession.read(f'image: tensorflow/serving\nargs:\n- {INTRA_FLAG}="2"\n')
+
+
+def test_the_flag_for_a_session_file_is_unknown_to_old_releases():
+    text = "tensorflow_model_server --tensorflow_session_config_file=s.pbtxt"
+    assert [each.rule for each in tfsession.read(text, tf="2.7").findings] == ["bad-serving-flag"]
+
+
+def test_of_servers_with_the_same_flags_the_tightest_limit_is_checked():
+    flags = f"{INTRA_FLAG}=4 {INTER_FLAG}=1"
+    text = "".join(f"docker run --cpus {cpus} tensorflow/serving {flags}\n" for cpus in (4, 1))
+    found = tfsession.check(tfsession.read(text))
+    assert [each.rule for each in found] == ["exceeds-cpu-limit", "part-of-input"]
 
 
 def test_two_servers_that_differ_are_both_shown():

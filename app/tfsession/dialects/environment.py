@@ -37,6 +37,8 @@ CALLER_THREAD_SINCE = (2, 13)
 GPU_LIST = re.compile("[0-9]{1,3}(?:,[0-9]{1,3})*")
 # As TensorFlow reads a count: " 3 " and "+3" are 3, and "3.0" is no number.
 _COUNT = re.compile(r"\s*+[+-]?[0-9]{1,10}\s*+")
+# Such as $N, `nproc`, {{ .n }}, {n}, %N% or %d.
+_PLACEHOLDER = re.compile(r"[$`{]|%[A-Za-z(]")
 _MOST_COUNTED_GPUS = 16
 
 
@@ -76,7 +78,7 @@ def count_in(value: str | None) -> int | None:
 
 def is_decided_later(value: str) -> bool:
     """Whether a shell or a template still has to fill the value in."""
-    return "$" in value or "{{" in value
+    return bool(_PLACEHOLDER.search(value))
 
 
 def assignments(config: Any, release: tuple[int, int]) -> list[Assignment]:

@@ -6,19 +6,25 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfsession import budget, limits
+from tfsession.dialects.environment import is_decided_later
 from tfsession.findings import too_many_values
 from tfsession.readers import paste
 from tfsession.readers.source import Source
 
 # Serving's program, its image or its entry point, such as tensorflow/serving:2.14.1.
 MENTION = re.compile(r"tensorflow_model_server|tensorflow[/-]serving\b|tf_serving_entrypoint")
+# In a container's command: the program, or a flag that only it has. A client names just its host.
+RUNS_SERVER = re.compile(
+    r"tensorflow_model_server|tf_serving_entrypoint|--(?:tensorflow_|rest_api_port|model_base_path)"
+)
 # A flag that concerns the session, or is meant to, such as --tensorflow_intra_op_parallelism=4.
 SESSION_FLAG = re.compile(
     r"""(?x)(?<![\w-])
     (?P<name> --?(?: tensorflow[_-](?:int|sess|para)[\w-]++ | int(?:ra|er)[_-]op[\w-]++
                    | per[_-]process[\w-]++ | platform_config_file | allow_growth ) )
     (?: =\\?["']? (?P<value>
-        (?:\$\{[^}\n]*+\}|\$\([^)\n]*+\)|\{\{[^\n}]*+\}\}|[^\s"'\\,;&|\]`)])*+ ) )?
+        (?:\$\{[^}\n]*+\}|\$\([^)\n]*+\)|\{\{[^\n}]*+\}\}|(?<=[="])`[^`\n]++`
+          |[^\s"'\\,;&|\]`)])*+ ) )?
     """
 )
 # A whole line, or the end of one: `# as before`.
@@ -27,18 +33,32 @@ _COMMENT = r"(?m)(?:^|(?<=\s))#.*+"
 _STATEMENT = re.compile(r"(?:.*[\\`^][ \t]*+\n(?:[ \t]*+\n)*+)*+.*+\n?")
 # NAME=VALUE, as after `export`, `ENV` or `-e`. Upper case tells it from a flag.
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w$-])(?P<name>[A-Z][A-Z0-9_]*+)=(?P<value>"[^"\n]*+"|'[^'\n]*+'|[^\s"';]*+)"""
+    r"""(?x) (?:(?<=[\s=])(?P<quote>["']))? (?<![\w$-]) (?P<name>[A-Z][A-Z0-9_]*+) =
+    (?P<value> (?(quote) [^"'\n]*+(?=(?P=quote)) | (?:"[^"\n]*+"|'[^'\n]*+'|[^\s"';]*+) ) )"""
 )
 # A Dockerfile's older way: ENV NAME value.
 _OLD_ENV = re.compile(r"ENV[ \t]++(?P<name>\w++)[ \t]++(?P<value>.*+)")
 _SETS_FOR_LATER = re.compile(r"\s*+(?:export |ENV |Environment=|[A-Z][A-Z0-9_]*+=)")
-_DOCKER_CPUS = re.compile(r"""--cpus[= ]["']?([\d.]++)""")
-_DOCUMENT_KEY = re.compile(r"""(?m)(?:^|[\s{,])"?(?:image|args|command|entrypoint)"?:\s""")
-_SHELLS = re.compile(r"(?:^|\s)-[a-z]*+(?<=c)\s")
+# `-e NAME` hands a variable of the shell to the container.
+_PASSED_ON = re.compile(r"\s(?:-e|--env)[= ](\w++)(?!=)")
+_DOCKER_CPUS = re.compile(r"""--cpus[= ]["']?([\w.${}]++)""")
+# An `echo` that writes no file.
+_PRINTS = re.compile(r"\s*+echo [^>|;&]*+\Z")
+# A Dockerfile's command as a list, which no shell reads.
+_EXEC_FORM = re.compile(r"\s*+(?:CMD|ENTRYPOINT)\s*+\[")
+_DOCUMENT_KEY = re.compile(r"""(?m)(?:^|[\s{,])"?(?:image|args|command|entrypoint)(?::\s|":)""")
+# Helm's `{{ .Values.tag }}`, and a line of nothing else, such as `{{- end }}`.
+_TEMPLATE = re.compile(r"\{\{[^{}\n]*+\}\}")
+_TEMPLATE_LINE = rf"(?m)^[ \t]*+(?:{_TEMPLATE.pattern}[ \t]*+)++$"
+# What these keys hold serves nothing: a pod's status, its set-up, and Compose's fragments.
+_IDLE_KEY = re.compile(r"status|initContainers|x-.*")
+_SHELLS = re.compile(r"""(?:^|[\s"])-[a-z]*+(?<=c)[\s"]""")
 # Where a container's entry keeps its CPU limit, in Kubernetes and in Compose.
 _LIMITS = (("resources", "limits", "cpu"), ("deploy", "resources", "limits", "cpus"), ("cpus",))
 # Stands for a value that the cluster fills in.
 _LATER = "$(valueFrom)"
+# How a shell, Kubernetes, and a shell under Compose refer to a variable of the container.
+_IN_SHELL, _IN_POD, _IN_COMPOSE = ("$N", "${N}"), ("$(N)",), ("$$N", "$${N}")
 
 
 class Flag(NamedTuple):
@@ -48,6 +68,8 @@ class Flag(NamedTuple):
     value: str | None
     position: int
     is_buried: bool = False
+    # The ways in which its value can refer to a variable N.
+    references: tuple[str, ...] = _IN_SHELL
 
 
 @dataclass
@@ -58,6 +80,16 @@ class Server:
     flags: list[Flag] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     cpus: str | None = None
+    # The variables of the shell that starts its container.
+    outside: dict[str, str] | None = None
+
+    def expanded(self, value: str, references: tuple[str, ...] = _IN_SHELL) -> str:
+        """Replace a reference to a variable by its value, if the text decides that."""
+        name = value.strip("$(){}")
+        if value not in (each.replace("N", name) for each in references):
+            return value
+        filled = (self.env if self.outside is None else self.outside).get(name, value)
+        return value if is_decided_later(filled) else filled
 
 
 def without_comments(source: Source) -> str:
@@ -74,7 +106,8 @@ def find(source: Source) -> list[Server]:
         if containers:
             return containers
     servers = _in_commands(text)
-    return [each for each in servers if each.flags] or servers[-1:]
+    with_settings = [each for each in servers if each.cpus or each.env]
+    return [each for each in servers if each.flags] or (with_settings or servers)[-1:]
 
 
 def _flags(text: str, start: int, end: int) -> list[Flag]:
@@ -88,20 +121,43 @@ def _in_commands(text: str) -> list[Server]:
     for statement in _STATEMENT.finditer(text):
         budget.spend(1)
         line, flags = statement[0], _flags(text, *statement.span())
+        if _PRINTS.match(line):
+            continue
+        if _EXEC_FORM.match(line) and not _SHELLS.search(line):
+            flags = [_in_exec_form(text, each) for each in flags]
         if MENTION.search(line) or (flags and not servers):
             indent = len(line) - len(line.lstrip())
-            cpus = _DOCKER_CPUS.search(line)
-            # A container sees only the variables that its command passes on.
-            inherited = {} if re.search(r"\b(?:docker|podman) ", line) else exported
-            env = inherited | _assignments(line)
-            servers.append(Server(statement.start() + indent, flags, env, cpus and cpus[1]))
+            servers.append(_started(line, Server(statement.start() + indent, flags), exported))
         elif flags:
             servers[-1].flags += flags
         elif _SETS_FOR_LATER.match(line) and len(exported) < limits.ENV_VARIABLES:
-            exported |= _assignments(line)
+            for name, value in _assignments(line).items():
+                is_in_a_branch = line[0].isspace() and exported.get(name, value) != value
+                exported[name] = _LATER if is_in_a_branch else value
             if line.startswith("ENV ") and servers:
                 servers[-1].env |= _assignments(line)
     return servers
+
+
+def _in_exec_form(text: str, flag: Flag) -> Flag:
+    end = flag.position + len(f"{flag.name}={flag.value}")
+    is_buried = " " in (text[flag.position - 1], text[end : end + 1])
+    return flag._replace(is_buried=is_buried, references=())
+
+
+def _started(line: str, server: Server, exported: dict[str, str]) -> Server:
+    """Give a server the variables and the limit of its command."""
+    if re.search(r"\b(?:docker|podman) ", line):
+        # A container sees only the variables that its command passes on.
+        server.outside = dict(exported)
+        server.env = {name: exported.get(name, _LATER) for name in _PASSED_ON.findall(line)}
+    else:
+        server.env = dict(exported)
+    server.env |= _assignments(line)
+    cpus = _DOCKER_CPUS.search(line)
+    if cpus and "--cpuset-cpus" not in line:
+        server.cpus = server.expanded(cpus[1])
+    return server
 
 
 def _assignments(line: str) -> dict[str, str]:
@@ -111,13 +167,15 @@ def _assignments(line: str) -> dict[str, str]:
 
 
 def _in_documents(source: Source) -> Iterator[Server]:
-    """Read the text as YAML or JSON. A template that is neither gives nothing."""
+    """Read the text as YAML or JSON, with a template's parts masked. Any other gives nothing."""
     import yaml
 
     # The parser in C would overflow the stack on deep nesting.
     budget.spend(len(source.code) // 3)
+    masked = paste.blanked(_TEMPLATE_LINE, source.code)
+    masked = _TEMPLATE.sub(lambda match: "$" * len(match[0]), masked)
     try:
-        pending = list(yaml.compose_all(source.code, yaml.SafeLoader))
+        pending = list(yaml.compose_all(masked, yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError):
         return
     seen = set()
@@ -126,30 +184,52 @@ def _in_documents(source: Source) -> Iterator[Server]:
         if id(node) in seen:
             continue
         seen.add(id(node))
-        server = _container(source.once(without_comments), _members(node))
+        members = _members(node)
+        server = _container(source.once(without_comments), members)
         if server:
             yield server
         else:
-            pending += [*_members(node).values(), *_items(node)]
+            pending += [each for key, each in members.items() if not _IDLE_KEY.fullmatch(key)]
+            pending += _items(node)
 
 
 def _container(text: str, members: dict[str, Any]) -> Server | None:
-    parts = [members[key] for key in ("image", "entrypoint", "command", "args") if key in members]
+    keys = ("entrypoint", "entryPoint", "command", "args", "extraArgs")
+    parts = [members[key] for key in keys if key in members]
     words = [word for part in parts for word in _items(part) or [part] if word.id == "scalar"]
     budget.spend(len(words))
+    words = list(dict.fromkeys(words))
     command = " ".join(word.value for word in words)
-    if not MENTION.search(command) and "--tensorflow_" not in command:
+    budget.spend(len(command) // 20)
+    if MENTION.search(_scalar_at(members, ("image",)) or ""):
+        places = [members["image"], *parts]
+    elif RUNS_SERVER.search(command):
+        places = parts
+    else:
         return None
-    server = Server(min(part.start_mark.index for part in parts), env=_container_env(members))
+    server = Server(min(each.start_mark.index for each in places), env=_container_env(members))
     has_shell = _SHELLS.search(command)
-    for word in dict.fromkeys(words):
+    references: tuple[str, ...] = _IN_POD
+    if has_shell:
+        server.env |= _assignments(command)
+        # Compose fills in a single $ from its own environment, not from the container's.
+        references = _IN_COMPOSE if "environment" in members else (*_IN_POD, *_IN_SHELL)
+    for word in words:
         flags = _flags(text, word.start_mark.index, word.end_mark.index)
-        if not has_shell and word not in parts and len(word.value.split()) > 1:
-            flags = [each._replace(is_buried=True) for each in flags]
-        server.flags += flags
+        if not has_shell and word not in parts:
+            flags = [_in_list(each, word.value) for each in flags]
+        server.flags += [each._replace(references=references) for each in flags]
     if "cpuset" not in members:
         server.cpus = next(filter(None, (_scalar_at(members, keys) for keys in _LIMITS)), None)
     return server
+
+
+def _in_list(flag: Flag, item: str) -> Flag:
+    """Read a flag as an item of a list, where no shell splits words or removes quotes."""
+    if len(item.split()) > 1:
+        return flag._replace(is_buried=True)
+    value = item.partition("=")[2]
+    return flag._replace(value=value) if value.startswith(("'", '"')) else flag
 
 
 def _container_env(members: dict[str, Any]) -> dict[str, str]:

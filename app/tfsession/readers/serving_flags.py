@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tfsession import limits
-from tfsession.config import Config, edits, empty, noted, notices, with_reading
+from tfsession.config import Config, edits, empty, noted, notices, reading, with_reading
 from tfsession.config.origin import Gap
 from tfsession.dialects import environment
 from tfsession.dialects.serving import (
@@ -17,11 +17,13 @@ from tfsession.dialects.serving import (
     INTRA,
     PLATFORM_FILE,
     SESSION_FILE,
+    SESSION_FILE_SINCE,
 )
 from tfsession.findings import Finding, InputError, Rule, nearest, quoted
 from tfsession.readers import serving_commands
-from tfsession.readers.serving_commands import MENTION, SESSION_FLAG, Flag, Server
+from tfsession.readers.serving_commands import MENTION, RUNS_SERVER, SESSION_FLAG, Flag, Server
 from tfsession.readers.source import Source
+from tfsession.schema.releases import version
 from tfsession.situation import Situation, parse_cpus
 
 BAD_FLAG = Rule(
@@ -35,6 +37,8 @@ BAD_FLAG = Rule(
 _KNOWN = (*FLAGS.values(), BOTH_POOLS, SESSION_FILE, PLATFORM_FILE)
 # Code that makes a config is read as code, whatever commands it also holds.
 _MAKES_CONFIG = re.compile(r"ConfigProto|SessionConfig|TF_SetConfig|sess_config|tf\.config\.")
+# A container of any image, in a Compose file or a manifest.
+_CONTAINER_KEY = re.compile(r"(?m)^[ \t-]*+(?:args|command):\s")
 # Such as $THREADS, ${THREADS} or $(THREADS).
 _REFERENCE = re.compile(r"\$[{(]?(\w++)[})]?")
 
@@ -48,6 +52,8 @@ def is_flags(source: Source) -> bool:
     flag = SESSION_FLAG.search(text)
     if flag and ("--tensorflow_" in text or not text[: flag.start()].strip()):
         return True
+    if RUNS_SERVER.search(text) and _CONTAINER_KEY.search(text):
+        return True
     # A config may have a title that names Serving, or a string that does.
     return bool(MENTION.search(text)) and (bool(flag) or _starts_a_server(text))
 
@@ -59,7 +65,15 @@ def read_flags(source: Source) -> Config:
         raise source.error(
             0, "The text starts no TF Serving.", f"Give flags like {FLAGS[INTRA]}=4."
         )
-    return notices.only_one(("the server", (line, 1), config) for line, config in found)
+    config = notices.only_one(("the server", (line, 1), each) for line, each in found)
+    if all(reading(each).situation == reading(config).situation for _, each in found):
+        return config
+    line, config = min(found, key=lambda each: reading(each[1]).situation.cpus or limits.CORES)
+    detail = (
+        f"{len(found)} servers have the same settings, but not the same CPU limit and variables. "
+        f"Those of the one on line {line} were read."
+    )
+    return noted(config, notices.PART_OF_INPUT.at("", detail, "`tfsession scan` checks each."))
 
 
 def servers(source: Source) -> list[tuple[int, Config]]:
@@ -78,9 +92,12 @@ def _config_of(source: Source, server: Server) -> Config:
     flags: dict[str, Flag] = {}
     findings: list[Finding] = []
     for flag in server.flags:
-        fault = _fault(flag)
+        fault = _fault(flag, source.type.release)
         if fault is None:
-            flags[flag.name] = flag._replace(value=_expanded(flag.value or "", server.env))
+            value = server.expanded(flag.value or "", flag.references)
+            # An empty name is the default of both files.
+            if value or flag.name not in (SESSION_FILE, PLATFORM_FILE):
+                flags[flag.name] = flag._replace(value=value)
         elif len(findings) < limits.PROBLEMS:
             findings.append(_on_line(source, flag, fault))
     by_path = _by_path(flags)
@@ -99,12 +116,16 @@ def _config_of(source: Source, server: Server) -> Config:
     return noted(with_reading(config, situation=situation), *findings, *_files(flags))
 
 
-def _fault(flag: Flag) -> Finding | None:
+def _fault(flag: Flag, release: str) -> Finding | None:
     """Say why Serving does not read a flag, if it does not."""
     if flag.name not in _KNOWN:
         meant = nearest(flag.name, _KNOWN, cutoff=0.7)
         fix = f"Did you mean {meant}?" if meant else "`tfsession hosts` says what reaches Serving."
         detail = f"TF Serving has no flag {quoted(flag.name)}, and starts without it."
+        return BAD_FLAG.at("", detail, fix, "warning")
+    if flag.name == SESSION_FILE and version(release) < SESSION_FILE_SINCE:
+        detail = f"Before 2.8, TF Serving has no flag {SESSION_FILE}, and starts without it."
+        fix = f"Write the format serving-platform, for {PLATFORM_FILE}."
         return BAD_FLAG.at("", detail, fix, "warning")
     if flag.value is None:
         detail = f"TF Serving reads {flag.name} only with an = before its value, and ignores this."
@@ -113,11 +134,6 @@ def _fault(flag: Flag) -> Finding | None:
         detail = f"{flag.name} shares one argument with other words, and no shell splits them."
         return BAD_FLAG.at("", detail, "Make each flag an item of its own.", "warning")
     return None
-
-
-def _expanded(value: str, env: dict[str, str]) -> str:
-    reference = _REFERENCE.fullmatch(value)
-    return env.get(reference[1], value) if reference else value
 
 
 def _is_positive(flag: Flag | None) -> bool:

@@ -256,6 +256,23 @@ def test_of_servers_with_the_same_flags_the_tightest_limit_is_checked():
     assert [each.rule for each in found] == ["exceeds-cpu-limit", "part-of-input"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image: tensorflow/serving\nsession_config:\n  allow_soft_placement: true\n",
+        '{"image": "tensorflow/serving", "session_config": {"allowSoftPlacement": true}}',
+        "$ docker run tensorflow/serving cat /s.pbtxt\nallow_soft_placement: true",
+        "cat > s <<EOF\nallow_soft_placement: true\nEOF\ntensorflow_model_server --port=1\n",
+        'char c[] = {0x38, 0x01};\nsystem("docker run tensorflow/serving");',
+        "CUDA_VISIBLE_DEVICES=0 ffmpeg -i a -vf dnn_processing=options=sess_config=0x3801 b",
+        "TF_NUM_INTRAOP_THREADS=2\nCONFIG=tf.ConfigProto(allow_soft_placement=True)",
+        "TF_NUM_INTRAOP_THREADS=2\nCONFIG=[56, 1]",
+    ],
+)
+def test_a_config_is_read_before_the_commands_and_variables_around_it(text):
+    assert bytes(tfsession.read(text)) == b"\x38\x01"
+
+
 def test_two_servers_that_differ_are_both_shown():
     text = "".join(f"tensorflow_model_server {INTRA_FLAG}={count} &\n" for count in (1, 2))
     with pytest.raises(InputError, match=f"(?s)several.*line 1.*{INTRA}=1.*line 2.*{INTRA}=2"):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tfsession.findings import InputError
-from tfsession.readers import binary
+from tfsession.hosts import AS_FLAGS, AS_VARIABLES
+from tfsession.readers import binary, serving_commands
 from tfsession.readers.forms import FORMS, Form
-from tfsession.readers.source import HEAD, LEAD, Source
+from tfsession.readers.source import HEAD, LEAD, Source, field_names
 
 _BINARY = FORMS["binary"]
 # How a large graph starts in each form: `{"`, `120a`, `Egoq`, `---` or `graph_def {`.
@@ -17,6 +18,8 @@ _STARTS = {
     "yaml": rf"{LEAD}(?:---|\w++:\n ++(?:- |\w++:\s))",
     "text": rf"""{LEAD}(?:\w++: (?:"[^\n]*+|\w++)\n)*+\w++ \{{\n""",
 }
+# What a config can look like without a field's name: `sess_config`, `0x38` or `[56, 1]`.
+_UNNAMED_CONFIG = re.compile(r"sess_config|ConfigProto|tf\.config\.|[0\\]x[0-9a-fA-F]|= ?\[\d++,")
 
 
 def detect(source: Source) -> Form:
@@ -28,7 +31,9 @@ def detect(source: Source) -> Form:
             return _BINARY
         raise _no_form(source)
     # Some text parses as binary by chance: a quote and a digit start a string field.
-    if chosen is _BINARY and binary.may_be_text(source):
+    is_doubtful = chosen is _BINARY and binary.may_be_text(source)
+    # Variables, or a command that starts Serving, may only stand around a config.
+    if is_doubtful or (chosen.name in (AS_FLAGS, AS_VARIABLES) and _may_hold_config(source)):
         other = next(fitting, None)
         if other and _finds_settings(other, source):
             return other
@@ -44,6 +49,13 @@ def _fitting(source: Source) -> Iterator[Form]:
         if form is _BINARY and source.is_large_file:
             head = source.text[:HEAD]
             yield from (FORMS[name] for name, start in _STARTS.items() if re.match(start, head))
+
+
+def _may_hold_config(source: Source) -> bool:
+    text = source.once(serving_commands.without_comments)
+    # A word after a hyphen is a flag, such as --per_process_gpu_memory_fraction.
+    words = re.findall(r"(?<![\w-])\w++", text)
+    return bool(_UNNAMED_CONFIG.search(text)) or not field_names(source.type).isdisjoint(words)
 
 
 def _finds_settings(form: Form, source: Source) -> bool:

@@ -204,3 +204,34 @@ def test_a_file_of_variables_is_checked_and_its_other_lines_are_dropped():
     assert (config.form, config.to_dict()) == ("env", {INTRA: 2})
     assert [each.path for each in tfsession.check(config)] == ["TF_NUM_INTEROP_THREAD"]
     assert "hunter2" not in repr(vars(config))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export TF_NUM_INTRAOP_THREADS=2 TF_NUM_INTEROP_THREADS=1",
+        "export TF_NUM_INTRAOP_THREADS=2; export TF_NUM_INTEROP_THREADS='1';",
+        "TF_NUM_INTRAOP_THREADS=2 TF_NUM_INTEROP_THREADS=1 node app.js",
+        "http_proxy=a;b c\nTF_NUM_INTRAOP_THREADS=2 # TF_NUM_INTRAOP_THREADS=8\n"
+        "TF_NUM_INTEROP_THREADS=1",
+    ],
+)
+def test_variables_are_read_as_a_shell_or_a_file_sets_them(text):
+    config = tfsession.read(text)
+    assert (config.to_dict(), tfsession.check(config)) == ({INTRA: 2, INTER: 1}, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [("CUDA_VISIBLE_DEVICES=$GPU", VISIBLE), ("TF_NUM_INTRAOP_THREADS=`nproc`", INTRA)],
+)
+def test_a_variable_that_a_shell_fills_in_is_an_open_field(text, path):
+    with pytest.raises(InputError, match=f"{path}: .*run time"):
+        tfsession.read(text)
+
+
+@pytest.mark.parametrize("presets", [[], ["gpus:ids=1"]])
+def test_a_variable_that_is_dropped_or_replaced_is_named(presets):
+    config = tfsession.compose("CUDA_VISIBLE_DEVICES=GPU-1a,GPU-2b", presets=presets)
+    found = composer.produce(config, "env").findings
+    assert [(each.rule, each.path) for each in found] == [("format-loss", "CUDA_VISIBLE_DEVICES")]

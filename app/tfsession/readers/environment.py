@@ -6,36 +6,47 @@ from itertools import islice
 
 from tfsession import limits
 from tfsession.config import Config, edits, empty, with_reading
+from tfsession.config.origin import Gap
 from tfsession.dialects import environment as env
-from tfsession.findings import too_many_values
-from tfsession.readers.source import Source
+from tfsession.findings import quoted, too_many_values
+from tfsession.readers.source import Source, field_names
 from tfsession.schema.releases import version
 from tfsession.schema.types import field_at
 from tfsession.situation import Situation
 
-# Such as `export TF_XLA_FLAGS="--tf_xla_auto_jit=1"  # why`.
-_ASSIGNMENT = re.compile(
-    r"""(?mx) ^[ \t]*+ (?:export[ ]++|ENV[ ]++)? (?P<name>[A-Z][A-Z0-9_]*+) =
-    (?: "(?P<double>[^"\n]*+)" | '(?P<single>[^'\n]*+)' | (?P<bare>[^\#\n]*+) )
-    [ \t]*+ (?:\#.*+)? $"""
+# A comment, or one of a line's assignments: `export TF_XLA_FLAGS="--tf_xla_auto_jit=1" N=2;`.
+_PIECE = re.compile(
+    r"""(?mx) \#.*+ | (?<!\S) (?:export[ ]++|ENV[ ]++)? (?P<name>[A-Za-z_]\w*+) =
+    (?: "(?P<double>[^"\n]*+)" | '(?P<single>[^'\n]*+)'
+      | (?P<bare> (?: (?! ;$ | ;?[ \t](?:export[ ])?[A-Z][A-Z0-9_]*+= ) [^\#\n] )*+ ) ) ;?"""
 )
+# The command that the variables are set for: `N=2 node app.js`.
+_COMMAND = re.compile(r"(?<=[^\s,])[ \t]++[A-Za-z./].*+")
 _COMMENT = re.compile(r"(?m)^[ \t]*+#.*+")
+_PATHS = {
+    env.INTRA_THREADS: env.INTRA,
+    env.INTER_THREADS: env.INTER,
+    env.FORCE_GROWTH: env.GROWTH,
+    env.CUDA_DEVICES: env.VISIBLE,
+}
 # Such as `--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit`, and no other flag.
 _JIT = re.compile(rf"{env.AUTO_JIT_FLAG}=(?P<level>-1|1|2)(?P<cpu> {env.CPU_JIT_FLAG})?")
 
 
 def is_env(source: Source) -> bool:
-    if not re.search("TF_|CUDA_|XLA_", source.text):
+    if not re.search("TF_|CUDA_|XLA_|OMP_", source.text):
         return False
-    names = (each["name"] for each in _ASSIGNMENT.finditer(source.body))
-    if not any(map(env.is_relevant, islice(names, limits.ENV_VARIABLES))):
+    names = [each["name"] for each in _assignments(source)]
+    if not any(map(env.is_relevant, names)) or not field_names(source.type).isdisjoint(names):
         return False
-    return not _COMMENT.sub("", _ASSIGNMENT.sub("", source.body)).strip()
+    if re.search("sess_config|ConfigProto", _COMMENT.sub("", source.body)):
+        return False
+    return not _PIECE.sub("", source.body).strip()
 
 
 def read_env(source: Source) -> Config:
     """Turn into fields the variables that have one. The others stay variables, to be checked."""
-    matches = list(islice(_ASSIGNMENT.finditer(source.body), limits.ENV_VARIABLES + 1))
+    matches = _assignments(source)
     if len(matches) > limits.ENV_VARIABLES:
         raise too_many_values(limits.ENV_VARIABLES, "variables")
     if not matches and _COMMENT.sub("", source.body).strip():
@@ -44,15 +55,26 @@ def read_env(source: Source) -> Config:
     changes: list[edits.Edit] = []
     lines: dict[str, int] = {}
     others: dict[str, str] = {}
+    gaps: list[Gap] = []
     for name, match in {each["name"]: each for each in matches}.items():
-        value = match["double"] or match["single"] or (match["bare"] or "").strip()
+        value = match["double"] or match["single"] or _COMMAND.sub("", match["bare"] or "").strip()
+        if name in _PATHS and env.is_decided_later(value):
+            reason = f"{name} is {quoted(value)}, which is known only at run time."
+            gaps.append(Gap(_PATHS[name], reason, *source.place(match.start("name"))))
+            continue
         settings = list(_settings(source, name, value))
         changes += settings
         lines |= {each.path: source.place(match.start("name"))[0] for each in settings}
         if not settings and env.is_relevant(name):
             others[name] = value
     config = edits.apply(empty(source.type), changes)
-    return with_reading(config, lines=lines, situation=Situation(env=others))
+    return with_reading(config, lines=lines, gaps=tuple(gaps), situation=Situation(env=others))
+
+
+def _assignments(source: Source) -> list[re.Match[str]]:
+    """List the assignments, up to one more than the limit allows."""
+    found = (each for each in _PIECE.finditer(source.body) if each["name"])
+    return list(islice(found, limits.ENV_VARIABLES + 1))
 
 
 def _settings(source: Source, name: str, value: str) -> Iterator[edits.Edit]:

@@ -1,10 +1,11 @@
 """The environment variables that do a config's job, for a host that takes no config."""
 
 import shlex
+from collections.abc import Iterator
 
-from tfsession.config import stated
+from tfsession.config import reading, stated
 from tfsession.dialects import environment
-from tfsession.findings import Finding
+from tfsession.findings import Finding, quoted
 from tfsession.schema.releases import version
 from tfsession.writers.header import header
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
@@ -40,7 +41,23 @@ def write_env(job: Job) -> Output:
         comments.append(_QUOTES)
     lines = [f"# {line}".rstrip() for line in comments]
     lines += (f"{each.name}={shlex.quote(each.value)}" for each in assignments)
-    return Output("\n".join([*lines, ""]).encode(), lost)
+    return Output("\n".join([*lines, ""]).encode(), (*lost, *_earlier_values(job, assignments)))
+
+
+def _earlier_values(job: Job, assignments: list[environment.Assignment]) -> Iterator[Finding]:
+    """Warn of a variable whose present value says more than the config's fields can."""
+    written = {each.name: each.value for each in assignments}
+    of_input = reading(job.config).situation.env
+    for name in (environment.CUDA_DEVICES, environment.TF_XLA_FLAGS, environment.ALLOCATOR):
+        value = job.situation.env.get(name) or of_input.get(name)
+        if not value or written.get(name) == value:
+            continue
+        if name in written:
+            detail = f"This replaces its value {quoted(value)}, and does not build on it."
+            yield FORMAT_LOSS.at(name, detail, "Join the two values by hand.", "warning")
+        elif name in of_input:
+            detail = f"No field stands for the input's {quoted(value)}, so it is left out."
+            yield FORMAT_LOSS.at(name, detail, "Copy its line over.", "warning")
 
 
 def _why(path: str) -> str:

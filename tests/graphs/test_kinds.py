@@ -75,6 +75,11 @@ def test_a_graph_is_told_when_its_functions_come_before_its_nodes():
     assert kinds.kind_of(library + serialized("GraphDef", NODES)) == kinds.GRAPH
 
 
+@pytest.mark.parametrize("name", ["fingerprint.pb", "models/1/keras_metadata.pb"])
+def test_the_other_pb_files_of_a_saved_model_are_told_by_their_names(name):
+    assert kinds.kind_of(b"\x08\x07\x10\x09", name) == kinds.SIDE_FILE
+
+
 def test_a_checkpoints_shard_is_told_by_its_name():
     assert kinds.kind_of(b"\0\0\x80\x3f", "variables.data-00000-of-00001") == kinds.CHECKPOINT
 

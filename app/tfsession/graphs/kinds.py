@@ -64,6 +64,11 @@ CHECKPOINT = Kind(
     "part of a checkpoint (weights without a graph)",
     "Give `tfsession inspect` the .meta file beside it, or the folder that holds saved_model.pb.",
 )
+SIDE_FILE = Kind(
+    "side-file",
+    "a side file of a SavedModel",
+    "Give `tfsession inspect` the folder that holds it, or the saved_model.pb beside it.",
+)
 LFS_POINTER = Kind(
     "lfs-pointer", "a Git LFS pointer", "Fetch the real file with `git lfs pull`, and try again."
 )
@@ -98,6 +103,7 @@ _FIRST_WORDS = (
 )
 # model.ckpt-1000.data-00000-of-00001 holds bare numbers, so only its name tells.
 _SHARD = r".*\.data-[0-9]{5}-of-[0-9]{5}"
+_SIDE_FILES = r"(?:.*[/\\])?(?:fingerprint|keras_metadata)\.pb"
 _NAME = rb"[ -~]+"
 _OP = rb"[A-Za-z_][\w>./-]*"
 # /job:localhost/replica:0/task:0/device:CPU:0, /device:GPU:0/stream:all, /host:CPU
@@ -122,6 +128,8 @@ def other_than_config(data: bytes | str, name: str = "") -> Kind | None:
     kind = _text_kind(head) or _binary_kind(memoryview(head if isinstance(data, str) else data))
     if kind is None and re.fullmatch(_SHARD, name):
         return CHECKPOINT
+    if kind is None and re.fullmatch(_SIDE_FILES, name):
+        return SIDE_FILE
     return kind
 
 

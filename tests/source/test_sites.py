@@ -204,6 +204,45 @@ CASES = {
         "\treturn &tf.SessionOptions{Config: []byte{16, 1<<2 + 1}}\n}",
         [(2, {INTRA: "5"})],
     ),
+    "a member that a constructor sets": (
+        "cpp",
+        "class A {\n  int n_ = 4, k_ = 2;\n  A(int n) : g_(), n_(n) {}\n"
+        "  void f() { uint8_t c[] = {0x38, n_, 0x28, k_}; TF_SetConfig(o, c, 4, s); }\n};",
+        [(4, {SOFT: None, INTER: "2"})],
+    ),
+    "a member that an initializer sets": (
+        "csharp",
+        "class P { void Main() { new A { N = 8 }.F(); } }\nclass A { public int N = 3;\n"
+        "  ConfigProto F() => new ConfigProto { InterOpParallelismThreads = N }; }",
+        [(3, {INTER: None})],
+    ),
+    "a global whose address a later function takes": (
+        "go",
+        "var n int32 = 4\nfunc f() { g(&pb.ConfigProto{IntraOpParallelismThreads: n}) }\n"
+        'func init() { flag.Int32Var(&n, "n", 4, "") }',
+        [(2, {INTRA: None})],
+    ),
+    "an attribute that a subclass sets anew": (
+        "python",
+        "class A:\n  N = 1\n  K = 2\n  def f(self):\n"
+        f"    return tf.ConfigProto({INTRA}=self.N, {INTER}=self.K)\n"
+        "class B(A):\n  N: int = 8\nclass Other:\n  K = 3",
+        [(5, {INTRA: None, INTER: "2"})],
+    ),
+    "a dict that a later function changes": (
+        "python",
+        "A, B = {'n': 1}, {}\nB['n'] = 2\n"
+        f"def f():\n  return tf.ConfigProto({INTRA}=A['n'], {INTER}=B['n'])\n"
+        "def g(n):\n  A['n'] = n",
+        [(4, {INTRA: None, INTER: "2"})],
+    ),
+    "a list that a later method changes": (
+        "python",
+        "class A:\n  def __init__(self):\n    self.jobs = [0]\n"
+        f"  def f(self):\n    return tf.ConfigProto({INTER}=len(self.jobs))\n"
+        "  def add(self, job):\n    self.jobs.append(job)",
+        [(5, {INTER: None})],
+    ),
     "a binding": ("c", "void set(void *b, int n) { TF_SetConfig(o, b, n, s); }", []),
     "a declaration": ("cpp", "struct A { RunOptions run; SessionOptions options; };", []),
     "another library's class": ("cpp", "void f() { Ort::RunOptions o; o.priority = 1; }", []),

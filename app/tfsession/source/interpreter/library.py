@@ -212,7 +212,7 @@ def _size(m: Machine, call: Call) -> Value:
     if pointer and call.key == "strlen":
         items = [*pointer.array.items[pointer.offset :], 0]
         return unknown(call.node, value) if pointer.array.gap else items.index(0)
-    if isinstance(value, Array):
+    if isinstance(value, Array) and (not m.language.is_python or m.is_settled(value)):
         return arrays.length(value, call.node)
     return unknown(call.node, value)
 

@@ -21,7 +21,7 @@ _Changes = dict[tuple[int, str], tuple[dict[str, Value], Value]]
 # Python that sets variables, or attributes, without naming them.
 _SETS_ANY_VARIABLE = re.compile(r"(?:globals\(\)|locals\(\)|vars\(\)|f_globals)(?:\[|\.update)")
 _SETS_ANY_ATTRIBUTE = re.compile(
-    r"setattr\(|__getattribute__|@[\w.]*dataclass|NamedTuple\)"
+    r"setattr_*\(|__getattribute__|@[\w.]*dataclass|NamedTuple\)"
     r"|(?:vars\(\w++\)|__dict__)(?:\[|\.update| =)"
 )
 
@@ -166,16 +166,15 @@ class Machine:
         why = "decides at run time whether this is set"
         if guards[0].kind == "entry":
             why = "sets this, and is never called"
-        elif guards[0].kind == "loop":
-            why = "is a loop that sets this"
         return Unknown(guards[0].node, why, guards=guards, guess=value)
 
     def is_settled(self, owner: v.Array | v.Table) -> bool:
-        """Whether the contents can be read. In a loop, an earlier round may have changed them."""
+        """Whether the contents can be read. A loop or another function may have changed them."""
         if owner.gap or (owner.passed and isinstance(owner, v.Array)):
             return False
-        is_in_loop = any(g.kind == "loop" and g not in owner.guards for g in self.guards)
-        return not (is_in_loop or owner.passed) or self.hopes()
+        kinds = {each.kind for each in self.guards if each not in owner.guards}
+        is_shared = "entry" in kinds and self.program.assigned[f"{owner.name.split('.')[-1]}[]"]
+        return not ("loop" in kinds or is_shared or owner.passed) or self.hopes()
 
     def items(self, value: Value) -> list[Value] | None:
         if not isinstance(value, v.Array) or not self.is_settled(value):
@@ -239,12 +238,12 @@ class Machine:
         # The only assignment to a variable that was declared without a value is this one.
         return assigned[name] > (name in scope.names or name not in scope.types)
 
-    def forget(self, name: str, node: Node, why: str = "may change it") -> None:
+    def forget(self, name: str, node: Node) -> None:
         scope = self.scope_of(name)
         old = scope.names.get(name)
         if name in scope.names and isinstance(old, Plain | v.Missing | v.Pointer):
             self.unfollowed(old, node)
-            self.store(scope.names, name, Unknown(node, why))
+            self.store(scope.names, name, Unknown(node, "may change it"))
 
     def store(self, names: dict[str, Value], name: str, value: Value) -> None:
         if self._changes is not None:

@@ -204,7 +204,7 @@ def _targets(m: Machine, body: list[ast.stmt]) -> list[ast.expr]:
 
 def _forget_assigned(m: Machine, body: list[ast.stmt], node: Node) -> None:
     for target in _targets(m, body):
-        m.forget(nodes.dotted(target), node, "is a loop that changes it")
+        m.forget(nodes.dotted(target), node)
 
 
 def _open_loop(m: Machine, test: Node, body: list[ast.stmt]) -> None:

@@ -5,11 +5,11 @@ The grammar is the union of theirs. What it does not cover becomes Opaque, one a
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from tfsession.source.languages import GO, SCALA, Language
+from tfsession.source.languages import CSHARP, GO, RUST, SCALA, Language
 from tfsession.source.syntax.nodes import (
     Block,
     Cast,
@@ -67,6 +67,8 @@ _CONSTANTS = {"true": True, "false": False, "True": True, "False": False} | dict
     ("null", "nullptr", "NULL", "nil", "None")
 )
 _LOAD = ast.Load()
+# The calls that are given a number's address to read its bytes.
+_COPIERS = ("memcpy", "memmove", "memcpy_s")
 NEVER_CLOSED = "is never closed"
 
 
@@ -84,6 +86,8 @@ class Shared:
     language: Language
     arguments: dict[int, list[Argument]] = field(default_factory=dict)
     blocks: dict[int, list[ast.stmt]] = field(default_factory=dict)
+    # The class and the member of each `new Runner { Threads = 8 }` in C#.
+    initialized: list[tuple[str, str]] = field(default_factory=list)
 
 
 class Parser:
@@ -347,7 +351,12 @@ class Parser:
                 else:
                     pair = ast.Tuple([key, value], _LOAD) if key else value
                     values.append(at(pair, value.col_offset, value.end_col_offset or 0))
-        self.shared.program.called.add(last_name(callee))
+        name = last_name(callee)
+        self.shared.program.called.add(name)
+        if self.shared.language is CSHARP:
+            self.shared.initialized += ((name, str(each.arg)) for each in keywords)
+        if self.shared.language is not RUST and name not in _COPIERS:
+            self.shared.program.assigned.update(_lent(groups))
         return self.since(ast.Call(callee, values, keywords), start)
 
     def call(self, name: str, values: list[ast.expr], start: int) -> ast.expr:
@@ -414,6 +423,14 @@ def _argument(shared: Shared, tokens: list[Token], group: Token) -> Argument:
         else whole(shared, first.value if first.kind == "[" else [first], group)
     )
     return key, whole(shared, tokens[2:], group)
+
+
+def _lent(groups: list[Token]) -> Iterator[str]:
+    """List the variables that a call may set: `&count`, or C#'s `out count`."""
+    for group in groups:
+        for tokens in split(group.value, ","):
+            if len(tokens) > 1 and tokens[0].text in ("&", "out", "ref"):
+                yield tokens[-1].text
 
 
 def _binary(left: ast.expr, operator: ast.AST, right: ast.expr) -> ast.expr:

@@ -100,7 +100,7 @@ class Program:
     called: set[str] = field(default_factory=set)
     containers: set[str] = field(default_factory=set)
     # How often each name is assigned where that can reach another function's variable.
-    # A Python attribute counts as `.name`.
+    # A Python attribute counts as `.name`, and a change to a list or a dict as `name[]`.
     assigned: Counter[str] = field(default_factory=Counter)
 
 
@@ -138,7 +138,7 @@ def targets(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
         match node:
             case ast.Assign(targets=found) | ast.Call(func=ast.Name("&"), args=found):
                 yield from found
-            case ast.AugAssign(target=target) | ast.For(target=target):
+            case ast.AugAssign(target) | ast.AnnAssign(target) | ast.For(target):
                 yield target
             case ast.Name(ctx=ast.Store()):
                 yield node

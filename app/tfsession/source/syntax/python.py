@@ -14,7 +14,16 @@ from typing import NamedTuple
 from tfsession import budget, limits
 from tfsession.findings import too_deep, too_many_values
 from tfsession.source.code import Code
-from tfsession.source.syntax.nodes import Function, Loop, Opaque, Parameter, Program, at, last_name
+from tfsession.source.syntax.nodes import (
+    Function,
+    Loop,
+    Opaque,
+    Parameter,
+    Program,
+    at,
+    last_name,
+    targets,
+)
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*+) | (?P<end>\n\s*+|\Z) | (?P<open>[(\[{]) | (?P<close>[)\]}])
@@ -29,6 +38,8 @@ _OPENINGS = {"elif": "if 0:0\n", "else": "if 0:0\n", "except": "try:0\n", "final
 # Python 2's `2L`, and the `...` of `f(a=1, ...)`. Strings come first, to be passed over.
 _INFORMAL = r"""("(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?)|\b(\d++)L\b|\.\.\.(?=\s*+[,)])"""
 _F_PREFIXES = ("f", "F", "fr", "fR", "Fr", "FR")
+# The methods that change a list or a dict.
+_CHANGERS = ("append", "extend", "insert", "remove", "pop", "clear", "update", "setdefault")
 _WARNINGS = Lock()
 
 
@@ -57,7 +68,23 @@ def parse(code: Code) -> Program:
                 blocks.append((line.indent, inner))
             if len(blocks) > limits.DEPTH:
                 raise too_deep()
+    _count_overrides(program)
     return program
+
+
+def _count_overrides(program: Program) -> None:
+    """Count each attribute that a class sets anew, since its base's methods may see either."""
+    attributes: dict[str, set[str]] = {}
+    for node in program.body:
+        if not isinstance(node, ast.ClassDef):
+            continue
+        own = {f".{last_name(each)}" for each in targets(node.body)}
+        inherited: set[str] = set()
+        for base in node.bases:
+            inherited |= attributes.get(last_name(base), set())
+            budget.spend(len(inherited) // 8)
+        program.assigned.update(own & inherited)
+        attributes[node.name] = own | inherited
 
 
 def _lines(code: Code, comments: list[tuple[int, str]]) -> Iterator[_Line]:
@@ -214,6 +241,11 @@ def _parsed(line: _Line, before: str, after: str, program: Program) -> list[ast.
                 continue
             case ast.Attribute(ctx=ast.Store()):
                 program.assigned[f".{node.attr}"] += 1
+            case ast.Subscript(base, ctx=ast.Store() | ast.Del()) if line.indent:
+                program.assigned[f"{last_name(base)}[]"] += 1
+            case ast.Call(ast.Attribute(base, method)) if line.indent and method in _CHANGERS:
+                program.assigned[f"{last_name(base)}[]"] += 1
+                program.called.add(method)
             case ast.Call():
                 program.called.add(last_name(node.func))
             case ast.Global() | ast.Nonlocal():

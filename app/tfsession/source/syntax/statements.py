@@ -53,6 +53,7 @@ def parse(code: Code) -> Program:
     program = Program(comments=comments)
     shared = Shared(code.text, _block, program, code.language)
     program.body = _Statements(shared, tokens).all()
+    program.assigned.update(name for of, name in shared.initialized if of in program.containers)
     return program
 
 
@@ -379,8 +380,12 @@ class _Statements(Parser):
         while self.token.kind != "{" or self.is_initializer():
             if self.token.text == ";":
                 return []
-            if self.take().text in ("=", "=>"):
+            mark = self.take().text
+            if mark in ("=", "=>"):
                 break
+            if mark in (":", ",") and self.shared.language.is_c:
+                # A constructor sets a member, as in `Net(int n) : threads_(n) {`.
+                self.shared.program.assigned[self.token.text] += 1
         # Rust, Scala and Kotlin return a last expression.
         is_expression = self.token.kind != "{" or (self.token.value or words)[-1].text != ";"
         body = self.members()

@@ -105,3 +105,10 @@ def test_auto_takes_the_least_of_the_quotas_and_the_cores(
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert own_cpus(tmp_path) == expected
+
+
+@pytest.mark.parametrize("name", ["platform.pbtxt", "platform.conf"])
+def test_a_text_file_for_the_platform_host_is_a_platform_file(cli, tmp_path, name):
+    assert cli("compose", "--data", "1004", "--host", "serving-platform", "-o", name)[0] == 0
+    written = tfsession.read((tmp_path / name).read_bytes())
+    assert (written.form, bytes(written).hex()) == ("serving-platform", "1004")

@@ -13,7 +13,7 @@ from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
 from tfsession.config import Config, edits, notices, reading
 from tfsession.config.differences import differences
 from tfsession.findings import Finding, InputError, Problem, RefusedError, as_data, printable
-from tfsession.hosts import AS_FLAGS, AS_VARIABLES
+from tfsession.hosts import AS_FLAGS, AS_VARIABLES, find_host
 from tfsession.layers import File
 from tfsession.schema import releases
 from tfsession.schema.types import MessageType, message_type
@@ -144,13 +144,22 @@ def edited_recipe(arguments: Namespace, situation: Situation) -> composer.Recipe
 
 def output_format(arguments: Namespace) -> str:
     """Choose the format by --to, or else by the suffix of -o."""
-    suffix = Path(arguments.output or "").suffix.lower()
-    by_suffix = (each.name for each in writers.FORMATS.values() if suffix in each.suffixes)
-    chosen = writers.find_format(arguments.to or next(by_suffix, "text"))
+    chosen = writers.find_format(arguments.to or _implied_format(arguments))
     if chosen.lexer is None and arguments.output in (None, "-") and sys.stdout.isatty():
         fix = "Add -o FILE, redirect the output, or use --to hex."
         raise InputError(Problem("to", f"{chosen.name} would garble the terminal.", fix))
     return chosen.name
+
+
+def _implied_format(arguments: Namespace) -> str:
+    suffix = Path(arguments.output or "").suffix.lower()
+    by_suffix = (each.name for each in writers.FORMATS.values() if suffix in each.suffixes)
+    name = next(by_suffix, "text")
+    is_for_platform = arguments.host and find_host(arguments.host).name == "serving-platform"
+    # A platform file is text too, and the only text file that this host loads.
+    if name == "text" and arguments.output and is_for_platform:
+        return "serving-platform"
+    return name
 
 
 def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | File:

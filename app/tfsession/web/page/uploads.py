@@ -99,4 +99,6 @@ def _wrong(file: File, kind: kinds.Kind, wanted: str) -> InputError:
         advice = "Choose it under the paste box instead."
     elif kind is kinds.CHECKPOINT:
         advice = "Drop the .meta file beside it, or the folder that holds saved_model.pb."
+    elif kind is kinds.SIDE_FILE:
+        advice = "Drop the folder that holds it, or the saved_model.pb beside it."
     return InputError(Problem(file.name, f"This is {kind.what}, not {wanted}.", advice))

@@ -130,6 +130,58 @@ CASES = {
         "c = tf.ConfigProto()\nc.gpu_options.allow_growth = True\nmodel.fit(x)",
         [(1, {GROWTH: "true"}, "config-reaches-no-session")],
     ),
+    "given to nothing, and printed": (
+        "python",
+        "def f():\n  c = tf.ConfigProto(allow_soft_placement=True)\n  print(c)\n"
+        "def g(c):\n  return c",
+        [(2, {SOFT: "true"}, "config-reaches-no-session")],
+    ),
+    "options that are given to nothing": (
+        "cpp",
+        "void f() { SessionOptions o; o.config.set_allow_soft_placement(true); }",
+        [(1, {SOFT: "true"}, "config-reaches-no-session")],
+    ),
+    "written out as text": (
+        "python",
+        "def f():\n  c = tf.ConfigProto(allow_soft_placement=True)\n  out.write(str(c))",
+        [(2, {SOFT: "true"})],
+    ),
+    "the second of several results": (
+        "go",
+        "func f() (string, *tf.SessionOptions) {\n"
+        '\to := &tf.SessionOptions{Config: []byte{0x38, 1}}\n\treturn "", o\n}',
+        [(2, {SOFT: "true"})],
+    ),
+    "the result of a branch": (
+        "scala",
+        "def f(gpu: Boolean) =\n"
+        "  if (gpu) ConfigProto.newBuilder().setAllowSoftPlacement(true).build() else null",
+        [(2, {SOFT: "true"})],
+    ),
+    "a fallback after a return that may raise": (
+        "python",
+        "def f():\n  try:\n    return tf.Session()\n  except InternalError:\n"
+        "    return tf.Session(config=tf.ConfigProto(allow_soft_placement=True))",
+        [(5, {SOFT: "true"})],
+    ),
+    "inside an assertion": (
+        "python",
+        "assert s.run(x, options=tf.RunOptions(timeout_in_ms=9000))",
+        [(1, {"timeout_in_ms": "9000"})],
+    ),
+    "a call inside assert": (
+        "c",
+        "void f() { uint8_t c[] = {0x10, 1}; assert(g(c)); TF_SetConfig(o, c, 2, s); }",
+        [(1, {"": None})],
+    ),
+    "amid code that is not understood": (
+        "csharp",
+        "class A {\n"
+        "  ConfigProto B { get; } = new ConfigProto { InterOpParallelismThreads = 1 };\n"
+        "  ConfigProto C => new ConfigProto { InterOpParallelismThreads = 2 };\n"
+        "  void F() { G(given ?? new ConfigProto { InterOpParallelismThreads = 3 }); }\n}",
+        [(2, {INTER: "1"}), (3, {INTER: "2"}), (4, {INTER: "3"})],
+    ),
     "a module of settings": (
         "python",
         "C = tf.ConfigProto(placement_period=1)",

@@ -15,6 +15,7 @@ from tfsession.situation import Situation
 from tfsession.source import contents, languages, notices
 from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Context, Guard, Message, Session, Tracked, Use
+from tfsession.source.syntax.nodes import Node, Opaque
 
 _INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 # Signs of the libraries that are a host of their own.
@@ -163,12 +164,43 @@ def _no_session(m: Machine, made: Tracked, config: Config, is_whole: bool) -> It
     if bare:
         line = m.code.line(bare[-1].node)
         detail = f"The session on line {line} is made without this config, so this does nothing."
-    elif is_whole and is_idle and is_out_of_reach:
+    elif is_whole and is_idle and is_out_of_reach and not _may_be_given(m, holder or made):
         detail = "The code gives this config to nothing, so this does nothing."
     else:
         return
     for path in paths_set(config)[:_MOST_FIELDS]:
         yield m.code.finding(notices.NO_SESSION, made.node, detail, fix, path)
+
+
+def _may_be_given(m: Machine, made: Tracked) -> bool:
+    """Whether code may pass this on in a way that was not followed, as in `f"{config}"`."""
+    if not made.name:
+        # Outside Python, an expression by itself may be the result of its block.
+        return not m.language.is_python
+    inside = _code_around(m, made.node)
+    parts: set[ast.AST] = set()
+    for node in inside:
+        match node:
+            case ast.Attribute(base):
+                parts.add(base)
+            case ast.Assign(targets) | ast.Call(ast.Name("print"), targets):
+                parts.update(targets)
+            case Opaque(names) if made.name in names:
+                return True
+    return any(isinstance(x, ast.Name) and x.id == made.name and x not in parts for x in inside)
+
+
+def _code_around(m: Machine, node: Node) -> list[ast.AST]:
+    """List the nodes of the smallest function that holds this one, or else of the whole program."""
+    earlier = [each for each in m.entered if each.col_offset <= node.col_offset]
+    for function in sorted(earlier, key=lambda each: -each.col_offset):
+        inside = list(ast.walk(function))
+        m.spend(len(inside) // 16)
+        if node in inside:
+            return inside
+    inside = [each for top in m.program.body for each in ast.walk(top)]
+    m.spend(len(inside) // 16)
+    return inside
 
 
 def _earlier_session(m: Machine, made: Tracked, config: Config) -> Iterator[Finding]:

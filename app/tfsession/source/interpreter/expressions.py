@@ -279,7 +279,7 @@ def _comprehension(
     is_plain = len(node.generators) == 1 and not loop.ifs and not isinstance(node, ast.SetComp)
     items = statements.rounds(m, source) if is_plain else None
     if items is None:
-        return unknown(node, source, _deferred(m, node, [node.elt]))
+        return unknown(node, source, _deferred(m, node, [*loop.ifs, node.elt]))
     outer, results = m.scopes, []
     for item in items:
         m.scopes = [*outer, v.Scope()]

@@ -267,7 +267,7 @@ class Machine:
                 olds[key], names[key[1]] = (names, old), old
             self.spend(len(news) + len(guards) // 8)
             outcomes.append((news, ending))
-            later += self._after(ending, guard.node)
+            later += self.after(ending, guard.node)
             guard = Guard(guard.node, opposite=guard)
         self.guards, self._changes = (*guards, *later), outer
         for key, (names, old) in olds.items():
@@ -281,7 +281,7 @@ class Machine:
             return is_local
         return bool(ending and isinstance(ending.node, ast.Raise) and not self.attempt)
 
-    def _after(self, ending: Exit | None, test: Node) -> list[Guard]:
+    def after(self, ending: Exit | None, test: Node) -> list[Guard]:
         """Make the guard for the code after a branch that has ended early."""
         if ending is None or isinstance(ending.node, ast.Raise):
             return []

@@ -68,7 +68,8 @@ def on_message(m: Machine, message: Message, call: Call) -> Value:
 
 def on_slot(m: Machine, slot: Slot, call: Call) -> Value:
     if call.key in _EXTENDERS and len(call.values) < 2:
-        messages.extend(m, slot, call.argument(0) or _keywords(m, call), call.node)
+        given = call.argument(0) or messages.lifted(m, call.keywords, call.node)
+        messages.extend(m, slot, given, call.node)
     elif call.key == "clear":
         messages.put(m, slot.message, slot.field.name, None, call.node)
     elif call.key in _ADDERS:
@@ -76,10 +77,6 @@ def on_slot(m: Machine, slot: Slot, call: Call) -> Value:
     elif call.key not in _SLOT_LOOKS:
         messages.extend(m, slot, Unknown(call.node, "changes the items"), call.node)
     return Unknown(call.node)
-
-
-def _keywords(m: Machine, call: Call) -> Value:
-    return messages.lifted(m, call.keywords, call.node)
 
 
 def serialize(m: Machine, message: Message, call: Call) -> v.Serialized:
@@ -197,7 +194,7 @@ def _add(m: Machine, slot: Slot, call: Call) -> Value:
         case [value]:
             return messages.append(m, slot, value, node)
         case [] if slot.field.type:
-            return messages.append(m, slot, _keywords(m, call), node)
+            return messages.append(m, slot, messages.lifted(m, call.keywords, call.node), node)
         case _:
             messages.extend(m, slot, Unknown(node, "changes the items"), node)
     return Unknown(node)

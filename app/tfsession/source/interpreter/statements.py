@@ -81,9 +81,10 @@ def _statement(m: Machine, node: ast.stmt) -> Exit | None:
         case ast.With() | ast.AsyncWith():
             return _with(m, node)
         case ast.Try():
-            ending = _try(m, node, node.body)
+            ending = _try(m, node)
             return run(m, node.finalbody) or ending
-        case ast.Assert():
+        case ast.Assert(test):
+            expressions.evaluate(m, test)
             m.may_have_raised = True
         case ast.ClassDef():
             functions.define_class(m, node)
@@ -228,17 +229,19 @@ def _with(m: Machine, node: ast.With | ast.AsyncWith) -> Exit | None:
         if item.optional_vars:
             assignments.assign(m, item.optional_vars, Unknown(item.context_expr), node)
     if any("suppress" in m.text(item.context_expr) for item in node.items):
-        return _try(m, node, node.body)
+        return _try(m, node)
     return run(m, node.body)
 
 
-def _try(m: Machine, node: ast.stmt, body: list[ast.stmt]) -> Exit | None:
+def _try(m: Machine, node: ast.Try | ast.With | ast.AsyncWith) -> Exit | None:
     """Follow code whose errors are caught. What comes after a possible error may not run."""
     outer = m.attempt, m.may_have_raised
     guard = Guard(node, "exit", depth=limits.CALL_DEPTH + 2)
     m.attempt, m.may_have_raised = guard, False
-    ending = run(m, body)
+    ending = run(m, node.body)
     m.guards = tuple(each for each in m.guards if each is not guard)
+    if ending and isinstance(ending.node, ast.Return) and m.may_have_raised and not m.hopes():
+        m.guards, ending = (*m.guards, *m.after(ending, node)), None
     m.attempt, m.may_have_raised = outer
     return None if ending and isinstance(ending.node, ast.Raise) else ending
 

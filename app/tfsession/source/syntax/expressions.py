@@ -389,7 +389,12 @@ def whole(shared: Shared, tokens: list[Token], around: Token) -> ast.expr:
 
 def opaque(shared: Shared, tokens: list[Token], around: Token) -> Opaque:
     inner: list[ast.stmt] = []
-    for token in tokens:
+    parser = Parser(shared, tokens)
+    while parser.token.kind != "end":
+        if parser.token.text == "ConfigProto":
+            inner += _config_within(parser)
+            continue
+        token = parser.take()
         if token.kind in ("{", "#"):
             inner += shared.block(shared, token)
         elif token.kind in ("(", "["):
@@ -398,6 +403,20 @@ def opaque(shared: Shared, tokens: list[Token], around: Token) -> Opaque:
     first, last = (tokens[0], tokens[-1]) if tokens else (around, around)
     is_many = not names or any(token.kind == "#" for token in tokens)
     return at(Opaque(names, inner, is_many=is_many), first.start, last.end)
+
+
+def _config_within(parser: Parser) -> list[ast.stmt]:
+    """Read the making of a config amid code that was not understood, so that it is still a site."""
+    start = parser.token.start
+    try:
+        made = parser.postfix(parser.primary(), start)
+    except UnparsedError:
+        return []
+    if not isinstance(made, ast.Call):
+        return []
+    # Like a lambda's result, it goes where it cannot be followed.
+    result = parser.since(Opaque(inner=[parser.since(ast.Return(made), start)]), start)
+    return [parser.since(ast.Expr(result), start)]
 
 
 def split(tokens: list[Token], *marks: str) -> list[list[Token]]:

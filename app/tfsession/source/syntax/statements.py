@@ -150,7 +150,7 @@ class _Statements(Parser):
         if word in ("using", "defer", "template") or (word, after.text) == ("package", "object"):
             self.take()
             return []
-        if self.accept(*_SKIPPED):
+        if after.kind != "(" and self.accept(*_SKIPPED):
             self.rest()
             return []
         if self.accept("return", *_JUMPS):

@@ -182,6 +182,18 @@ CASES = {
         "  void F() { G(given ?? new ConfigProto { InterOpParallelismThreads = 3 }); }\n}",
         [(2, {INTER: "1"}), (3, {INTER: "2"}), (4, {INTER: "3"})],
     ),
+    "two fields in one assignment": (
+        "go",
+        "func f() {\n\tc := &pb.ConfigProto{}\n"
+        "\tc.IntraOpParallelismThreads, c.InterOpParallelismThreads = 1, 2\n\trun(c)\n}",
+        [(2, {INTRA: "1", INTER: None})],
+    ),
+    "the head of a switch changes a variable": (
+        "c",
+        "void f() {\n  int n = 1;\n  switch (g(&n)) { default: break; }\n"
+        "  uint8_t c[] = {0x38, n};\n  TF_SetConfig(o, c, 2, s);\n}",
+        [(4, {SOFT: None})],
+    ),
     "a module of settings": (
         "python",
         "C = tf.ConfigProto(placement_period=1)",
@@ -310,6 +322,32 @@ CASES = {
 def test_file_gives_its_sites(name):
     language, text, expected = CASES[name]
     assert found(language, text) == expected
+
+
+MAKERS = {
+    "rust": ("let n = 2;", f"run(ConfigProto {{ {INTRA}: n, ..Default::default() }});"),
+    "cpp": ("const int n = 2;", f"ConfigProto c; c.set_{INTRA}(n); run(c);"),
+    "go": ("const n = 2\n", "run(&pb.ConfigProto{IntraOpParallelismThreads: n})"),
+    "scala": ("val n = 2\n", "run(ConfigProto.newBuilder().setIntraOpParallelismThreads(n))"),
+}
+
+
+@pytest.mark.parametrize(
+    ("language", "hiding"),
+    [
+        ("rust", "if let Some(n) = given { USE }"),
+        ("rust", "let (n, k) = sizes(); USE"),
+        ("rust", "given.map(|n| { USE });"),
+        ("cpp", "void f() { const auto& [n, k] = Sizes(); USE }"),
+        ("cpp", "auto f = [&](int n) { USE };"),
+        ("go", "each(func(n int32) { USE })"),
+        ("scala", "def f() = { val (n, k) = sizes(); USE }"),
+    ],
+)
+def test_name_in_a_pattern_or_a_lambda_hides_a_constant(language, hiding):
+    constant, use = MAKERS[language]
+    ((_, fields),) = found(language, constant + hiding.replace("USE", use))
+    assert fields == {INTRA: None}
 
 
 def test_finding_of_a_file_has_the_line_to_mend():

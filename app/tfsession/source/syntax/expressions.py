@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TypeVar
 
 from tfsession.source.languages import CSHARP, GO, RUST, SCALA, Language
@@ -317,9 +318,10 @@ class Parser:
             elif token.kind == "(" or (token.kind == "{" and _is_type(last_name(node))):
                 node = self.invocation(node, [self.take()], start)
             elif token.kind == "{":
-                block = at(
-                    Block(self.shared.block(self.shared, self.take())), token.start, token.end
-                )
+                head = self.tokens[self.index - 2 : self.index]
+                body = unknown_variables(_lambda_parameters(head))
+                body += self.shared.block(self.shared, self.take())
+                block = at(Block(body), token.start, token.end)
                 node = self.since(ast.Call(node, [block], []), start)
             elif token.kind == "[":
                 node = self.since(ast.Subscript(node, self.index_in(self.take()), _LOAD), start)
@@ -388,7 +390,7 @@ def whole(shared: Shared, tokens: list[Token], around: Token) -> ast.expr:
 
 
 def opaque(shared: Shared, tokens: list[Token], around: Token) -> Opaque:
-    inner: list[ast.stmt] = []
+    inner = unknown_variables(_lambda_parameters(tokens))
     parser = Parser(shared, tokens)
     while parser.token.kind != "end":
         if parser.token.text == "ConfigProto":
@@ -403,6 +405,32 @@ def opaque(shared: Shared, tokens: list[Token], around: Token) -> Opaque:
     first, last = (tokens[0], tokens[-1]) if tokens else (around, around)
     is_many = not names or any(token.kind == "#" for token in tokens)
     return at(Opaque(names, inner, is_many=is_many), first.start, last.end)
+
+
+def _lambda_parameters(tokens: list[Token]) -> list[Token]:
+    """Find the parameters of C++'s `[&](int n)`, Go's `func(n int)` or Rust's `|n|`."""
+    match tokens:
+        case [first, listed, *_] if listed.kind == "(":
+            if first.kind == "[" or first.text == "func":
+                return [listed]
+    parts = split(tokens, "|")
+    if len(parts) > 2 and [each.text for each in parts[0]] in ([], ["move"]):
+        return parts[1]
+    return []
+
+
+def unknown_variables(pattern: list[Token]) -> list[ast.stmt]:
+    """Declare each name in a pattern, so that it hides any other variable of that name."""
+    found: list[ast.stmt] = []
+    for token, following in zip_longest(pattern, pattern[1:]):
+        if following and following.text == ".":
+            # A package or a namespace.
+            continue
+        if token.kind in ("(", "[", "{"):
+            found += unknown_variables(token.value)
+        elif token.kind == "name" and token.text[0].islower():
+            found.append(at(Declaration(token.text, "", None, None), token.start, token.end))
+    return found
 
 
 def _config_within(parser: Parser) -> list[ast.stmt]:

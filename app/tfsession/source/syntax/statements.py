@@ -2,8 +2,10 @@
 
 import ast
 import re
+from itertools import dropwhile
 
 from tfsession.source.code import Code
+from tfsession.source.languages import GO
 from tfsession.source.syntax.expressions import (
     OPERATORS,
     PRIMITIVE,
@@ -12,6 +14,7 @@ from tfsession.source.syntax.expressions import (
     UnparsedError,
     opaque,
     split,
+    unknown_variables,
     whole,
 )
 from tfsession.source.syntax.nodes import (
@@ -184,15 +187,19 @@ class _Statements(Parser):
         if word == "if":
             setup = [each for part in before for each in _Statements(self.shared, part).all()]
             test, body = whole(self.shared, last, first), self.body()
+            if last and last[0].text == "let":
+                bound = unknown_variables(split(last, "=")[0])
+                body = [self.since(Braces([*bound, *body]), first.start)]
             otherwise = self.body() if self.accept("else") else []
             return [*setup, ast.If(test, body, otherwise)]
         if word == "for" and len(before) == 2:
             setup, step = (_Statements(self.shared, each).all() for each in (before[0], last))
             return [Loop(whole(self.shared, before[1], first), self.body(), setup, step)]
         if word in _CHOICES:
+            effects = self.since(ast.Expr(whole(self.shared, last, first)), first.start)
             # The loop is where a `break` ends.
             arms = (self.since(ast.If(unknown, arm, []), first.start) for arm in self.arms())
-            return [Loop(unknown, list(arms))]
+            return [effects, Loop(unknown, list(arms))]
         if "for" in word:
             return [Loop(unknown, [*self.loop_variables(head, unknown), *self.body()])]
         if word == "while":
@@ -231,6 +238,8 @@ class _Statements(Parser):
         if any(each in _FUNCTIONS for each in texts):
             return self.function(words)
         after = self.index + len(words)
+        if (unpacked := self.unpacking(words)) is not None:
+            return unpacked
         if words and self.tokens[after].kind == "(" and self.is_function(words):
             return self.function(words)
         if self.is_container(texts):
@@ -245,6 +254,20 @@ class _Statements(Parser):
             # Scala's REPL prints `res0: Array[Byte] = Array(...)`.
             return self.ended([self.declaration(self.take().text, "", None)])
         return self.assignment()
+
+    def unpacking(self, words: list[Token]) -> list[ast.stmt] | None:
+        """Read `let (a, b) = ...` or `auto [a, b] = ...`. None means that this is neither."""
+        place = self.index + len(words)
+        if words and words[-1].kind == "[":
+            place -= 1
+        declared = {each.text for each in self.tokens[self.index : place]} - {"const", "&"}
+        if declared not in ({"let"}, {"val"}, {"var"}, {"auto"}):
+            return None
+        pattern = self.tokens[place]
+        if pattern.kind not in ("(", "[") or self.tokens[place + 1].text != "=":
+            return None
+        self.seek(place + 2)
+        return [ast.Expr(self.value()), *unknown_variables([pattern])]
 
     def words(self) -> list[Token]:
         """Look at the names that start the statement, with the marks that types have among them."""
@@ -345,7 +368,7 @@ class _Statements(Parser):
         others: list[ast.stmt] = []
         while first.kind == "name" and self.token.text == "," and self.is_another_name():
             self.take()
-            name = self.primary()
+            name = self.unary()
             others.append(ast.Assign([name], self.since(Opaque(), first.start)))
         mark = self.token.text
         found: ast.stmt = ast.Expr(target)
@@ -359,8 +382,11 @@ class _Statements(Parser):
         return self.ended([found, *others])
 
     def is_another_name(self) -> bool:
-        after = self.tokens[self.index + 1 : self.index + 3]
-        return len(after) == 2 and after[0].kind == "name" and after[1].text in (",", "=", ":=")
+        after = self.tokens[self.index + 1 : self.index + _MOST_WORDS]
+        if self.shared.language is GO:
+            # It may be a member or an item: `c.Intra, c.Inter = 1, 2`.
+            after[1:] = dropwhile(lambda x: x.kind in ("name", "[") or x.text == ".", after[1:])
+        return len(after) > 1 and after[0].kind == "name" and after[1].text in (",", "=", ":=")
 
     def ended(self, found: list[ast.stmt]) -> list[ast.stmt]:
         if not self.token.starts_line and self.token.text not in (";", ",", ")"):

@@ -194,6 +194,18 @@ CASES = {
         "  uint8_t c[] = {0x38, n};\n  TF_SetConfig(o, c, 2, s);\n}",
         [(4, {SOFT: None})],
     ),
+    "global bytes that a later function changes": (
+        "c",
+        "uint8_t c[] = {0x10, 1};\nvoid f() { TF_SetConfig(o, c, 2, s); }\n"
+        "void g(int n) { c[1] = n; }",
+        [(1, {"": None})],
+    ),
+    "global bytes that are changed before the call": (
+        "c",
+        "uint8_t c[] = {0x10, 1, 0x38, 0};\n"
+        "void f(bool b) { c[1] = 2; c[3] = b; TF_SetConfig(o, c, 4, s); }",
+        [(1, {INTRA: "2", SOFT: None})],
+    ),
     "a module of settings": (
         "python",
         "C = tf.ConfigProto(placement_period=1)",

@@ -28,9 +28,26 @@ def follow(code: Code, program: Program, of: MessageType, *, is_hopeful: bool) -
         for made in list(m.made):
             if isinstance(made, v.Message) and made.origin and not made.is_absorbed:
                 _share_out(m, made, made.origin)
+        _doubt_global_bytes(m)
     except RecursionError:
         raise too_deep() from None
     return m
+
+
+def _doubt_global_bytes(m: Machine) -> None:
+    """Doubt the bytes that a function took from a global array, which a later one changes."""
+    arrays = [each for each in m.made if isinstance(each, v.Array) and each.uses]
+    sources = {each.node: each for each in arrays if not each.role and not each.depth}
+    for taken in arrays:
+        source, guards = sources.get(taken.node), taken.uses[0].guards
+        if not source or not taken.role or not any(each.kind == "entry" for each in guards):
+            continue
+        m.spend(len(source.items) // 8)
+        seen = {each for each in taken.items if isinstance(each, v.Unknown)}
+        unknowns = [each for each in source.items if isinstance(each, v.Unknown)]
+        later = [each for each in unknowns if each not in seen and not each.holds_under(guards)]
+        if later and not m.hopes():
+            taken.gap = taken.gap or later[0]
 
 
 def _share_out(m: Machine, later: v.Message, origin: v.Unknown) -> None:

@@ -167,7 +167,10 @@ def command(tmp_path):
             line, stdout=subprocess.PIPE, stderr=stderr, text=True, cwd=tmp_path, env=env
         )
 
+    # A shell's background job ignores Ctrl-C, and would pass that on to the command.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield start
+    signal.signal(signal.SIGINT, inherited)
     assert left_behind(scratch) == []
     assert list(scratch.iterdir()) == []
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from decimal import Decimal
+from functools import cache, partial
 from typing import Any
 
 from tfsession import budget, limits
@@ -86,7 +87,8 @@ def read_json(source: Source) -> Config:
         raise source.error(max(second, 0), "the key is given twice.", "Keep one.", key) from None
     except RecursionError:
         raise too_deep() from None
-    return nested.to_config(source, data, _places(text, is_cut))
+    budget.spend(min(text.count(","), source.limits.text_values))
+    return nested.to_config(source, data, cache(partial(_places, text, is_cut)))
 
 
 def _cause(error: json.JSONDecodeError) -> tuple[str, str]:

@@ -17,19 +17,21 @@ from tfsession.schema.types import MessageType
 _STRAYS_SHOWN = 5
 
 
-def to_config(source: Source, data: object, found: places.Places) -> Config:
+def to_config(source: Source, data: object, find_places: places.FindPlaces) -> Config:
     """Read the config in plain data: the data itself, or else the part that has its fields."""
     if not isinstance(data, dict) or not source.type.by_spelling.keys().isdisjoint(data):
-        return places.to_config(source, data, found)
+        return places.to_config(source, data, find_places)
+    found = find_places()
 
     def read(above: Trail, part: object) -> tuple[str, tuple[int, int], Config]:
         name = ".".join(map(str, above))
-        config = places.to_config(source, part, places.below(found, above))
+        within = places.below(found, above)
+        config = places.to_config(source, part, lambda: within)
         return name, places.locate(source, found, above) or (1, 1), noted_part(config, name)
 
     parts = list(islice(_parts(source.type, data, ()), limits.PROBLEMS))
     if not parts or any(is_field_like(source.type, above[-1]) for above, _ in parts):
-        return places.to_config(source, data, found)
+        return places.to_config(source, data, find_places)
     config = notices.only_one(read(*each) for each in parts)
     return noted(config, *strays(source, _keys(data, {id(part) for _, part in parts})))
 

@@ -1,7 +1,7 @@
 """Where in a text the values of its data stand, so that errors and findings get a line."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from heapq import nsmallest
 
 from tfsession import limits
@@ -11,12 +11,14 @@ from tfsession.readers.source import Source
 
 # The position in the text of each value.
 Places = dict[Trail, int]
+# Finding them can cost more than reading the data, so that waits until one is needed.
+FindPlaces = Callable[[], Places]
 
 
 class Lines(Mapping[str, int]):
     """The line of each field, by path. They are worked out only when a finding needs one."""
 
-    def __init__(self, source: Source, find_places: Callable[[], Places]) -> None:
+    def __init__(self, source: Source, find_places: FindPlaces) -> None:
         self.source, self.find_places = source, find_places
 
     @cached_property
@@ -44,10 +46,10 @@ class Lines(Mapping[str, int]):
         return dict, (self.by_path,)
 
 
-def to_config(source: Source, data: object, places: Places) -> Config:
+def to_config(source: Source, data: object, find_places: FindPlaces) -> Config:
     """Check plain data as a config, and note the line of each field."""
-    config = source.config(data, partial(locate, source, places))
-    lines = Lines(source, lambda: places)
+    config = source.config(data, lambda trail: locate(source, find_places(), trail))
+    lines = Lines(source, find_places)
     # A Config must not keep a graph's text alive.
     if source.type.holds_graph:
         return with_reading(config, lines=lines.by_path)

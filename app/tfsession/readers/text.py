@@ -45,7 +45,7 @@ def to_config(source: Source, entries: list[Entry]) -> Config:
     """Check entries as a config, with a warning wherever protobuf's C++ parser would stop."""
     builder = _Builder(source)
     data = builder.message(source.type, entries, ())
-    return noted(places.to_config(source, data, builder.places), *builder.findings)
+    return noted(places.to_config(source, data, lambda: builder.places), *builder.findings)
 
 
 def saving_findings(source: Source, severity: Severity) -> list[Finding]:

@@ -59,8 +59,8 @@ def read_yaml(source: Source) -> Config:
         raise source.error(0, detail, "Write such characters as escapes in quotes.") from None
     if len(documents) > 1:
         numbered = {f"document {index + 1}": each for index, each in enumerate(documents)}
-        return nested.to_config(source, numbered, {})
-    config = nested.to_config(source, documents[0] if documents else {}, builder.places)
+        return nested.to_config(source, numbered, dict)
+    config = nested.to_config(source, documents[0] if documents else {}, lambda: builder.places)
     if documents and not re.match(_MARKED, source.body) and not re.search(_BLOCK, source.body):
         detail = "These lines are YAML and not the text format, so TF Serving cannot load them."
         fix = "If it is to load this very file, write it with `--to text`."

@@ -23,7 +23,7 @@ def serialize(of: MessageType, stated: Proto, original: bytes | None = None) -> 
         return unsorted
     data: bytes = plain.SerializeToString(deterministic=True)
     parts = _sorted(of, data, 0, len(data))
-    if parts == sorted(parts):
+    if len(parts) == 1:
         return data
     view = memoryview(data)
     return b"".join(view[start:end] for start, end in parts)
@@ -54,7 +54,8 @@ def _ways_to_maps(of: MessageType) -> list[tuple[str, MessageType | None, int]]:
 def _sorted(of: MessageType, data: bytes, start: int, end: int) -> _Parts:
     """Sort the maps in a message, since protobuf's `deterministic` order differs by runtime.
 
-    Sorting only moves entries about, so every length prefix stays right.
+    Sorting only moves entries about, so every length prefix stays right. A message in which
+    nothing moves is one part.
     """
     parts: _Parts = []
     for (number, wire_type), run in groupby(wire.spans(data, start, end), _TAG):
@@ -65,12 +66,14 @@ def _sorted(of: MessageType, data: bytes, start: int, end: int) -> _Parts:
         else:
             for span in run:
                 parts += _value(field, data, span)
-    return parts
+    return [(start, end)] if parts == sorted(parts) else parts
 
 
 def _value(field: Field | None, data: bytes, span: wire.Span) -> _Parts:
     if field and field.type and field.type.holds_maps:
-        return [(span.start, span.payload), *_sorted(field.type, data, span.payload, span.end)]
+        inner = _sorted(field.type, data, span.payload, span.end)
+        if len(inner) > 1:
+            return [(span.start, span.payload), *inner]
     return [(span.start, span.end)]
 
 

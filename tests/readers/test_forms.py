@@ -256,3 +256,10 @@ def test_large_python_float_must_be_a_round_number():
 def test_lines_survive_a_pickle():
     config = pickle.loads(pickle.dumps(tfsession.read('{\n"placement_period": 1\n}')))
     assert [each.line for each in tfsession.check(config)] == [2]
+
+
+@pytest.mark.parametrize("padding", [1, 20_000])
+@pytest.mark.parametrize(("opening", "line"), [("{", None), ("{\n", 2)])
+def test_json_has_line_numbers_only_if_it_has_lines(padding, opening, line):
+    config = tfsession.read(opening + " " * padding + '"placement_period": 1}\n')
+    assert [each.line for each in tfsession.check(config)] == [line]

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from tfsession import budget, limits
-from tfsession.config import Config
+from tfsession.config import Config, with_reading
 from tfsession.config.origin import NOTHING_READ, Reading
 from tfsession.findings import too_deep
 from tfsession.readers import nested
@@ -47,8 +47,7 @@ def read_plain(given: bytes | str, of: MessageType) -> Config | None:
         if text[end:] not in ("", "\n", "\r\n"):
             return None
         origin = NOTHING_READ
-        # A line number says nothing about one line.
-        if "\n" in text[:end]:
+        if _has_lines(text):
             source = Source(text, of, limits.CONFIG)
             origin = Reading(lines=Lines(source, lambda: _places(source.text, is_cut=False)))
         config: Config = plain_data().from_small_data(of, data, "json", origin)
@@ -88,7 +87,13 @@ def read_json(source: Source) -> Config:
     except RecursionError:
         raise too_deep() from None
     budget.spend(min(text.count(","), source.limits.text_values))
-    return nested.to_config(source, data, cache(partial(_places, text, is_cut)))
+    config = nested.to_config(source, data, cache(partial(_places, text, is_cut)))
+    return config if _has_lines(text) else with_reading(config, lines={})
+
+
+def _has_lines(text: str) -> bool:
+    """Tell whether line numbers are of use. They say nothing about a text of one line."""
+    return "\n" in text.rstrip()
 
 
 def _cause(error: json.JSONDecodeError) -> tuple[str, str]:

@@ -39,6 +39,8 @@ EXPLAINED_ROWS = 16
 SEARCH_WORDS = 20
 
 # Of pasted or scanned code.
+# The language of a long paste is guessed from this much at each end, without strings and comments.
+GUESS_CHARS = 16_000
 # A loop with more rounds is not followed, and what it sets is open.
 LOOP_ROUNDS = 32
 # Calls nested deeper are not followed.

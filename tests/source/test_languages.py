@@ -54,3 +54,9 @@ def test_unsure_guess_warns_only_where_the_language_matters():
 @pytest.mark.parametrize("line", ["if (val and x) g();", "enum Flag {\n  False,\n  True\n};"])
 def test_one_line_does_not_change_the_language(line):
     assert languages.guess(f"{line}\n{SAMPLES['c']}").language.is_c
+
+
+@pytest.mark.parametrize("layout", ["{code}\n{filler}", "{filler}{code}"])
+def test_long_paste_is_guessed_from_either_end(layout):
+    text = layout.format(code=SAMPLES["rust"], filler="step(1, 2)\n" * 10_000)
+    assert languages.guess(text).language.name == "rust"

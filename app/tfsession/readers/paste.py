@@ -53,7 +53,8 @@ def body(text: str) -> str:
     kept = prose.data_lines(lines)
     if not kept:
         return text
-    return "\n".join(line if index in kept else blank(line) for index, line in enumerate(lines))
+    above, below = "\n".join([*lines[: kept.start], ""]), "\n".join(["", *lines[kept.stop :]])
+    return _only(text, len(above), len(text) - len(below))
 
 
 def _has_prompts(text: str) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tfsession import limits
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
@@ -154,6 +156,8 @@ def skeleton(text: str) -> str:
 def guess(text: str, among: Iterable[Language] = LANGUAGES.values()) -> Guess:
     """Weigh the signs of each language. With none at all, the text is taken for Python's data."""
     code = skeleton(text)
+    if len(code) > 2 * limits.GUESS_CHARS:
+        code = code[: limits.GUESS_CHARS] + "\n" + code[-limits.GUESS_CHARS :]
     curly = _weight(_CURLY_SIGNS, code)
     scores = {}
     for language in among:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -355,3 +356,40 @@ def test_the_way_round_a_platform_file_spells_out_the_flags():
     (finding,) = composer.produce(config, "serving-platform").findings
     assert f"{INTRA_FLAG}=4 {INTER_FLAG}=1" in finding.fix
     assert "session_config_file" not in finding.fix
+
+
+@pytest.mark.parametrize(
+    ("text", "threads"),
+    [
+        ("docker run --cpu-quota=300000 tensorflow/serving", 3),
+        ("docker run --cpu-period 50000 --cpu-quota 200000 tensorflow/serving", 4),
+        ("services:\n  a:\n    image: tensorflow/serving\n    cpu_quota: 250000\n", 2),
+        ("image: tensorflow/serving\ncpu_quota: 150000\ncpu_period: 50000\n", 3),
+    ],
+)
+def test_a_quota_is_a_cpu_limit(text, threads):
+    assert tfsession.compose(text, presets=["container"]).to_dict()[INTRA] == threads
+
+
+@pytest.mark.parametrize("quota", ["-1", "0", "$QUOTA", "9" * 5000, "200000\ncpu_period: 0"])
+def test_a_quota_that_is_off_or_unknown_is_no_limit(quota):
+    config = tfsession.read(f"image: tensorflow/serving\ncpu_quota: {quota}\n")
+    assert tfsession.check(config) == []
+
+
+@pytest.mark.parametrize("case", [str.lower, str.title])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "ENV TF_NUM_INTRAOP_THREAD=2",
+        f"ENV N 2\nCMD tensorflow_model_server {INTRA_FLAG}=$N",
+        f'ENTRYPOINT ["tensorflow_model_server", "{INTRA_FLAG}=2 {INTER_FLAG}=2"]',
+    ],
+)
+def test_a_dockerfile_is_read_in_any_letter_case(case, rest):
+    upper = f"FROM tensorflow/serving:2.14.1 AS base\n{rest}\n"
+    typed = re.sub(r"(?m)^\w+| AS ", lambda word: case(word[0]), upper)
+    expected, config = tfsession.read(upper), tfsession.read(typed)
+    assert bytes(config) == bytes(expected)
+    assert tfsession.check(config) == tfsession.check(expected)
+    assert bytes(config) or tfsession.check(config)

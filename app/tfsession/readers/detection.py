@@ -52,7 +52,7 @@ def _fitting(source: Source) -> Iterator[Form]:
 
 
 def _may_hold_config(source: Source) -> bool:
-    text = source.once(serving_commands.without_comments)
+    text = source.once(serving_commands.commands)
     # A word after a hyphen is a flag, such as --per_process_gpu_memory_fraction.
     words = re.findall(r"(?<![\w-])\w++", text)
     return bool(_UNNAMED_CONFIG.search(text)) or not field_names(source.type).isdisjoint(words)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfsession import budget, limits
-from tfsession.dialects.environment import is_decided_later
+from tfsession.dialects.environment import count_in, is_decided_later
 from tfsession.findings import too_many_values
 from tfsession.readers import paste
 from tfsession.readers.source import Source
@@ -41,7 +41,12 @@ _OLD_ENV = re.compile(r"ENV[ \t]++(?P<name>\w++)[ \t]++(?P<value>.*+)")
 _SETS_FOR_LATER = re.compile(r"\s*+(?:export |ENV |Environment=|[A-Z][A-Z0-9_]*+=)")
 # `-e NAME` hands a variable of the shell to the container.
 _PASSED_ON = re.compile(r"\s(?:-e|--env)[= ](\w++)(?!=)")
-_DOCKER_CPUS = re.compile(r"""--cpus[= ]["']?([\w.${}]++)""")
+_DOCKER_CPUS = re.compile(r"""--(cpus|cpu-quota|cpu-period)[= ]["']?([\w.${}]++)""")
+# The microseconds that Docker grants a quota for, unless it is given a period.
+_PERIOD = "100000"
+# A Dockerfile's instructions may be in any letter case: `from ubuntu as base`, `Env N=2`.
+_STAGE = re.compile(r"(?mi)^[ \t]*+from (?:--\S++ )?\S++(?: as \S++)?[ \t]*+$")
+_INSTRUCTION = re.compile(r"(?mai)^[ \t]*+(?:from|env|cmd|entrypoint)(?=[ \t])")
 # An `echo` that writes no file.
 _PRINTS = re.compile(r"\s*+echo [^>|;&]*+\Z")
 # A Dockerfile's command as a list, which no shell reads.
@@ -92,13 +97,17 @@ class Server:
         return value if is_decided_later(filled) else filled
 
 
-def without_comments(source: Source) -> str:
-    return paste.blanked(_COMMENT, source.code)
+def commands(source: Source) -> str:
+    """Return the text with its comments blanked, and a Dockerfile's instructions in upper case."""
+    text = paste.blanked(_COMMENT, source.code)
+    if _STAGE.search(text):
+        return _INSTRUCTION.sub(lambda match: match[0].upper(), text)
+    return text
 
 
 def find(source: Source) -> list[Server]:
     """List the servers that a text starts. If some have flags, the others only name Serving."""
-    text = source.once(without_comments)
+    text = source.once(commands)
     if len(SESSION_FLAG.findall(text)) > limits.VALUES:
         raise too_many_values(limits.VALUES, "flags")
     if _DOCUMENT_KEY.search(text):
@@ -154,10 +163,16 @@ def _started(line: str, server: Server, exported: dict[str, str]) -> Server:
     else:
         server.env = dict(exported)
     server.env |= _assignments(line)
-    cpus = _DOCKER_CPUS.search(line)
-    if cpus and "--cpuset-cpus" not in line:
-        server.cpus = server.expanded(cpus[1])
+    if "--cpuset-cpus" not in line:
+        given = {name: server.expanded(value) for name, value in _DOCKER_CPUS.findall(line)}
+        server.cpus = given.get("cpus") or _share(given.get("cpu-quota"), given.get("cpu-period"))
     return server
+
+
+def _share(quota: str | None, period: str | None) -> str | None:
+    """Turn a quota of CPU time in each period into CPUs, if both are plain numbers."""
+    granted, whole = count_in(quota), count_in(period or _PERIOD)
+    return f"{granted / whole:.3f}" if granted and whole else None
 
 
 def _assignments(line: str) -> dict[str, str]:
@@ -185,7 +200,7 @@ def _in_documents(source: Source) -> Iterator[Server]:
             continue
         seen.add(id(node))
         members = _members(node)
-        server = _container(source.once(without_comments), members)
+        server = _container(source.once(commands), members)
         if server:
             yield server
         else:
@@ -220,7 +235,8 @@ def _container(text: str, members: dict[str, Any]) -> Server | None:
             flags = [_in_list(each, word.value) for each in flags]
         server.flags += [each._replace(references=references) for each in flags]
     if "cpuset" not in members:
-        server.cpus = next(filter(None, (_scalar_at(members, keys) for keys in _LIMITS)), None)
+        quota = _share(_scalar_at(members, ("cpu_quota",)), _scalar_at(members, ("cpu_period",)))
+        server.cpus = next(filter(None, (_scalar_at(members, keys) for keys in _LIMITS)), quota)
     return server
 
 

@@ -46,7 +46,7 @@ _REFERENCE = re.compile(r"\$[{(]?(\w++)[})]?")
 def is_flags(source: Source) -> bool:
     if not re.search("--|serving|_server", source.text) or source.opens_with_field:
         return False
-    text = source.once(serving_commands.without_comments)
+    text = source.once(serving_commands.commands)
     if _MAKES_CONFIG.search(text):
         return False
     flag = SESSION_FLAG.search(text)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
+from tfsession.dialects.environment import INTER, INTRA
+
 FRACTION = "gpu_options.per_process_gpu_memory_fraction"
 
 # The flag of each field. Serving always writes these three over its session config file.

@@ -13,7 +13,7 @@ from tfsession.config import Config, empty, noted, notices, with_reading
 from tfsession.dialects.serving import PLATFORM_FILE, SLOT
 from tfsession.readers import text, yaml_data
 from tfsession.readers.binary import from_text
-from tfsession.readers.source import Source, field_names
+from tfsession.readers.source import LEAD, Source, field_names
 from tfsession.readers.text_syntax import Entry, parse
 from tfsession.situation import Situation
 
@@ -45,7 +45,7 @@ _OTHER_FILES = {
 _DEFAULTS = ("enable_model_warmup", "remove_unused_fields_from_bundle_metagraph")
 
 # The first name and its mark, after any comments: `legacy_config {`, or `[type.`.
-_OPENING = re.compile(r"(?:\s++|#.*+)*+(?:(?P<name>\w++)\s*+(?P<mark>:?\s*+[{<]|:)|\[type\.)")
+_OPENING = re.compile(rf"{LEAD}(?:(?P<name>\w++)\s*+(?P<mark>:?\s*+[{{<]|:)|\[type\.)")
 # A string, a comment, or a bracket of a message.
 _PIECE = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|#.*+|[{<>}]""")
 # From `# ConfigProto for TensorFlow 2.15` to the line with our command.
@@ -187,7 +187,7 @@ def _rest(source: Source, entries: list[Entry], found: list[_Found]) -> str | No
         return source.body.replace(SLOT, "") if holds_more else None
     rest = source.body
     for each in reversed(found):
-        rest = rest[: each.position] + SLOT + rest[_end_of_block(rest, each.position) :]
+        rest = rest[: each.position] + SLOT + rest[end_of_block(rest, each.position) :]
     return _tidied(rest)
 
 
@@ -209,9 +209,10 @@ def _legacy_blocks(entries: list[Entry]) -> Iterator[Entry]:
             yield from [entry] if entry.name == _WRAPPERS[2] else _legacy_blocks(entry.value)
 
 
-def _end_of_block(body: str, start: int) -> int:
+def end_of_block(body: str, start: int, pieces: re.Pattern[str] = _PIECE) -> int:
+    """Find the end of the next block. `pieces` matches brackets, strings and comments."""
     depth = 0
-    for piece in _PIECE.finditer(body, start):
+    for piece in pieces.finditer(body, start):
         if piece[0] in ("{", "<"):
             depth += 1
         elif piece[0] in ("}", ">"):

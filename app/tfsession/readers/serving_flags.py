@@ -9,12 +9,11 @@ from tfsession import limits
 from tfsession.config import Config, edits, empty, noted, notices, reading, with_reading
 from tfsession.config.origin import Gap
 from tfsession.dialects import environment
+from tfsession.dialects.environment import INTER, INTRA
 from tfsession.dialects.serving import (
     BOTH_POOLS,
     FLAGS,
     FRACTION,
-    INTER,
-    INTRA,
     PLATFORM_FILE,
     SESSION_FILE,
     SESSION_FILE_SINCE,

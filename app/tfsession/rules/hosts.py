@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 
 from tfsession import limits
 from tfsession.config import walk
@@ -10,6 +11,7 @@ from tfsession.dialects import environment, serving
 from tfsession.findings import Finding, Rule
 from tfsession.hosts import AS_VARIABLES, HOSTS, SERVING, Host, Loss, Setting
 from tfsession.messages import CONFIG, MESSAGES
+from tfsession.rules.names import release_name
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import MessageType, Proto, message_type
 
@@ -45,7 +47,7 @@ def _settings(config: Proto, at: Place) -> Findings:
         return
     if host.losses:
         yield from islice(_losses(host, config, at), limits.PROBLEMS)
-    missing = [path for path in host.built_in if not _value_at(config, path)]
+    missing = [path for path in host.built_in if not attrgetter(path)(config)]
     if missing:
         detail = (
             f"Where {host.title} does use this config, it takes the place of a built-in one, "
@@ -94,13 +96,7 @@ def _changes(config: Proto, at: Place) -> Iterator[Setting]:
 
 
 def _config_type(at: Place) -> MessageType:
-    return message_type(CONFIG.name, "{}.{}".format(*at.release))
-
-
-def _value_at(message: Proto, path: str) -> Proto:
-    for name in path.split("."):
-        message = getattr(message, name)
-    return message
+    return message_type(CONFIG.name, release_name(at.release))
 
 
 CHECKS: Checks = (

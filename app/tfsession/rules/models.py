@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfsession.dialects import environment
 from tfsession.findings import Finding, Rule, Severity, quoted
 from tfsession.graphs import Model, notices
+from tfsession.hosts import SERVING
 from tfsession.messages import CALLABLE, CONFIG, RUN
 from tfsession.rules import names
 from tfsession.rules.devices import cpu_count
@@ -16,9 +17,8 @@ from tfsession.schema.types import Proto
 if TYPE_CHECKING:
     from tfsession.graphs.opening import Obstacle
 
-_SERVING = ("serving", "serving-platform")
 # These load a SavedModel through C++, which looks into a function only when it runs.
-_WITHOUT_C_API = ("cpp", *_SERVING)
+_WITHOUT_C_API = ("cpp", *SERVING)
 
 RULES = (
     *notices.RULES,
@@ -71,7 +71,7 @@ def _softened(finding: Finding, obstacles: "list[Obstacle]", at: Place) -> Findi
         return finding
     first, host = obstacles[0], at.situation.host
     library = finding.rule == notices.CUSTOM_OP.id and libraries.library_of(first.fault.op)
-    if host in _SERVING and library in libraries.BUILT_INTO_SERVING:
+    if host in SERVING and library in libraries.BUILT_INTO_SERVING:
         detail = f"The model uses ops of {library}, such as {first.fault.op}."
         fix = "TensorFlow Serving's own builds include them. Another build may not."
         return notices.CUSTOM_OP.at("", detail, fix, "note")

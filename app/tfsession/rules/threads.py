@@ -1,5 +1,6 @@
 """Thread counts, and the pools of a session."""
 
+from tfsession.dialects.environment import INTER, INTRA
 from tfsession.findings import Finding, Rule, Severity, quoted
 from tfsession.rules.place import Checks, Findings, Place
 from tfsession.schema.types import Proto
@@ -8,7 +9,6 @@ from tfsession.schema.types import Proto
 MANY_THREADS = 1000
 NEGATIVE_IS_DEFAULT_SINCE = (2, 22)
 
-INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 POOLS, OWN = "session_inter_op_thread_pool", "use_per_session_threads"
 
 RULES = (

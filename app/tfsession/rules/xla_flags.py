@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tfsession.dialects.environment import AUTO_JIT_FLAG, CPU_JIT_FLAG, TF_XLA_FLAGS
 from tfsession.findings import Severity, nearest, quoted
+from tfsession.rules.names import release_name
 from tfsession.schema.releases import describe_releases
 
 # The releases that have each flag, under "switches" and "values". scripts/update_xla_flags.py
@@ -123,7 +124,7 @@ def _meant(name: str, known: list[str]) -> str:
 
 @cache
 def _known(kind: str, release: tuple[int, int]) -> list[str]:
-    named = "{}.{}".format(*release)
+    named = release_name(release)
     return [f"--{name}" for name, having in _table()[kind].items() if named in having.split()]
 
 

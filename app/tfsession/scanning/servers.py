@@ -7,13 +7,13 @@ from dataclasses import replace
 from tfsession import budget
 from tfsession.config import Config, reading
 from tfsession.readers import serving, serving_flags
-from tfsession.readers.source import Source
+from tfsession.readers.source import LEAD, Source
 
 # The program, its image or one of its flags: `tensorflow_model_server`, `tensorflow/serving`.
 _SERVER = re.compile(r"tensorflow[_/-](?:model.server|serving|\w+_parallelism)")
 # A platform file, or one of its parts: `platform_configs {`, `session_config {`.
 _PLATFORM_FILE = re.compile(
-    r"(?:\s++|#.*+)*+(?:platform_configs|source_adapter_config|legacy_config|session_config)\b"
+    rf"{LEAD}(?:platform_configs|source_adapter_config|legacy_config|session_config)\b"
 )
 # The same inside a ConfigMap or a here-document.
 _PLATFORM_BLOCK = re.compile(r"^[ \t]*+platform_configs[ \t]*+:?[ \t]*+\{", re.MULTILINE)
@@ -49,19 +49,7 @@ def platform_blocks(text: str) -> Iterator[str]:
     """Cut each platform out of a larger text, with blank lines above it to keep its place."""
     end = 0
     while block := _PLATFORM_BLOCK.search(text, end):
-        end = _end_of_block(text, block.start())
+        end = serving.end_of_block(text, block.start(), _BRACE)
         lines_above = text.count("\n", 0, block.start())
         budget.spend(lines_above)
         yield "\n" * lines_above + text[block.start() : end]
-
-
-def _end_of_block(text: str, start: int) -> int:
-    depth = 0
-    for piece in _BRACE.finditer(text, start):
-        if piece[0] == "{":
-            depth += 1
-        elif piece[0] == "}":
-            depth -= 1
-            if depth == 0:
-                return piece.end()
-    return len(text)

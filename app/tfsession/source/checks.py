@@ -9,6 +9,7 @@ from itertools import islice
 from tfsession import limits
 from tfsession.config import Config, reading, stated, type_of, walk
 from tfsession.dialects import environment, tf_config
+from tfsession.dialects.environment import CUDA_DEVICES, INTER, INTRA
 from tfsession.findings import Finding
 from tfsession.messages import CONFIG
 from tfsession.situation import Situation
@@ -17,7 +18,6 @@ from tfsession.source.interpreter.machine import Machine
 from tfsession.source.interpreter.values import Context, Guard, Message, Session, Tracked, Use
 from tfsession.source.syntax.nodes import Node, Opaque
 
-_INTRA, _INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 # Signs of the libraries that are a host of their own.
 _CPPFLOW, _SPARK_NLP = r"\bcppflow(?:::|/)", r"[cC]onfigProtoBytes\b"
 _TENSORFLOW_SCALA = r"\bSessionConfig\s*\("
@@ -211,9 +211,9 @@ def _earlier_session(m: Machine, made: Tracked, config: Config) -> Iterator[Find
     earlier = next((x for x in m.sessions if _precedes(x.use, own[0].use)), None)
     if earlier is None or earlier.context or _entries(earlier.use) != _entries(own[0].use):
         return
-    pools = [_INTRA]
+    pools = [INTRA]
     if not values.use_per_session_threads and not values.session_inter_op_thread_pool:
-        pools.append(_INTER)
+        pools.append(INTER)
     for path in pools:
         count = getattr(values, path)
         if count > 0 and _thread_count(earlier, path) not in (count, None):
@@ -232,7 +232,7 @@ def _thread_count(session: Session, name: str) -> int | None:
     match session.configs:
         case [Message(gap=None, origin=None) as config]:
             own_pools = ("use_per_session_threads", "session_inter_op_thread_pool")
-            if name == _INTER and any(field in own_pools for field, _ in config.fields):
+            if name == INTER and any(field in own_pools for field, _ in config.fields):
                 return None
             setting = config.fields.get((name, None))
             count = setting.value if setting else 0
@@ -243,7 +243,7 @@ def _thread_count(session: Session, name: str) -> int | None:
 def _pool_set_twice(m: Machine, made: Tracked) -> Iterator[Finding]:
     if not isinstance(made, Message):
         return
-    for name, other in ((_INTRA, _INTER), (_INTER, _INTRA)):
+    for name, other in ((INTRA, INTER), (INTER, INTRA)):
         setting = made.fields.get((name, None))
         if not setting or not setting.earlier or (other, None) in made.fields:
             continue
@@ -270,7 +270,7 @@ def _cpus_for_cores(m: Machine, config: Config) -> Iterator[Finding]:
             and not re.search("(?i)/cpu:[1-9%{]", m.code.text)
         ):
             detail = "This makes logical CPU devices. It neither adds nor limits threads or cores."
-            fix = f"Set {_INTRA} and {_INTER} instead."
+            fix = f"Set {INTRA} and {INTER} instead."
             yield replace(notices.CPUS_FOR_CORES.at(gap.path, detail, fix), line=gap.line)
             return
 
@@ -282,7 +282,7 @@ def _growth_on_some(m: Machine, made: Tracked) -> Iterator[Finding]:
     grown = {i for indexes, value in context.growth.items() for i in indexes or () if value is True}
     if not grown or (context.visible is not None and grown >= set(context.visible)):
         return
-    if any(name == "CUDA_VISIBLE_DEVICES" and "," not in str(x) for name, x, _ in m.variables):
+    if any(name == CUDA_DEVICES and "," not in str(x) for name, x, _ in m.variables):
         return
     listed = ", ".join(map(str, sorted(grown)))
     detail = (

@@ -7,7 +7,7 @@ from tfsession.config import reading, stated
 from tfsession.dialects import environment
 from tfsession.findings import Finding, quoted
 from tfsession.schema.releases import version
-from tfsession.writers.header import header
+from tfsession.writers.header import comment, header
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 from tfsession.writers.losses import losses
 
@@ -39,7 +39,7 @@ def write_env(job: Job) -> Output:
     comments = [*header(job, "env", lost), "", *_USAGE]
     if any(" " in each.value for each in assignments):
         comments.append(_QUOTES)
-    lines = [f"# {line}".rstrip() for line in comments]
+    lines = [comment(comments, "#")]
     lines += (f"{each.name}={shlex.quote(each.value)}" for each in assignments)
     return Output("\n".join([*lines, ""]).encode(), (*lost, *_earlier_values(job, assignments)))
 

@@ -15,6 +15,7 @@ from tfsession.config import Config, edits, stated, type_of, walk
 from tfsession.findings import Finding
 from tfsession.messages import CONFIG
 from tfsession.writers.job import Job
+from tfsession.writers.literals import octal_escapes
 from tfsession.writers.losses import rebuilt
 
 _SHOWN_CHARS = 100
@@ -52,6 +53,11 @@ def header(
     ]
 
 
+def comment(lines: Iterable[str], marker: str) -> str:
+    """Join lines, with a comment's marker before each."""
+    return "\n".join(f"{marker} {line}".rstrip() for line in lines)
+
+
 def inert(text: str) -> str:
     """Shorten a user's text, and escape it as protobuf's text format does."""
     shown = _ACTIVE.sub(_escape, text[:_SHOWN_CHARS])
@@ -61,7 +67,7 @@ def inert(text: str) -> str:
 def _escape(match: re.Match[str]) -> str:
     if match[0] in _ESCAPES:
         return _ESCAPES[match[0]]
-    return "".join(f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape"))
+    return octal_escapes(match[0])
 
 
 def _settings(config: Config, arguments: Mapping[str, str]) -> Iterator[str]:

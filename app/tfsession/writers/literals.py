@@ -26,6 +26,10 @@ def hex_escapes(data: Iterable[int]) -> str:
     return "".join(f"\\x{byte:02x}" for byte in data)
 
 
+def octal_escapes(text: str) -> str:
+    return "".join(f"\\{byte:03o}" for byte in text.encode(errors="surrogateescape"))
+
+
 def listed(items: Iterable[object], brackets: str, margin: str = "", step: str = "    ") -> str:
     """Put items in brackets: on one line if they are few, or in rows a `step` in from `margin`."""
     texts = [str(item) for item in items]
@@ -51,11 +55,8 @@ def java_base64(data: bytes) -> str:
 
 def c_string(text: str) -> str:
     """Quote text for C, C++ or Go. A path keeps its bytes, even those that are not UTF-8."""
-
-    def octal(match: re.Match[str]) -> str:
-        return "".join(f"\\{byte:03o}" for byte in match[0].encode(errors="surrogateescape"))
-
-    return f'"{_NEEDS_ESCAPE.sub(octal, text)}"'
+    escaped = _NEEDS_ESCAPE.sub(lambda match: octal_escapes(match[0]), text)
+    return f'"{escaped}"'
 
 
 def rust_string(text: str) -> str:

@@ -5,7 +5,7 @@ from tfsession.dialects import serving
 from tfsession.dialects.serving import PLATFORM_FILE, SESSION_FILE, SLOT
 from tfsession.findings import Finding, Rule
 from tfsession.schema.releases import version
-from tfsession.writers.header import header
+from tfsession.writers.header import comment, header
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 from tfsession.writers.losses import losses, unknown_losses
 
@@ -56,8 +56,8 @@ def write_serving_platform(job: Job) -> Output:
         return Output(_filled(rest, job).encode(), lost)
     if rest and SLOT not in rest:
         lost += (_cannot_keep(),)
-    lines = [f"# {line}".rstrip() for line in header(job, "serving-platform", lost)]
-    text = "\n".join([*lines, _filled(_NEW_FILE, job)])
+    above = comment(header(job, "serving-platform", lost), "#")
+    text = f"{above}\n{_filled(_NEW_FILE, job)}"
     return Output(text.encode(), (*lost, _overrides_flags(job)))
 
 

@@ -5,7 +5,6 @@ is particular to a message, and `file.jinja` the rest. That includes `function.j
 are variables, and `model.jinja` when there is a model.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from tfsession.findings import Problem, TooLargeError
 from tfsession.messages import CONFIG, MESSAGES
 from tfsession.schema.releases import version
 from tfsession.writers import literals
-from tfsession.writers.header import header, inert
+from tfsession.writers.header import comment, header, inert
 from tfsession.writers.job import Job, Output
 from tfsession.writers.loading import plan_loading
 
@@ -94,7 +93,7 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     environment.filters.update(
-        comment=_comment,
+        comment=comment,
         inert=inert,
         hex=literals.hex_items,
         signed=literals.signed_items,
@@ -107,7 +106,3 @@ def _environment() -> "Environment":
         python_string=literals.python_string,
     )
     return environment
-
-
-def _comment(lines: Iterable[str], marker: str) -> str:
-    return "\n".join(f"{marker} {line}".rstrip() for line in lines)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from tfsession import composer, hosts, presets, writers
 from tfsession.config import Config, edits, merge, stated, type_of
+from tfsession.dialects.environment import INTER, INTRA, TF_XLA_FLAGS
 from tfsession.findings import Finding, RefusedError
 from tfsession.rules.hosts import LOST
-from tfsession.rules.threads import INTER, INTRA
 from tfsession.runtime.tuning.space import NO_GRAPPLER, XLA, Setting, Space
 from tfsession.schema import releases
 from tfsession.situation import Situation
@@ -49,7 +49,7 @@ class Configs:
     def compiles_for_cpu(self) -> bool:
         """Whether the preset `xla` reaches the CPU."""
         has_field = hasattr(stated(self.base).graph_options.optimizer_options, "cpu_global_jit")
-        return has_field or "tf_xla_cpu_global_jit" in self.situation.env.get("TF_XLA_FLAGS", "")
+        return has_field or "tf_xla_cpu_global_jit" in self.situation.env.get(TF_XLA_FLAGS, "")
 
     def of(self, setting: Setting) -> Config:
         """Make the config of a setting."""

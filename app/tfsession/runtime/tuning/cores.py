@@ -5,11 +5,12 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tfsession.dialects.environment import INTER_THREADS, INTRA_THREADS, TF_XLA_FLAGS
 from tfsession.findings import printable
 
 # They size a pool that the config leaves at 0.
-_POOL_VARIABLES = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
-_SPEED_VARIABLES = (*_POOL_VARIABLES, "TF_XLA_FLAGS", "TF_ENABLE_ONEDNN_OPTS")
+_POOL_VARIABLES = (INTRA_THREADS, INTER_THREADS, "OMP_NUM_THREADS")
+_SPEED_VARIABLES = (*_POOL_VARIABLES, TF_XLA_FLAGS, "TF_ENABLE_ONEDNN_OPTS")
 
 
 class Cores(NamedTuple):

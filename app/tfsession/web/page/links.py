@@ -11,7 +11,7 @@ from tfsession.config import Config, diagnosis
 from tfsession.dialects import environment
 from tfsession.findings import InputError
 from tfsession.presets.signature import SIGNATURE
-from tfsession.situation import LOCAL, UNSTATED
+from tfsession.situation import LOCAL, UNSTATED, partition_variable
 from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
 from tfsession.web.page import goals, sheets, state, tree, values
@@ -77,7 +77,7 @@ def of_draft(draft: Draft, outcome: Outcome) -> Pairs:
 
 def is_shared(line: str) -> bool:
     """Tell whether a line of the environment goes into links. Most of one could be secret."""
-    name = line.partition("=")[0].strip().removeprefix("export ").strip()
+    name, _, _ = partition_variable(line)
     return environment.is_relevant(name)
 
 

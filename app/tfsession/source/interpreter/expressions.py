@@ -115,9 +115,8 @@ def _call(m: Machine, node: ast.Call, receiver: Value, is_statement: bool) -> Va
         evaluate(m, callee)
     elif (body := _body_of(m.lookup(name))) and m.can_repeat:
         # A lambda or a macro runs again with each call. Within it, its own name means nothing.
-        outer, m.scopes = m.scopes, [*m.scopes, v.Scope({name: MISSING})]
-        evaluate(m, body)
-        m.scopes = outer
+        with m.inside(v.Scope({name: MISSING})):
+            evaluate(m, body)
     elif isinstance(alias := m.lookup(name), Unknown) and "." in alias.name:
         name, path = alias.name.rpartition(".")[2], alias.name
     match name, node.args:
@@ -280,12 +279,11 @@ def _comprehension(
     items = statements.rounds(m, source) if is_plain else None
     if items is None:
         return unknown(node, source, _deferred(m, node, [*loop.ifs, node.elt]))
-    outer, results = m.scopes, []
+    results = []
     for item in items:
-        m.scopes = [*outer, v.Scope()]
-        assignments.assign(m, loop.target, item, node)
-        results.append(evaluate(m, node.elt))
-    m.scopes = outer
+        with m.inside(v.Scope()):
+            assignments.assign(m, loop.target, item, node)
+            results.append(evaluate(m, node.elt))
     if isinstance(source, v.Array):
         return arrays.derived(m, results, node, source)
     return results[0] if results == [source] else unknown(node, *results)
@@ -300,11 +298,10 @@ def _deferred(m: Machine, node: ast.expr, parts: list[ast.expr]) -> Value:
             scope.names[inner.arg] = Unknown(node, name=inner.arg)
         elif isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
             scope.names[inner.id] = Unknown(inner)
-    outer, m.scopes = m.scopes, [*m.scopes, scope]
-    for part in parts or ast.iter_child_nodes(node):
-        if isinstance(part, ast.expr):
-            m.either(Guard(node, "loop"), partial(_hand_on, m, part), lambda: None)
-    m.scopes = outer
+    with m.inside(scope):
+        for part in parts or ast.iter_child_nodes(node):
+            if isinstance(part, ast.expr):
+                m.either(Guard(node, "loop"), partial(_hand_on, m, part), lambda: None)
     return Unknown(node)
 
 

@@ -29,9 +29,8 @@ def define_class(m: Machine, node: ast.ClassDef) -> None:
     made = Unknown(node, name=node.name)
     made.members[_INSTANCE] = Unknown(node, name="self", parent=made)
     made.parent = next((each for each in bases if is_class(each)), None)
-    outer, m.scopes = m.scopes, [*m.scopes, Scope(made.members, owner=made)]
-    statements.run(m, node.body)
-    m.scopes = outer
+    with m.inside(Scope(made.members, owner=made)):
+        statements.run(m, node.body)
     m.store(m.scopes[-1].names, node.name, made)
 
 

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -187,6 +188,13 @@ class Machine:
             return None
         self.spend(len(value.entries) // 8)
         return dict(value.entries)
+
+    @contextmanager
+    def inside(self, scope: v.Scope) -> Iterator[None]:
+        """Follow some code with one more scope around it."""
+        outer, self.scopes = self.scopes, [*self.scopes, scope]
+        yield
+        self.scopes = outer
 
     def scope_of(self, name: str) -> v.Scope:
         for scope in reversed(self.scopes):

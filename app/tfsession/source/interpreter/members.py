@@ -35,9 +35,8 @@ def variable(m: Machine, node: ast.Name) -> Value:
 
 def _expanded(m: Machine, name: str, macro: v.Macro) -> Value:
     """Evaluate a macro where it is used. Within it, its own name means nothing."""
-    outer, m.scopes = m.scopes, [*m.scopes, v.Scope({name: MISSING})]
-    value = expressions.evaluate(m, macro.body)
-    m.scopes = outer
+    with m.inside(v.Scope({name: MISSING})):
+        value = expressions.evaluate(m, macro.body)
     if macro.is_default:
         return m.doubted(value, macro.body, "is a default, which the compiler's -D can override")
     return value

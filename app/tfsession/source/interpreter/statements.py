@@ -103,10 +103,8 @@ def _statement(m: Machine, node: ast.stmt) -> Exit | None:
 
 
 def scoped(m: Machine, scope: v.Scope, body: Sequence[ast.stmt]) -> Exit | None:
-    outer, m.scopes = m.scopes, [*m.scopes, scope]
-    ending = run(m, body)
-    m.scopes = outer
-    return ending
+    with m.inside(scope):
+        return run(m, body)
 
 
 def _expression(m: Machine, node: ast.Expr) -> None:

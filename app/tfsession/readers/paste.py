@@ -53,8 +53,9 @@ def body(text: str) -> str:
     kept = prose.data_lines(lines)
     if not kept:
         return text
-    above, below = "\n".join([*lines[: kept.start], ""]), "\n".join(["", *lines[kept.stop :]])
-    return _only(text, len(above), len(text) - len(below))
+    start = sum(len(line) + 1 for line in lines[: kept.start])
+    data = "\n".join(lines[kept.start : kept.stop])
+    return _only(text, start, start + len(data))
 
 
 def _has_prompts(text: str) -> bool:

@@ -205,8 +205,12 @@ def _with_new_slot(source: Source, entries: list[Entry]) -> str:
 
 def _legacy_blocks(entries: list[Entry]) -> Iterator[Entry]:
     for entry in entries:
-        if isinstance(entry.value, list):
-            yield from [entry] if entry.name == _WRAPPERS[2] else _legacy_blocks(entry.value)
+        if not isinstance(entry.value, list):
+            continue
+        if entry.name == _WRAPPERS[2]:
+            yield entry
+        else:
+            yield from _legacy_blocks(entry.value)
 
 
 def end_of_block(body: str, start: int, pieces: re.Pattern[str] = _PIECE) -> int:

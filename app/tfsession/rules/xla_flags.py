@@ -41,9 +41,12 @@ class _Flag(NamedTuple):
 def jit_level(variables: Mapping[str, str]) -> int:
     """Find the level that the flags set. 0 leaves it to the config."""
     values = [each.value for each in _flags(variables, TF_XLA_FLAGS) if each.name == AUTO_JIT_FLAG]
-    if not values or not _LEVEL.fullmatch(values[-1] or ""):
+    level = values[-1] if values else None
+    if level is None or not _LEVEL.fullmatch(level):
         return 0
-    return 1 if values[-1] == "fusible" else int(re.sub("[^0-9-]|(?<=e)-", "", values[-1] or ""))
+    if level == "fusible":
+        return 1
+    return int(level.removeprefix("single-gpu(").removesuffix(")"))
 
 
 def compiles_for_cpu(variables: Mapping[str, str]) -> bool:

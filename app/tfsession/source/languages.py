@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from tfsession import limits
@@ -173,5 +174,5 @@ def _weight(signs: dict[str, int], code: str) -> int:
     total = 0
     for pattern, weight in signs.items():
         found = re.finditer(pattern, code, re.MULTILINE)
-        total += weight * len(list(zip(range(_MOST_REPEATS), found, strict=False)))
+        total += weight * len(list(islice(found, _MOST_REPEATS)))
     return total

@@ -52,7 +52,8 @@ def _is_bare(m: Machine, call: Call) -> bool:
         is_spread = any(each.arg is None for each in call.node.keywords)
         return call.argument(2, "config") is None and not is_spread
     given = [value for _, value in call.arguments]
-    for options in filter(None, map(_options, given)):
+    options = next(filter(None, map(_options, given)), None)
+    if options:
         return not options.is_handed
     if m.language.is_c or call.key not in _FIRST_OPTION:
         return False

@@ -142,7 +142,8 @@ def _refuse_other_message(m: Machine, made: list[Message], arrays: list[Array]) 
     others = names.roots(m.type)[1:]
     held = [(each.node, each.type.name) for each in made if each.type in others]
     held += [(each.uses[0].node, each.role) for each in arrays if each.role]
-    for node, name in held:
+    if held:
+        node, name = held[0]
         detail = f"The code makes a {name}, but the message is {m.type.name}."
         raise InputError(m.code.problem(node, detail, f"Read it as {name}."))
 

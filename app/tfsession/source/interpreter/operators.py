@@ -131,9 +131,9 @@ def _sum(m: Machine, left: Value, right: Value, node: Node) -> Value:
     pointer = arrays.span(left)
     if pointer and isinstance(right, int) and not m.language.is_python:
         return v.Pointer(pointer.array, pointer.offset + right)
+    # Text that is added to bytes only prints them.
+    is_printed = isinstance(left, str) and not arrays.is_binary(left)
     for each in (left, right):
-        # Text that is added to bytes only prints them.
-        is_printed = isinstance(left, str) and not arrays.is_binary(left)
         if isinstance(each, v.Pointer | v.Serialized) and not is_printed:
             m.unfollowed(each, node)
     if isinstance(left, Array) and left.storage == "array":

@@ -215,8 +215,9 @@ def _open_loop(m: Machine, test: Node, body: list[ast.stmt]) -> None:
 def _past_loop(m: Machine, guards: v.Guards, body: list[ast.stmt], end: Exit | None) -> Exit | None:
     """Drop the guards that end with a loop, and all that a `break` has left uncertain."""
     added = m.guards[len(guards) :]
-    for guard in [each for each in added if each.kind == "loop"][:1]:
-        _forget_assigned(m, body, guard.node)
+    loops = [each for each in added if each.kind == "loop"]
+    if loops:
+        _forget_assigned(m, body, loops[0].node)
     m.guards = (*guards, *(each for each in added if each.kind != "loop"))
     return None if end and isinstance(end.node, ast.Break | ast.Continue) else end
 

@@ -76,9 +76,10 @@ def _context(m: Machine, node: Node) -> v.Context:
     outer = m.stack[-1][1] if m.stack else ()
     config.guards = (*outer, *(each for each in m.guards if each.kind == "exit"))
     config.name = f"tf.config in {m.stack[-1][0].name}" if m.stack else "tf.config"
-    for guard in [each for each in outer if each.kind == "branch"][:1]:
-        detail = f"{m.text(guard.node)} decides at run time whether these calls are made."
-        m.warn(config, notices.ASSUMED_VALUE, guard.node, detail, "Keep only the lines that run.")
+    tests = [each.node for each in outer if each.kind == "branch"]
+    if tests:
+        detail = f"{m.text(tests[0])} decides at run time whether these calls are made."
+        m.warn(config, notices.ASSUMED_VALUE, tests[0], detail, "Keep only the lines that run.")
     m.contexts.append(v.Context(config, m.now(node)))
     m.spend(len(m.contexts))
     return m.contexts[-1]

@@ -118,7 +118,10 @@ def _html(request: Request, draft: Draft, result: Outcome, status: int | None = 
     content = render.render(draft, result, site).encode(errors="replace")
     receipt = draft.inbox.receipt
     is_bad = result.problems or (receipt and not receipt.summary) or draft.inbox.too_long
-    status = 200 if is_live else status or (422 if is_bad else 200)
+    if is_live:
+        status = 200
+    elif status is None:
+        status = 422 if is_bad else 200
     if "gzip" not in request.headers.get("accept-encoding", ""):
         return HTMLResponse(content, status)
     # The middleware would hand a page of this size to a thread, which costs more than the work.

@@ -89,7 +89,6 @@ def parse(
     host: str | None = None,
     cpus: str | float | None = None,
     env: Variables | None = None,
-    session: "Config | None" = None,
     model: "Model | None" = None,
 ) -> Situation:
     """Check the parts of a situation, as users write them. A blank host or limit is none."""
@@ -100,7 +99,6 @@ def parse(
         host=None if host in (None, "") else find_host(str(host)).name,
         cpus=None if cpus in (None, "") else parse_cpus(cpus),
         env=parse_env(env) if env else {},
-        session=session,
         model=model,
     )
 

@@ -1,6 +1,5 @@
 """The command that finds every config in a repository: scan."""
 
-import gc
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -29,8 +28,6 @@ def scan(arguments: Namespace) -> Status:
 
     if arguments.json and arguments.sarif:
         raise InputError(Problem("", "--json and --sarif exclude each other.", "Give one of them."))
-    # Syntax trees are many small objects, and searching them for garbage costs a tenth of a scan.
-    gc.set_threshold(50_000)
     paths = [path for _, path in arguments.operands] or ["."]
     at = situations.situation_of(arguments)
     if paths == ["-"]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tfsession import graphs, situation
 from tfsession.cli.command import option
-from tfsession.config import Config
 from tfsession.findings import InputError, Problem
 from tfsession.hosts import HOSTS
 from tfsession.situation import CONTEXTS, Situation
@@ -33,7 +32,7 @@ WITH_MODEL = (MODEL, SIGNATURE, TAGS)
 EVERY_PART = (CONTEXT, *SURROUNDINGS, *WITH_MODEL)
 
 
-def situation_of(arguments: Namespace, session: Config | None = None) -> Situation:
+def situation_of(arguments: Namespace) -> Situation:
     """Make the Situation from whichever of these options the command has."""
     given = vars(arguments)
     cpus = given.get("cpus")
@@ -44,7 +43,6 @@ def situation_of(arguments: Namespace, session: Config | None = None) -> Situati
         host=given.get("host"),
         cpus=cpus,
         env=given.get("env"),
-        session=session,
         model=_model(given.get("model"), given.get("signature"), given.get("tags")),
     )
 

@@ -102,12 +102,13 @@ def in_script(content: Content) -> Iterator[Found]:
 def in_data(content: Content) -> Iterator[Found]:
     """Search a file that may be a config of any form, a manifest, or a script with no suffix."""
     data, release = content.data, content.release
+    source = content.source(data)
     if binary.is_binary(content.source(data[: limits.TEXT_BYTES])):
         yield from _whole_file(config_files.read_binary(data, content.file, release))
     elif _PYTHON_SCRIPT.match(data):
         yield from in_code(PYTHON, content)
-    elif servers.is_platform_file(content.text, content.source(data)):
-        yield from _by_form(servers.platforms(content.source(data)))
+    elif servers.is_platform_file(content.text, source):
+        yield from _by_form(servers.platforms(source))
     else:
         yield from in_script(content)
         config = config_files.read_text(content.text, release, content.within)

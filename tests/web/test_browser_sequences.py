@@ -27,6 +27,14 @@ DELAY_ANSWERS = """{
     };
 }"""
 
+# If an answer changes the address during a reload, Chromium starts a new document there.
+STAYS_IN_DOCUMENT = (
+    "(way) => navigation.entries()[navigation.currentEntry.index + way].sameDocument"
+)
+GO_WITHIN_DOCUMENT = (
+    "(way) => new Promise((done) => { onpopstate = () => done(); history.go(way); })"
+)
+
 
 class User:
     """Does each thing to the page and to the model. It waits only for a control that it needs."""
@@ -202,10 +210,12 @@ class User:
         if self.step + way >= 0:
             self.log.append(("travel", way))
             message, self.step, self.typing_in = self.form.message, self.step + way, None
-            self.page.evaluate(
-                "(way) => new Promise((done) => { onpopstate = () => done(); history.go(way); })",
-                way,
-            )
+            if self.page.evaluate(STAYS_IN_DOCUMENT, way):
+                self.page.evaluate(GO_WITHIN_DOCUMENT, way)
+            else:
+                with self.page.expect_event("load"):
+                    self.page.evaluate("(way) => { setTimeout(() => history.go(way)); }", way)
+                self.loaded_anew()
             self.outdated |= {"rows", "goals"}
             if message != self.form.message:
                 self.outdated.add("message")
@@ -213,6 +223,9 @@ class User:
     def reload(self):
         self.log.append(("reload",))
         self.page.reload()
+        self.loaded_anew()
+
+    def loaded_anew(self):
         self.typing_in, self.lost = None, set(self.large)
         self.outdated.add("message")
 

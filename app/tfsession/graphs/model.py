@@ -100,6 +100,11 @@ class Model:
         return f"<{self.kind} from {self.path or 'bytes'}>"
 
 
+def number(digits: str) -> int:
+    """Read digits, exactly up to 64 bits. Python would refuse a very long number."""
+    return int(digits.lstrip("0")[:21] or "0")
+
+
 def split_name(name: str) -> tuple[str, int]:
     """Split `node:1` or `node` into the node and the output, which is CONTROL for `^node`.
 
@@ -107,8 +112,7 @@ def split_name(name: str) -> tuple[str, int]:
     """
     node, _, digits = name.rpartition(":")
     if node and digits.isascii() and digits.isdigit():
-        # Python refuses very long numbers, and past 64 bits any large one will do.
-        return node, int(digits.lstrip("0")[:21] or "0")
+        return node, number(digits)
     return (name[1:], CONTROL) if name.startswith("^") else (name, 0)
 
 

@@ -1,7 +1,6 @@
 """What every reader starts from."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from tfsession.config import Config
 from tfsession.findings import InputError, Problem, TooLargeError, quoted, too_large
 from tfsession.limits import TEXT_BYTES, Limits
+from tfsession.lines import Lines
 from tfsession.readers import characters, paste
 from tfsession.schema.types import MessageType
 
@@ -78,8 +78,8 @@ class Source:
         return self.code.startswith(first[0])
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _lines(self) -> Lines:
+        return Lines(self.text)
 
     def part(self, given: bytes | str) -> "Source":
         """Make a source of something inside this one, such as a string in code."""
@@ -108,8 +108,7 @@ class Source:
 
     def place(self, position: int) -> tuple[int, int]:
         """Find the line and column of a position in `text`."""
-        line = max(1, bisect_right(self._line_starts, position))
-        return line, position - self._line_starts[line - 1] + 1
+        return self._lines.place(position)
 
     def quoted_line(self, position: int) -> str:
         """Quote the data from a position to the end of its line, for a message."""

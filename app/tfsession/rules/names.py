@@ -56,7 +56,7 @@ def device(name: str) -> Device | None:
         given = {key: text for key, text in match.groupdict().items() if text}
         if "legacy" in given:
             given = {"type": given["legacy"].upper(), "id": given["legacy_id"]}
-        if any(text.isdigit() and number(text) >= 2**64 for text in given.values()):
+        if any(text.isdigit() and model.number(text) >= 2**64 for text in given.values()):
             return None
         if "type" in given:
             # A new type forgets the number of the one before.
@@ -83,17 +83,12 @@ def tensor(name: str) -> Tensor:
     return Tensor(*model.split_name(name))
 
 
-def number(digits: str) -> int:
-    """Read digits, exactly up to 64 bits. Python would refuse a very long number."""
-    return int(digits.lstrip("0")[:21] or "0")
-
-
 def integer(text: str) -> int | None:
     """Read an integer as TensorFlow does, which allows a sign, and blanks around it."""
     match = _compiled(rf"[ \t-\r]*+([+-]?)({_NUMBER})[ \t-\r]*+").fullmatch(text)
     if match is None:
         return None
-    return -number(match[2]) if match[1] == "-" else number(match[2])
+    return -model.number(match[2]) if match[1] == "-" else model.number(match[2])
 
 
 def release_name(release: tuple[int, int]) -> str:
@@ -101,4 +96,4 @@ def release_name(release: tuple[int, int]) -> str:
 
 
 def _index(digits: str) -> int | None:
-    return number(digits) % 2**32 if digits else None
+    return model.number(digits) % 2**32 if digits else None

@@ -1,12 +1,11 @@
 """A text in a known language, and the places in it."""
 
-import re
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tfsession.findings import Finding, Problem, Rule
 from tfsession.limits import Limits
+from tfsession.lines import Lines
 from tfsession.source.languages import Language
 from tfsession.source.syntax.nodes import Node
 
@@ -20,13 +19,12 @@ class Code:
     limits: Limits
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(each.end() for each in re.finditer("\n", self.text))]
+    def _lines(self) -> Lines:
+        return Lines(self.text)
 
     def place(self, position: int) -> tuple[int, int]:
         """Give the line and column of a position, both counted from 1."""
-        line = bisect_right(self._line_starts, position)
-        return line, position - self._line_starts[line - 1] + 1
+        return self._lines.place(position)
 
     def line(self, node: Node) -> int:
         return self.place(node.col_offset)[0]

@@ -127,6 +127,11 @@ def quoted(value: object) -> str:
     return "an object" if isinstance(value, dict) else f"a {type(value).__name__} value"
 
 
+def counted(count: int, noun: str) -> str:
+    """Spell a count with its noun, as in "1 byte" and "1,024 bytes"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_lower = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)

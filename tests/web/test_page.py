@@ -345,3 +345,12 @@ def test_all_releases_can_be_checked_at_once(client):
     assert form.download(client) == bytes(
         tfsession.compose(values=["gpu_options.experimental.node_id=4"])
     )
+
+
+@pytest.mark.parametrize(
+    ("env", "notices"),
+    [("TF_NUM_INTRAOP_THREADS=2\n\nTF_NUM_INTEROP_THREADS=1", 0), ("PASSWORD=a\nTOKEN=b", 1)],
+)
+def test_the_page_says_once_that_the_link_leaves_variables_out(client, env, notices):
+    form = Form(client.get("/")).live(client, f"set:env={env}")
+    assert form.text.count("The link leaves out the variables") == notices

@@ -10,7 +10,7 @@ from tfsession import limits
 from tfsession.cli import situations, terminal
 from tfsession.cli.command import JSON, Command, EveryRelease, Status, option
 from tfsession.config import stated, type_of, walk
-from tfsession.findings import SEVERITIES, InputError, Problem, printable
+from tfsession.findings import SEVERITIES, InputError, Problem, counted, printable
 from tfsession.schema import releases
 
 if TYPE_CHECKING:
@@ -86,18 +86,14 @@ def _place(file: str, line: int | None) -> str:
 
 def _summary(report: "Report") -> str:
     counts = Counter(finding.severity for _, finding in report.located_findings())
-    found = ", ".join(_counted(counts[each], each) for each in SEVERITIES if counts[each])
+    found = ", ".join(counted(counts[each], each) for each in SEVERITIES if counts[each])
     files = {site.file for site in report.sites}
-    text = f"{_counted(len(report.sites), 'config')} in {_counted(len(files), 'file')}"
+    text = f"{counted(len(report.sites), 'config')} in {counted(len(files), 'file')}"
     text += f": {found or 'no findings'}."
     unsure = sum(1 for site in report.sites if site.open)
     if unsure:
-        text += f" Open fields, in {_counted(unsure, 'config')}, were not checked."
+        text += f" Open fields, in {counted(unsure, 'config')}, were not checked."
     return text
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 SCAN = Command(

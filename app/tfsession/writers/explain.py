@@ -6,7 +6,7 @@ from itertools import islice
 
 from tfsession import limits
 from tfsession.config import layout, type_of
-from tfsession.findings import printable
+from tfsession.findings import counted, printable
 from tfsession.writers.job import Job, Output
 
 _BYTES_IN_ROW = 12
@@ -25,8 +25,8 @@ def write_explain(job: Job) -> Output:
     rows = [row for piece in pieces for row in _rows(piece, data)]
     if pieces and pieces[-1].end < len(data):
         end = pieces[-1].end
-        rows.append((_range(end, len(data)), "...", f"{_size(len(data) - end)} more"))
-    lines = [f"{config.message} for TensorFlow {config.tf}, {_size(len(data))}"]
+        rows.append((_range(end, len(data)), "...", f"{counted(len(data) - end, 'byte')} more"))
+    lines = [f"{config.message} for TensorFlow {config.tf}, {counted(len(data), 'byte')}"]
     if rows:
         rows.insert(0, ("offset", "bytes", "field"))
         first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
@@ -49,13 +49,9 @@ def _meaning(piece: layout.Piece) -> str:
     if piece.field is None:
         return f"{piece.path}: unknown field"
     if piece.value is None:
-        return f"{piece.path}: a message of {_size(piece.size)}"
+        return f"{piece.path}: a message of {counted(piece.size, 'byte')}"
     return f"{piece.path} = {piece.value}"
 
 
 def _range(start: int, end: int) -> str:
     return f"{start}-{end - 1}"
-
-
-def _size(count: int) -> str:
-    return "1 byte" if count == 1 else f"{count:,} bytes"

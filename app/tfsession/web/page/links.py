@@ -81,6 +81,10 @@ def is_shared(line: str) -> bool:
     return environment.is_relevant(name)
 
 
+def leaves_out_variables(draft: Draft) -> bool:
+    return any(line.strip() and not is_shared(line) for line in draft.env.splitlines())
+
+
 def says_all(draft: Draft, outcome: Outcome) -> bool:
     """Tell whether the page at a Draft's address would show all that this one does."""
     sheet, inbox = draft.sheet, draft.inbox

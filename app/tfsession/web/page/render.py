@@ -7,6 +7,7 @@ from functools import cache
 from markupsafe import Markup
 
 from tfsession import limits, presets, writers
+from tfsession.findings import counted
 from tfsession.messages import MESSAGES
 from tfsession.schema import releases
 from tfsession.web import query
@@ -66,7 +67,7 @@ class Page:
         """Say it in one line, for a screen reader, and for a screen too narrow for the output."""
         counts = {"byte": self.size} if self.outcome.config else {}
         counts |= Counter(each.severity for each in self.notes)
-        return ", ".join(f"{n:,} {name}{'' if n == 1 else 's'}" for name, n in counts.items())
+        return ", ".join(counted(count, noun) for noun, count in counts.items())
 
 
 def render(draft: Draft, outcome: Outcome, site: Site) -> str:
@@ -153,7 +154,7 @@ def _tables(message: str) -> dict[str, object]:
         "choices": choices,
         "limits": limits,
         "releases": releases,
-        "is_shared": links.is_shared,
+        "leaves_out_variables": links.leaves_out_variables,
         "has_goals": any(message in each.messages for each in presets.PRESETS.values()),
         "variable_formats": ", ".join(each.title for each in formats if each.takes_variables),
         "binary": writers.FORMATS["binary"],

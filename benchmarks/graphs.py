@@ -92,14 +92,7 @@ def _checked(venv: Path, request: Proto) -> Row:
     command: list[str | Path] = [venv / "bin/tfsession", "check", "--message", REQUEST.name, file]
     (run,) = measure.processes((command, b""), rounds=3)
     file.unlink()
-    return Row(
-        "`check` of a large graph, peak memory",
-        f"{run.memory / MB:.0f} MB",
-        f"its file, {size / MB:.0f} MB",
-        f"{run.memory / size:.1f}",
-        "under 3",
-        run.memory < 3 * size,
-    )
+    return measure.memory_beside_file("`check` of a large graph", run, size)
 
 
 def _written_and_read(form: str, request: Proto) -> Iterator[Row]:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 # Without cached bytecode, importing TensorFlow takes four times as long.
 ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 MB = 10**6
+ROOT = Path(__file__).parents[1]
 
 # The kernel charges a child with its parent's peak memory, so a bare Python starts each command.
 _LAUNCHER = """
@@ -47,6 +48,24 @@ class Run(NamedTuple):
 class Load(NamedTuple):
     rate: float
     p99: float
+
+
+def tensorflow_python(release: str) -> Path:
+    """Return the Python of a release's virtualenv, which is installed if need be."""
+    script = ROOT / "scripts/tensorflow-env"
+    return Path(subprocess.check_output([script, release], text=True).strip())
+
+
+def memory_beside_file(work: str, run: Run, size: int) -> Row:
+    """Hold a run's peak memory against the size of the file that it read."""
+    return Row(
+        f"{work}, peak memory",
+        f"{run.memory / MB:.0f} MB",
+        f"its file, {size / MB:.0f} MB",
+        f"{run.memory / size:.1f}",
+        "under 3",
+        run.memory < 3 * size,
+    )
 
 
 def seconds(*works: Callable[[], object], calls: int, rounds: int = 9) -> list[float]:

@@ -11,7 +11,6 @@ from measure import MB, Row
 
 from tfsession.schema.releases import NEWEST
 
-ROOT = Path(__file__).parents[1]
 # The weights are random.
 EXPORT = """
 import sys
@@ -29,8 +28,8 @@ tf.io.write_graph(frozen, sys.argv[1], "frozen.pb", as_text=False)
 
 
 def models(venv: Path) -> Iterator[Row]:
-    python = subprocess.check_output([ROOT / "scripts/tensorflow-env", NEWEST], text=True).strip()
-    tfsession, saved_model_cli = venv / "bin/tfsession", Path(python).with_name("saved_model_cli")
+    python = measure.tensorflow_python(NEWEST)
+    tfsession, saved_model_cli = venv / "bin/tfsession", python.with_name("saved_model_cli")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         subprocess.run(
@@ -76,11 +75,4 @@ def _frozen(graph: Path, tfsession: Path) -> Iterator[Row]:
     )
     size = graph.stat().st_size
     for command, run in zip(("inspect", "check --model"), runs, strict=True):
-        yield Row(
-            f"`{command}` of a frozen ResNet-50, peak memory",
-            f"{run.memory / MB:.0f} MB",
-            f"its file, {size / MB:.0f} MB",
-            f"{run.memory / size:.1f}",
-            "under 3",
-            run.memory < 3 * size,
-        )
+        yield measure.memory_beside_file(f"`{command}` of a frozen ResNet-50", run, size)

@@ -18,7 +18,7 @@ from pathlib import Path
 import measure
 from google.protobuf import json_format
 from graphs import large_graph
-from measure import MB, Row
+from measure import MB, ROOT, Row
 from models import models
 from scanning import scanning
 from start_up import start_up
@@ -30,7 +30,6 @@ from tfsession.messages import MESSAGES
 from tfsession.schema.releases import FOLDER, NEWEST, RELEASES
 from tfsession.schema.types import message_type
 
-ROOT = Path(__file__).parents[1]
 COMPOSE = "/api/v1/compose/ConfigProto"
 TYPICAL = {
     "device_count": {"GPU": 1},
@@ -129,9 +128,7 @@ def over_http(venv: Path) -> Iterator[Row]:
 
 
 def whole_process(venv: Path) -> Iterator[Row]:
-    python = Path(
-        subprocess.check_output([ROOT / "scripts/tensorflow-env", NEWEST], text=True).strip()
-    )
+    python = measure.tensorflow_python(NEWEST)
     config = f"tf.compat.v1.ConfigProto(**{TYPICAL})"
     script = f"import sys, tensorflow as tf; sys.stdout.buffer.write({config}.SerializeToString())"
     compose: list[str | Path] = [venv / "bin/tfsession", "compose", "--to=binary"]

@@ -1,7 +1,6 @@
 """A scan of TensorFlow's installed package, beside a warm `grep -rl` for the same names."""
 
 import json
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,12 +10,10 @@ from measure import MB, Row
 from tfsession.schema.releases import NEWEST
 from tfsession.source.languages import KEYWORDS
 
-ROOT = Path(__file__).parents[1]
-
 
 def scanning(venv: Path) -> Iterator[Row]:
-    python = subprocess.check_output([ROOT / "scripts/tensorflow-env", NEWEST], text=True).strip()
-    (package,) = Path(python).parents[1].glob("lib/*/site-packages/tensorflow")
+    python = measure.tensorflow_python(NEWEST)
+    (package,) = python.parents[1].glob("lib/*/site-packages/tensorflow")
     names = [f"--regexp={each.decode()}" for each in KEYWORDS]
     # The package's test helpers may hold errors, for which the status is 1.
     script = '"$0" scan --json "$1" || test $? = 1'

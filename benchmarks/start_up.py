@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import measure
-from measure import Row
+from measure import ROOT, Row
 
-ROOT = Path(__file__).parents[1]
 FIRST_RELEASE = "0780543"
 COMPOSE = ("compose", "--to=hex", "--set=gpu_options.allow_growth=true")
 

@@ -16,7 +16,6 @@ from tfsession import graphs
 from tfsession.schema.releases import NEWEST
 from tfsession.traces import duration
 
-ROOT = Path(__file__).parents[1]
 SECONDS = 60
 # The pick may take this many times as long as the best of the five.
 TARGET = 1.25
@@ -74,14 +73,10 @@ def run(*command: str | Path) -> str:
     return done.stdout.strip()
 
 
-def tensorflow_python(release: str) -> Path:
-    return Path(run(ROOT / "scripts/tensorflow-env", release))
-
-
 def export(name: str, folder: Path) -> Path:
     model = folder / name
     if not model.exists():
-        run(tensorflow_python(EXPORTER), "-c", EXPORT, name, model)
+        run(measure.tensorflow_python(EXPORTER), "-c", EXPORT, name, model)
     return model
 
 
@@ -116,7 +111,7 @@ def time_again(case: Case, model: Path, harness: Path, configs: list[str]) -> di
 
 def tuning_picks(venv: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
-        folder, python = Path(name), tensorflow_python(NEWEST)
+        folder, python = Path(name), measure.tensorflow_python(NEWEST)
         harness = build_harness(python, folder)
         for case in CASES:
             model = export(case.model, folder)

@@ -31,7 +31,8 @@ TEXTS = [
 
 
 def zipped(member):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(member, "{}")
     return buffer.getvalue()
 

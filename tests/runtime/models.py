@@ -1,14 +1,11 @@
 """Small frozen graphs, written without TensorFlow."""
 
-from google.protobuf import text_format
-
-from tfsession.graphs.protos import message_class
+from tests.graphs import support
 
 
 def node(name, op, *inputs, **attributes):
-    listed = " ".join(f'input: "{each}"' for each in inputs)
-    values = " ".join(f'attr {{ key: "{k}" value {{ {v} }} }}' for k, v in attributes.items())
-    return f'node {{ name: "{name}" op: "{op}" {listed} {values} }}\n'
+    fields = "".join(support.attr(key, value) for key, value in attributes.items())
+    return support.node(name, op, *inputs, fields=fields)
 
 
 def floats(name, op, *inputs):
@@ -47,9 +44,8 @@ def pinned(text, device):
 
 def saved(text, folder):
     """Write a graph in binary, and return its path."""
-    graph = text_format.Parse(f"{text} versions {{ producer: 134 }}", message_class("GraphDef")())
     path = folder / "model.pb"
-    path.write_bytes(graph.SerializeToString())
+    path.write_bytes(support.serialized("GraphDef", f"{text} versions {{ producer: 134 }}"))
     return path
 
 

@@ -71,7 +71,8 @@ def test_json_is_the_report_of_the_python_function(tree, scan):
 )
 def test_the_situation_gives_the_findings_of_check(tree, scan, words):
     tree({"a.pbtxt": FINE})
-    checked = subprocess.run([*TFSESSION, "check", "a.pbtxt", "--json", *words], stdout=-1)
+    command = [*TFSESSION, "check", "a.pbtxt", "--json", *words]
+    checked = subprocess.run(command, stdout=subprocess.PIPE)
     expected = [each["rule"] for each in json.loads(checked.stdout)["findings"]]
     assert rules(scan("--json", *words)[1]) == expected != []
 

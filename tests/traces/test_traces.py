@@ -4,9 +4,9 @@ from itertools import pairwise
 from random import Random
 
 import pytest
-from google.protobuf import text_format
 
 import tfsession
+from tests.graphs.support import serialized
 from tests.support.hosts import compile_host
 from tests.support.tools import in_tensorflow, run
 from tfsession import InputError, limits, traces, wire
@@ -90,8 +90,7 @@ def events(timeline):
 
 
 def test_a_real_c_hosts_trace_has_the_times_of_tensorflows_timeline(tmp_path):
-    graph = text_format.Parse(GRAPH, message_class("GraphDef")())
-    (tmp_path / "graph.pb").write_bytes(graph.SerializeToString())
+    (tmp_path / "graph.pb").write_bytes(serialized("GraphDef", GRAPH))
     options = tfsession.compose(message="RunOptions", presets=["full-trace"])
     host = compile_host(tfsession.render(options, "c").decode() + HOST, tmp_path)
     run(host, "graph.pb", "saved.pb", cwd=tmp_path)

@@ -77,11 +77,12 @@ def drop(page, *paths):
 
 def graph(name, is_large=False):
     """A GraphDef of NoOps. The page sends a large one only when it must."""
-    count = limits.PAGE_GRAPH_BYTES // 100 if is_large else 1
-    names = (f"{name}{index}".ljust(100 if is_large else 0, "x") for index in range(count))
-    parts = ([each.encode(), b"NoOp", b"", b"/device:CPU:0"] for each in names)
-    nodes = (
-        b"".join(wire.delimited_field(number, text) for number, text in enumerate(each, 1) if text)
-        for each in parts
-    )
-    return b"".join(wire.delimited_field(1, node) for node in nodes)
+    count, width = 1, 0
+    if is_large:
+        count, width = limits.PAGE_GRAPH_BYTES // 100, 100
+    op_and_device = wire.delimited_field(2, b"NoOp") + wire.delimited_field(4, b"/device:CPU:0")
+    nodes = []
+    for index in range(count):
+        own_name = f"{name}{index}".ljust(width, "x").encode()
+        nodes.append(wire.delimited_field(1, wire.delimited_field(1, own_name) + op_and_device))
+    return b"".join(nodes)

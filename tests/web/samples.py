@@ -1,8 +1,6 @@
 """A small model and a trace, made without TensorFlow."""
 
-from google.protobuf import text_format
-
-from tfsession.graphs import protos
+from tests.graphs.support import serialized
 
 SIGNATURE = """signature_def {{ key: "{0}" value {{
   inputs {{ key: "image" value {{ name: "x:0" dtype: DT_FLOAT {2} }} }}
@@ -26,11 +24,6 @@ TRACE_TEXT = """step_stats { dev_stats {
   node_stats { node_name: "fast" all_start_micros: 1 all_end_rel_micros: 4 }
   node_stats { node_name: "slow" all_start_micros: 5 all_end_rel_micros: 40 }
 } }"""
-
-
-def serialized(name, text):
-    return text_format.Parse(text, protos.message_class(name)()).SerializeToString()
-
 
 MODEL = serialized("SavedModel", MODEL_TEXT)
 TRACE = serialized("RunMetadata", TRACE_TEXT)

@@ -5,7 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.web import samples
-from tests.web.browsing import INTRA, choose, settled
+from tests.web.browsing import INTRA, choose, read, settled
 
 BUSY = (
     f"/?tf=2.15&preset=gpu-memory:mb=512&{INTRA}=-1&device_count.cpu=2&force=true&base=-AcB"
@@ -20,8 +20,7 @@ BUSY = (
 )
 def test_axe_finds_nothing_and_nothing_overflows(open_page, theme, address, width):
     page = open_page(address, color_scheme=theme, viewport={"width": width, "height": 800})
-    page.locator("#paste").fill("oops: 1")
-    page.get_by_role("button", name="Read into the fields").click()
+    read(page, "oops: 1")
     settled(page)
     if address == BUSY:
         page.evaluate(

@@ -22,8 +22,7 @@ def test_a_paste_fills_the_fields_and_unknown_fields_survive_an_edit(open_page):
 
 def test_a_broken_paste_shows_its_fault_in_place_and_changes_nothing(open_page):
     page = open_page(f"/?{INTRA}=3")
-    page.locator("#paste").fill("gpu_options {\n  allow_grow: true\n}")
-    page.get_by_role("button", name="Read into the fields").click()
+    read(page, "gpu_options {\n  allow_grow: true\n}")
     expect(page.locator("#reading")).to_contain_text("Did you mean gpu_options.allow_growth?")
     expect(page.locator("#reading mark")).to_have_text("allow_grow")
     expect(page.locator("#paste")).to_have_value(re.compile("allow_grow: true"))

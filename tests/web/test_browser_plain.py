@@ -14,6 +14,7 @@ from tests.web.browsing import (
     download,
     graph,
     place,
+    read,
 )
 
 
@@ -24,8 +25,7 @@ def open_plain(open_page):
 
 def test_without_javascript_everything_but_live_updating_works(open_plain):
     page = open_plain()
-    page.locator("#paste").fill('{"allow_soft_placement": true}')
-    page.get_by_role("button", name="Read into the fields").click()
+    read(page, '{"allow_soft_placement": true}')
     page.locator("#paste").fill("")
     page.get_by_label("Take GPU memory only as needed").check()
     control(page, "device_count[0].key").fill("CPU")

@@ -235,7 +235,11 @@ class User:
         self.log.append(("download",))
         expected = None if self.form.sheet.graph in self.lost else self.form.expected()
         if expected is None:
-            page.on("download", note := lambda each: files.append(each))
+
+            def note(file):
+                files.append(file)
+
+            page.on("download", note)
             page.locator("#download-binary").click()
             settled(page)
             expect(page.locator("#findings .error").first).to_be_visible()

@@ -13,6 +13,7 @@ from tests.web.browsing import (
     control,
     download,
     hold_answers,
+    read,
     settled,
 )
 
@@ -75,8 +76,7 @@ def test_copy_waits_for_the_newest_output_and_refuses_a_stale_one(open_page):
 def test_back_and_forward_keep_a_config_that_is_too_long_for_a_link(open_page):
     page = open_page("/?to=hex&context=client")
     config = tfsession.compose({"device_filters": [f"/job:{'w' * 90}/task:{n}" for n in range(90)]})
-    page.locator("#paste").fill(bytes(config).hex())
-    page.get_by_role("button", name="Read into the fields").click()
+    read(page, bytes(config).hex())
     expect(page.locator("#share")).to_contain_text("too long for a link")
     control(page, "allow_soft_placement").select_option("true")
     expect(page.locator("#code")).to_have_text(bytes(config).hex() + "3801")

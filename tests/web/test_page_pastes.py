@@ -3,6 +3,7 @@
 import pytest
 
 import tfsession
+from tests.graphs.support import serialized
 from tests.web import samples
 from tests.web.forms import Form
 
@@ -111,8 +112,8 @@ def test_a_paste_is_advised_in_the_pages_words(pasted):
 @pytest.mark.parametrize("name", ["<svg>", '"><script>'])
 def test_the_names_in_a_model_a_trace_and_a_file_stay_text(client, name):
     quoted = name.replace('"', '\\"')
-    model = samples.serialized("SavedModel", samples.MODEL_TEXT.replace("other", quoted))
-    trace = samples.serialized("RunMetadata", samples.TRACE_TEXT.replace("slow", quoted))
+    model = serialized("SavedModel", samples.MODEL_TEXT.replace("other", quoted))
+    trace = serialized("RunMetadata", samples.TRACE_TEXT.replace("slow", quoted))
     for data, shown in ((model, "opens-in"), (trace, "timeline")):
         response = client.post("/", files={"file": (name, data)})
         assert f'id="{shown}"' in response.text and name not in response.text
@@ -121,7 +122,7 @@ def test_the_names_in_a_model_a_trace_and_a_file_stay_text(client, name):
 def test_a_models_outline_travels_in_the_state_at_a_fraction_of_its_size(client):
     nodes = (f'node {{ name: "block/layer_{n}/wait" op: "NoOp" }}' for n in range(4000))
     text = samples.MODEL_TEXT.replace("graph_def {", f"graph_def {{ {' '.join(nodes)}")
-    model = samples.serialized("SavedModel", text)
+    model = serialized("SavedModel", text)
     parts = {"message": "CallableOptions", "to": "hex"}
     form = Form(client.post("/", data=parts, files={"file": ("saved_model.pb", model)}))
     assert len(form["state"]) < len(model) / 5

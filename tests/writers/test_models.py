@@ -64,14 +64,15 @@ def upper(words):
     return "_".join(words).upper()
 
 
-def three_snippets(to, folder, tf=None):
-    """For a SavedModel, for the same with a variable, and for a frozen graph in the folder."""
+def with_three_snippets(to, statements, folder, tf=None):
+    """Pair statements with snippets: for a SavedModel, it with a variable, and a frozen graph."""
     (folder / "graph.pb").write_bytes(graph_def().SerializeToString())
-    return (
+    snippets = (
         for_model(saved_model(), to, values=CONFIG, tf=tf),
         for_model(saved_model(), to, variables=VARIABLE, tf=tf),
         for_model(frozen(), to, values=CONFIG, tf=tf),
     )
+    return list(zip(snippets, statements, strict=True))
 
 
 def assert_all_arrives(printed):
@@ -88,7 +89,7 @@ def test_go_gets_the_path_the_tags_the_config_and_the_names(tmp_path):
         "loadModel(modelPath, buildConfigProto(200))",
         "loadModel(modelPath)",
     )
-    pairs = list(zip(three_snippets("go", tmp_path), statements, strict=True))
+    pairs = with_three_snippets("go", statements, tmp_path)
     assert_all_arrives(compilers.go(pairs, tmp_path))
 
 
@@ -102,7 +103,7 @@ def test_rust_gets_the_same(tmp_path):
         load_model(MODEL_PATH, &options)?;""",
         "load_model(MODEL_PATH)?;",
     )
-    pairs = list(zip(three_snippets("rust", tmp_path), statements, strict=True))
+    pairs = with_three_snippets("rust", statements, tmp_path)
     assert_all_arrives(compilers.rust(pairs, tmp_path))
 
 
@@ -114,7 +115,7 @@ def test_java_gets_the_same(tf, tmp_path):
         "TfConfigProto.loadModel(TfConfigProto.MODEL_PATH, TfConfigProto.build(200));",
         "TfConfigProto.loadModel(TfConfigProto.MODEL_PATH);",
     )
-    pairs = list(zip(three_snippets("java", tmp_path, tf), statements, strict=True))
+    pairs = with_three_snippets("java", statements, tmp_path, tf)
     assert_all_arrives(compilers.java(pairs, tmp_path, tf))
 
 
@@ -125,7 +126,7 @@ def test_csharp_gets_the_same(tmp_path):
         "TfConfigProto.LoadModel(TfConfigProto.Build(200));",
         "TfConfigProto.LoadModel();",
     )
-    pairs = list(zip(three_snippets("csharp", tmp_path), statements, strict=True))
+    pairs = with_three_snippets("csharp", statements, tmp_path)
     assert_all_arrives(compilers.csharp(pairs, tmp_path))
 
 

@@ -1,15 +1,15 @@
 """The command line: the table of commands, and how their errors become exit statuses."""
 
-import argparse
 import atexit
 import gc
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import import_module
+from typing import NoReturn
 
-from tfsession.cli import streams, terminal
-from tfsession.cli.command import Command, Status, parse
+from tfsession.cli import terminal
+from tfsession.cli.command import Command, Status, parse, parser_for
 from tfsession.core.findings import InputError, RefusedError, as_data, not_one_of
 
 # The module of each command. Only the chosen one is loaded, which keeps the start short.
@@ -33,8 +33,6 @@ COMMANDS = {
     "rules": "listings",
     "serve": "processes",
 }
-# Python's default is 700.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _EPILOG = """example:
   tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 --to c
 
@@ -48,18 +46,20 @@ exit status:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _collect_less_garbage()
-    streams.replace_closed()
+    # Spare a short process the searches for garbage while it loads code, and as it ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    terminal.replace_closed_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     wants_json = False
     try:
         command = _choose(words)
         arguments = parse(command, words)
-        wants_json = getattr(arguments, "json", False)
-        if len(arguments.releases) > 1 and not command.takes_several_releases:
+        wants_json = arguments.json
+        if len(set(arguments.releases)) > 1 and command.name != "check":
+            way_out = "To compare releases, use check --tf all."
             terminal.warn(
-                f"{command.name} takes one release, so only the last --tf counts."
-                " To compare releases, use check --tf all."
+                f"{command.name} takes one release, so only the last --tf counts. {way_out}"
             )
         status = command.run(arguments)
         sys.stdout.flush()
@@ -73,10 +73,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Status.BAD_INPUT
     except BrokenPipeError:
         # The reader has left, as `head` does.
-        streams.abandon_output()
+        terminal.abandon_output()
         return Status.FINE
     except OSError as error:
-        streams.abandon_output()
+        terminal.abandon_output()
         terminal.error(f"{error.strerror or error}.")
         return Status.COULD_NOT_RUN
     except MemoryError:
@@ -89,14 +89,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def find_command(name: str) -> Command:
     module = import_module(f"tfsession.cli.{COMMANDS[name]}")
-    command: Command = getattr(module, name.upper())
-    return command
-
-
-def _collect_less_garbage() -> None:
-    """Spare a short process the searches for garbage while it loads code, and as it ends."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    commands = (each for each in vars(module).values() if isinstance(each, Command))
+    return next(each for each in commands if each.name == name)
 
 
 def _report_bad_input(error: InputError, as_json: bool) -> None:
@@ -107,8 +101,7 @@ def _report_bad_input(error: InputError, as_json: bool) -> None:
     document: dict[str, object] = {"errors": [asdict(each) for each in error.problems]}
     if isinstance(error, OpenFieldsError):
         terminal.report(error.findings)
-        document["config"] = error.config.to_dict()
-        document["findings"] = [as_data(each) for each in error.findings]
+        document |= {"config": error.config.to_dict(), "findings": as_data(error.findings)}
     if as_json:
         terminal.show_json(document)
 
@@ -119,27 +112,17 @@ def _choose(words: list[str]) -> Command:
     if words and not words[0].startswith("-") and words[0] != name:
         raise not_one_of("", words[0], "a command", COMMANDS)
     if name is None:
-        parser = _overview()
-        if parser.parse_args(words).version:
-            from importlib.metadata import version
-
-            print("tfsession", version("tfsession"))
-            sys.exit(Status.FINE)
-        parser.print_help(sys.stderr)
-        sys.exit(Status.BAD_INPUT)
+        _show_overview(words)
     words.remove(name)
     return find_command(name)
 
 
-def _overview() -> argparse.ArgumentParser:
+def _show_overview(words: list[str]) -> NoReturn:
+    from importlib.metadata import version
+
     listing = "".join(f"\n  {each.name:9}{each.summary}" for each in map(find_command, COMMANDS))
-    parser = argparse.ArgumentParser(
-        prog="tfsession",
-        usage="tfsession COMMAND [options]",
-        description=f"Compose, read and check TensorFlow session configs.\n\ncommands:{listing}",
-        epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    return parser
+    description = f"Compose, read and check TensorFlow session configs.\n\ncommands:{listing}"
+    parser = parser_for("COMMAND", description, _EPILOG)
+    parser.add_argument("--version", action="version", version=f"tfsession {version('tfsession')}")
+    parser.parse_args(words)
+    parser.exit(Status.BAD_INPUT, parser.format_help())

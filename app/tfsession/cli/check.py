@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from tfsession import scanning
 from tfsession.cli import diagnosing, operands, terminal
-from tfsession.cli.command import JSON, READING, Command, Status, option
+from tfsession.cli.command import JSON, READING, Status, command, option
 from tfsession.cli.configs import SESSION
 from tfsession.cli.situations import EVERY_PART, situation_of
 from tfsession.composing import checking, composer
@@ -21,7 +21,13 @@ from tfsession.diagnosing import diagnose, is_log
 from tfsession.scanning.report import ScanReport
 
 
+@command(
+    "INPUT",
+    "tfsession check --data 'intra_op_parallelism_threads: -1' --tf 2.15",
+    *(SESSION, option("--strict", None, "fail on warnings too"), JSON, *READING, *EVERY_PART),
+)
 def check(arguments: Namespace) -> Status:
+    """Predict what TensorFlow will do with a config, in one release or with --tf all."""
     operands.expect(1, arguments)
     ((flag, value),) = arguments.operands
     file = None if flag == "--data" or value == "-" else value
@@ -98,14 +104,3 @@ def _show(
         terminal.say(f"No findings for TensorFlow {releases.describe_releases(checked)}.")
     failing = ("error", "warning") if arguments.strict else ("error",)
     return Status.FAILED if any(each.severity in failing for each in findings) else Status.FINE
-
-
-CHECK = Command(
-    "check",
-    "INPUT",
-    "predict what TensorFlow will do with a config, in one release or with --tf all",
-    "tfsession check --data 'intra_op_parallelism_threads: -1' --tf 2.15",
-    check,
-    (SESSION, option("--strict", None, "fail on warnings too"), JSON, *READING, *EVERY_PART),
-    takes_several_releases=True,
-)

@@ -25,89 +25,84 @@ class Option(NamedTuple):
     settings: dict[str, Any]
 
 
-class Command(NamedTuple):
-    """A command of the command line.
+Run = Callable[[argparse.Namespace], Status]
 
-    `operands` is for the usage line. They arrive as `operands`, a list of (flag, value).
-    """
+
+class Command(NamedTuple):
+    """`operands` is for the usage line. They arrive as `operands`, a list of (flag, value)."""
 
     name: str
     operands: str
     summary: str
     example: str
-    run: Callable[[argparse.Namespace], Status]
+    run: Run
     options: tuple[Option, ...] = ()
-    takes_several_releases: bool = False
-
-
-class InOrder(argparse.Action):
-    """Collects (flag, value) pairs, so that different options keep their order."""
-
-    def __call__(self, _parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        setattr(namespace, self.dest, [*getattr(namespace, self.dest), (flag, value)])
 
 
 class EveryRelease(argparse.Action):
-    """Keeps the last release as `tf`, and all that were named as `releases`."""
-
     def __call__(self, _parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        namespace.tf = value
-        namespace.releases = list(dict.fromkeys([*namespace.releases, value]))
+        namespace.releases = [*namespace.releases, value]
+
+
+def command(operands: str, example: str, *options: Option) -> Callable[[Run], Command]:
+    """Declare a function as the command of the same name. Its docstring is the help."""
+    return lambda run: Command(run.__name__, operands, run.__doc__ or "", example, run, options)
 
 
 def option(flags: str, metavar: str | None, help: str, **settings: Any) -> Option:
     return Option(tuple(flags.split()), metavar, help, settings)
 
 
+def repeated(flag: str, metavar: str, help: str, **settings: Any) -> Option:
+    return option(flag, metavar, help, action="append", default=[], **settings)
+
+
 def in_order(flag: str, metavar: str, help: str, dest: str) -> Option:
-    return option(flag, metavar, help, action=InOrder, dest=dest, default=[])
+    """Make an option that adds (flag, value) to `dest`, in which several keep their order."""
+    return repeated(flag, metavar, help, dest=dest, type=lambda value: (flag, value))
+
+
+def release(help: str, **settings: Any) -> Option:
+    """Make the option --tf. All that it names arrive as `releases`, and the last as `tf`."""
+    return repeated("--tf", "RELEASE", help, dest="releases", **settings)
 
 
 _OPERAND = "--operand"
 MESSAGE = option("--message", "NAME", f"{', '.join(MESSAGES)} (default: the first)")
-TF = option(
-    "--tf", "RELEASE", f"the TensorFlow release (default: {releases.NEWEST})", action=EveryRelease
-)
+TF = release(f"the TensorFlow release (default: {releases.NEWEST})")
 JSON = option("--json", None, "print JSON")
-READING = (
-    in_order("--data", "TEXT", "give an input inline, in place of a file", "operands"),
-    option("--from", "FORM", "the input's form (default: detected)", dest="form"),
-    MESSAGE,
-    TF,
-)
+DATA = in_order("--data", "TEXT", "give an input inline, in place of a file", "operands")
+FROM = option("--from", "FORM", "the input's form (default: detected)", dest="form")
+READING = (DATA, FROM, MESSAGE, TF)
 WRITING = (
     option("--to", "FORMAT", "see `tfsession formats` (default: text, or by the suffix of -o)"),
     option("-o --output", "FILE", "write to a file, whole or not at all"),
 )
 
 
-def parser_for(command: Command) -> argparse.ArgumentParser:
-    description = f"{command.summary[0].upper()}{command.summary[1:]}."
-    if READING[0] in command.options:
-        description += "\nAn input is a file in any form, or - for standard input."
-    parser = argparse.ArgumentParser(
-        prog=f"tfsession {command.name}",
-        usage=f"tfsession {command.name} {command.operands}".strip() + " [options]",
-        description=description,
-        epilog=f"example:\n  {command.example}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
+def parser_for(usage: str, description: str, epilog: str) -> argparse.ArgumentParser:
+    layout = argparse.RawDescriptionHelpFormatter
+    usage = f"tfsession {usage.strip()} [options]"
+    return argparse.ArgumentParser(
+        "tfsession", usage, description, epilog, formatter_class=layout, allow_abbrev=False
     )
-    parser.set_defaults(releases=[])
-    parser.add_argument(
-        _OPERAND, action=InOrder, dest="operands", default=[], help=argparse.SUPPRESS
-    )
-    for flags, metavar, help, settings in command.options:
-        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
-        parser.add_argument(*flags, help=help, **kind, **settings)
-    return parser
 
 
 def parse(command: Command, words: list[str]) -> argparse.Namespace:
-    parser = parser_for(command)
+    description, epilog = command.summary, f"example:\n  {command.example}"
+    if FROM in command.options:
+        description += "\nAn input is a file in any form, or - for standard input."
+    parser = parser_for(f"{command.name} {command.operands}", description, epilog)
+    parser.set_defaults(releases=[], tf=None, json=False)
+    operand = in_order(_OPERAND, "OPERAND", argparse.SUPPRESS, "operands")
+    for flags, metavar, help, settings in (operand, *command.options):
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        parser.add_argument(*flags, help=help, **kind, **settings)
     arguments = parser.parse_args(list(_attached(command, words)))
     if arguments.operands and not command.operands:
         parser.error(f"unrecognized argument: {arguments.operands[0][1]}")
+    if arguments.releases:
+        arguments.tf = arguments.releases[-1]
     return arguments
 
 

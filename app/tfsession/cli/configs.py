@@ -3,30 +3,50 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from tfsession.cli import destination, files, operands, terminal
-from tfsession.cli.command import JSON, READING, WRITING, Command, Status, in_order, option
+from tfsession.cli.command import (
+    JSON,
+    READING,
+    WRITING,
+    Status,
+    command,
+    in_order,
+    option,
+    repeated,
+)
 from tfsession.cli.situations import CONTEXT, EVERY_PART, situation_of
 from tfsession.composing import composer
 from tfsession.composing.editing.changes import changed_leaves
 from tfsession.composing.layers import File
 from tfsession.core.config import Config, edits, source_of
 from tfsession.core.config.differences import differences
-from tfsession.core.findings import InputError, printable
+from tfsession.core.findings import InputError, as_data, printable
 from tfsession.core.hosts import HOSTS
 from tfsession.core.schema.types import MessageType, message_type
 from tfsession.core.situation import Situation
 
 SESSION = option("--session", "CONFIG", "a file with the ConfigProto that the input is used with")
 EDITING = (
-    option("--preset", "NAME[:k=v,...]", "see `tfsession presets`", action="append", default=[]),
+    repeated("--preset", "NAME[:k=v,...]", "see `tfsession presets`"),
     in_order("--set", "PATH=VALUE", "set a field; PATH=@FILE fills a message field", "edits"),
     in_order("--unset", "PATH", "remove a field, a list item or a map entry", "edits"),
 )
+_SHARED = (*WRITING, *READING, *EVERY_PART)
 
 
+@command(
+    "[INPUT...]",
+    "tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 -o config.pb",
+    *EDITING,
+    repeated("--variable", "PATH", "make a field a run-time argument"),
+    option("--prefix", "NAME", "put this before every name that a snippet defines", default=""),
+    option("--force", None, "write the output despite errors or losses"),
+    *_SHARED,
+)
 def compose(arguments: Namespace) -> Status:
+    """Merge presets, inputs and single values into one config."""
     situation = situation_of(arguments)
     to, recipe = destination.planned(arguments, edited_recipe(arguments, situation))
     config = composer.build(replace(recipe, variables=arguments.variable))
@@ -57,7 +77,9 @@ def _name_overridden(recipe: composer.Recipe, config: Config) -> None:
             terminal.warn(f"{path} keeps the input's value. Only --set changes it to {leaf.text}.")
 
 
+@command("INPUT", "tfsession decode --data '{0x32, 0x02, 0x20, 0x01}' --to explain", *_SHARED)
 def decode(arguments: Namespace) -> Status:
+    """Show what an input holds, and its findings."""
     situation = situation_of(arguments)
     operands.expect(1, arguments)
     to, recipe = destination.planned(
@@ -78,12 +100,14 @@ def decode(arguments: Namespace) -> Status:
     return Status.FINE
 
 
+@command("LEFT RIGHT", "tfsession diff --data 32022001 --data '{}'", JSON, *READING, CONTEXT)
 def diff(arguments: Namespace) -> Status:
+    """Compare two inputs of any forms, field by field."""
     left, right = operands.configs(arguments, 2)
     terminal.report(dict.fromkeys(left.findings + right.findings))
     found = differences(left, right)
     if arguments.json:
-        terminal.show_json({"differences": [asdict(each) for each in found]})
+        terminal.show_json({"differences": as_data(found)})
     else:
         for each in found:
             terminal.show(f"{printable(each.path)}: {_side(each.left)} -> {_side(each.right)}")
@@ -116,39 +140,3 @@ def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | File:
     if inner and isinstance(value, str) and value.startswith("@"):
         return File(path, files.read_file(value[1:], inner))
     return text
-
-
-COMPOSE = Command(
-    "compose",
-    "[INPUT...]",
-    "merge presets, inputs and single values into one config",
-    "tfsession compose --preset gpu-growth --set intra_op_parallelism_threads=2 -o config.pb",
-    compose,
-    (
-        *EDITING,
-        option(
-            "--variable", "PATH", "make a field a run-time argument", action="append", default=[]
-        ),
-        option("--prefix", "NAME", "put this before every name that a snippet defines", default=""),
-        option("--force", None, "write the output despite errors or losses"),
-        *WRITING,
-        *READING,
-        *EVERY_PART,
-    ),
-)
-DECODE = Command(
-    "decode",
-    "INPUT",
-    "show what an input holds, and its findings",
-    "tfsession decode --data '{0x32, 0x02, 0x20, 0x01}' --to explain",
-    decode,
-    (*WRITING, *READING, *EVERY_PART),
-)
-DIFF = Command(
-    "diff",
-    "LEFT RIGHT",
-    "compare two inputs of any forms, field by field",
-    "tfsession diff --data 32022001 --data 'gpu_options { allow_growth: false }'",
-    diff,
-    (JSON, *READING, CONTEXT),
-)

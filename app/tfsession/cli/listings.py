@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tfsession import diagnosing
 from tfsession.cli import terminal
-from tfsession.cli.command import JSON, MESSAGE, TF, Command, Status, option
+from tfsession.cli.command import JSON, MESSAGE, TF, Status, command, option
 from tfsession.composing import lookups
 from tfsession.core.findings import InputError, Problem, as_data, nearest, quoted
 from tfsession.core.message_table import CONFIG, MESSAGES, find_message
@@ -14,8 +14,6 @@ from tfsession.core.schema import releases
 from tfsession.core.schema.types import message_type
 
 _Row = TypeVar("_Row")
-_OfMessages = TypeVar("_OfMessages", bound=lookups.FormRow)
-
 _EVIDENCE = {
     "observed": "observed in TensorFlow",
     "source": "inferred from source",
@@ -25,7 +23,9 @@ _EVIDENCE = {
 _ONLY_MESSAGE = option("--message", "NAME", "only those that fit this message")
 
 
+@command("[QUERY]", "tfsession fields gpu memory --tf 2.15", MESSAGE, TF, JSON)
 def fields(arguments: Namespace) -> Status:
+    """Look up fields by name or by what they do."""
     of = message_type(arguments.message or CONFIG.name, arguments.tf)
     terminal.report(releases.release_findings(arguments.tf))
     query = " ".join(word for _, word in arguments.operands)
@@ -35,30 +35,42 @@ def fields(arguments: Namespace) -> Status:
     return _list("fields", rows, _field, arguments)
 
 
+@command("[MESSAGE]", "tfsession schema ConfigProto --tf 2.15 > config.schema.json", TF)
 def schema(arguments: Namespace) -> Status:
+    """Print a message's JSON Schema, for an editor or a validator."""
     from tfsession.core.schema.models import json_schema_of  # It loads Pydantic.
 
-    names = [word for _, word in arguments.operands] or [CONFIG.name]
-    if len(names) > 1:
+    name, *others = [word for _, word in arguments.operands] or [CONFIG.name]
+    if others:
         raise InputError(Problem("", "This command takes one message.", "Run it once for each."))
     terminal.report(releases.release_findings(arguments.tf))
-    terminal.show_json(json_schema_of(message_type(names[0], arguments.tf)))
+    terminal.show_json(json_schema_of(message_type(name, arguments.tf)))
     return Status.FINE
 
 
+@command("", "tfsession presets --message RunOptions", _ONLY_MESSAGE, JSON)
 def presets(arguments: Namespace) -> Status:
-    return _list("presets", _fitting(lookups.preset_rows(), arguments), _preset, arguments)
+    """List the presets."""
+    rows = [row for row in lookups.preset_rows() if _fits(row.messages, arguments)]
+    return _list("presets", rows, _preset, arguments)
 
 
+@command("", "tfsession formats --message RunOptions", _ONLY_MESSAGE, JSON)
 def formats(arguments: Namespace) -> Status:
-    return _list("formats", _fitting(lookups.formats(), arguments), _format, arguments)
+    """List the output formats."""
+    rows = [row for row in lookups.formats() if _fits(row.messages, arguments)]
+    return _list("formats", rows, _format, arguments)
 
 
+@command("", "tfsession hosts", JSON)
 def hosts(arguments: Namespace) -> Status:
+    """List the hosts, and which fields reach their sessions."""
     return _list("hosts", lookups.hosts(), _host, arguments)
 
 
+@command("[ID...]", "tfsession rules negative-threads", JSON)
 def rules(arguments: Namespace) -> Status:
+    """Explain the rules behind findings."""
     by_id = {row.rule: row for row in lookups.rules(*diagnosing.RULES)}
     named = [word.strip("[]").lower() for _, word in arguments.operands]
     for name in named:
@@ -70,9 +82,9 @@ def rules(arguments: Namespace) -> Status:
 
 
 def _list(
-    name: str, rows: Sequence[_Row], show: Callable[[_Row], None], arguments: Namespace
+    name: str, rows: Sequence[_Row], show: Callable[[_Row], None], asked: Namespace
 ) -> Status:
-    if arguments.json:
+    if asked.json:
         terminal.show_json({name: as_data(rows)})
     else:
         for row in rows:
@@ -80,21 +92,17 @@ def _list(
     return Status.FINE
 
 
-def _fitting(rows: Sequence[_OfMessages], arguments: Namespace) -> list[_OfMessages]:
-    message = arguments.message and find_message(arguments.message).name
-    return [row for row in rows if not message or message in row.messages]
+def _fits(messages: Sequence[str], arguments: Namespace) -> bool:
+    return not arguments.message or find_message(arguments.message).name in messages
 
 
 def _field(row: lookups.FieldRow) -> None:
-    facts = [
-        f"{name}: {fact}." for name, fact in (("Unit", row.unit), ("Default", row.default)) if fact
-    ]
-    facts.append(f"Releases: {releases.describe_releases(row.releases)}.")
-    if row.scala_name:
-        facts.append(f"Scala: {row.scala_name}.")
+    having = releases.describe_releases(row.releases)
+    facts = {"Unit": row.unit, "Default": row.default, "Releases": having, "Scala": row.scala_name}
+    known = " ".join(f"{name}: {fact}." for name, fact in facts.items() if fact)
     values = (f"{value.name}: {value.help}" for value in row.values)
     aside = f"{row.type}, deprecated" if row.deprecated else row.type
-    terminal.show_entry(row.path, aside, row.help, *values, " ".join(facts))
+    terminal.show_entry(row.path, aside, row.help, *values, known)
 
 
 def _preset(row: lookups.PresetRow) -> None:
@@ -102,13 +110,12 @@ def _preset(row: lookups.PresetRow) -> None:
     for each in row.arguments:
         default = f" (default: {each.default})" if each.default else ""
         arguments.append(f"{each.name}: {each.summary}{default}")
-    summary = f"{row.goal}. {row.summary}"
-    terminal.show_entry(row.example, _messages(row), summary, *arguments)
+    terminal.show_entry(row.example, _named(row.messages), f"{row.goal}. {row.summary}", *arguments)
 
 
 def _format(row: lookups.FormatRow) -> None:
-    aside = f"{_messages(row)}; takes --variable" if row.variables else _messages(row)
-    terminal.show_entry(row.name, aside, row.summary)
+    variables = "; takes --variable" if row.variables else ""
+    terminal.show_entry(row.name, _named(row.messages) + variables, row.summary)
 
 
 def _host(row: lookups.HostRow) -> None:
@@ -120,56 +127,5 @@ def _rule(row: lookups.RuleRow) -> None:
     terminal.show_entry(row.rule, f"{row.severity}, {_EVIDENCE[row.evidence]}", row.summary)
 
 
-def _messages(row: lookups.FormRow) -> str:
-    everything = len(row.messages) == len(MESSAGES)
-    return "any message" if everything else ", ".join(row.messages)
-
-
-FIELDS = Command(
-    "fields",
-    "[QUERY]",
-    "look up fields by name or by what they do",
-    "tfsession fields gpu memory --tf 2.15",
-    fields,
-    (MESSAGE, TF, JSON),
-)
-PRESETS = Command(
-    "presets",
-    "",
-    "list the presets",
-    "tfsession presets --message RunOptions",
-    presets,
-    (_ONLY_MESSAGE, JSON),
-)
-FORMATS = Command(
-    "formats",
-    "",
-    "list the output formats",
-    "tfsession formats --message RunOptions",
-    formats,
-    (_ONLY_MESSAGE, JSON),
-)
-HOSTS = Command(
-    "hosts",
-    "",
-    "list the hosts, and which fields reach their sessions",
-    "tfsession hosts",
-    hosts,
-    (JSON,),
-)
-RULES = Command(
-    "rules",
-    "[ID...]",
-    "explain the rules behind findings",
-    "tfsession rules negative-threads",
-    rules,
-    (JSON,),
-)
-SCHEMA = Command(
-    "schema",
-    "[MESSAGE]",
-    "print a message's JSON Schema, for an editor or a validator",
-    "tfsession schema ConfigProto --tf 2.15 > config.schema.json",
-    schema,
-    (TF,),
-)
+def _named(messages: Sequence[str]) -> str:
+    return "any message" if len(messages) == len(MESSAGES) else ", ".join(messages)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfsession import graphs
-from tfsession.cli.command import option
+from tfsession.cli.command import option, repeated
 from tfsession.core import situation
 from tfsession.core.findings import InputError, Problem
 from tfsession.core.hosts import HOSTS
@@ -17,13 +17,7 @@ CONTEXT = option(
 )
 HOST = option("--host", "NAME", f"the program that loads the config: {', '.join(HOSTS)}")
 CPUS = option("--cpus", "N", "the container's CPU limit: 2, 1.5, 500m, or auto for this process's")
-ENV = option(
-    "--env",
-    "NAME=VALUE",
-    "a variable of the process that loads the config",
-    action="append",
-    default=[],
-)
+ENV = repeated("--env", "NAME=VALUE", "a variable of the process that loads the config")
 MODEL = option("--model", "PATH", "the model: a SavedModel, a GraphDef or a .meta")
 SIGNATURE = option("--signature", "NAME", "the model's signature (default: serving_default)")
 TAGS = option("--tags", "TAG,...", "the tags of the model's graph, if it has several")

@@ -1,5 +1,7 @@
 """Text for people: results on standard output, the rest on standard error."""
 
+import errno
+import io
 import json
 import os
 import shlex
@@ -7,13 +9,37 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 from tfsession.core.findings import Finding, printable
 from tfsession.core.schema.releases import describe_releases
 
 _WIDTH = 100
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "name": "1", "aside": "2"}
+
+
+class _ClosedOutput(io.RawIOBase):
+    def writable(self) -> bool:
+        return True
+
+    def write(self, _data: object) -> NoReturn:
+        raise OSError(errno.EBADF, "Standard output is closed")
+
+
+def replace_closed_streams() -> None:
+    """Stand in for streams that Python leaves as None. A result then fails, and remarks vanish."""
+    if sys.stdout is None:
+        sys.stdout = io.TextIOWrapper(_ClosedOutput(), "utf-8", write_through=True)
+    if sys.stderr is None:
+        sys.stderr = io.StringIO()
+
+
+def abandon_output() -> None:
+    """Drop what standard output could not take, or Python would complain again at its exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def styled(text: str, style: str, stream: TextIO) -> str:
@@ -73,9 +99,7 @@ def report(findings: Iterable[Finding], file: str | None = None) -> None:
 def show_entry(name: str, aside: str, *paragraphs: str) -> None:
     """Print one entry of a listing."""
     show(f"{styled(name, 'name', sys.stdout)}  {styled(aside, 'aside', sys.stdout)}".rstrip())
-    width = _WIDTH
-    if sys.stdout.isatty():
-        width = min(shutil.get_terminal_size((_WIDTH, 0)).columns, _WIDTH)
+    width = min(shutil.get_terminal_size((_WIDTH, 0)).columns, _WIDTH)
     for paragraph in filter(None, paragraphs):
         lines = textwrap.wrap(paragraph, max(width - 4, 20), break_on_hyphens=False)
         show(textwrap.indent("\n".join(lines), "    "))

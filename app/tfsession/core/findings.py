@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
 from decimal import Decimal
 from itertools import islice
@@ -132,6 +133,18 @@ class TooLargeError(InputError):
     """The input is past a size limit."""
 
 
+@contextmanager
+def collecting(problems: list[Problem], name: str | None = None) -> Iterator[None]:
+    """Keep an InputError's problems, so that the other parts of an input are read too."""
+    try:
+        yield
+    except TooLargeError:
+        raise
+    except InputError as error:
+        note = f" (In {name}.)" if name else ""
+        problems += (replace(each, detail=each.detail + note) for each in error.problems)
+
+
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Sort findings, the worst first, and drop repeats."""
     return sorted(dict.fromkeys(findings), key=lambda each: SEVERITIES.index(each.severity))
@@ -189,13 +202,17 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return by_lower[matches[0]] if matches else None
 
 
-def not_one_of(path: str, word: object, kind: str, choices: Iterable[str]) -> InputError:
-    """The error for a name that a table lacks: an output format, a preset, a message."""
+def choose_from(word: object, choices: Iterable[str]) -> str:
+    """Offer the choices to one who wrote none of them, the nearest first."""
     names = list(choices)
     close = nearest(word, names) if isinstance(word, str) else None
     hint = f"Did you mean {close}? " if close else ""
-    detail = f"{quoted(word)} is not {kind}."
-    return InputError(Problem(path, detail, f"{hint}The choices are {', '.join(names)}."))
+    return f"{hint}The choices are {', '.join(names)}."
+
+
+def not_one_of(path: str, word: object, kind: str, choices: Iterable[str]) -> InputError:
+    """The error for a name that a table lacks: an output format, a preset, a message."""
+    return InputError(Problem(path, f"{quoted(word)} is not {kind}.", choose_from(word, choices)))
 
 
 def too_large(what: str, most: int) -> TooLargeError:
@@ -214,9 +231,6 @@ def too_deep() -> InputError:
 
 
 def _bounded(problem: Problem) -> Problem:
-    return replace(
-        problem,
-        path=printable(problem.path),
-        detail=printable(problem.detail),
-        suggestion=problem.suggestion and printable(problem.suggestion),
-    )
+    path, detail = printable(problem.path), printable(problem.detail)
+    suggestion = problem.suggestion and printable(problem.suggestion)
+    return replace(problem, path=path, detail=detail, suggestion=suggestion)

@@ -2,13 +2,18 @@
 
 import re
 
-from tfsession.composing.presets.arguments import Argument
-from tfsession.composing.presets.preset import Order, Preset
-from tfsession.composing.presets.table import CONFLICTS, PRESETS
+from tfsession.composing.presets.arguments import Argument, refusal
+from tfsession.composing.presets.table import CONFLICTS, PRESETS, Order, Preset
 from tfsession.core import limits
 from tfsession.core.config import Config, edits, empty
-from tfsession.core.findings import InputError, Problem, not_one_of, quoted, too_many_values
-from tfsession.core.schema.scalars import ScalarError
+from tfsession.core.findings import (
+    InputError,
+    Problem,
+    collecting,
+    not_one_of,
+    quoted,
+    too_many_values,
+)
 from tfsession.core.schema.types import MessageType
 from tfsession.core.situation import UNSTATED, Situation
 
@@ -58,12 +63,9 @@ def combine(specs: list[str], of: MessageType, situation: Situation = UNSTATED) 
     chosen: dict[str, dict[str, str]] = {}
     problems: list[Problem] = []
     for spec in dict.fromkeys(specs):
-        try:
-            _choose(chosen, spec, of)
-        except InputError as error:
-            problems += error.problems
-            if len(problems) >= limits.PROBLEMS:
-                break
+        if len(problems) < limits.PROBLEMS:
+            with collecting(problems):
+                _choose(chosen, spec, of)
     for (one, other), reason in CONFLICTS.items():
         if one in chosen and other in chosen:
             named = (f"“{PRESETS[name].goal}” ({name})" for name in (one, other))
@@ -80,11 +82,11 @@ def _choose(chosen: dict[str, dict[str, str]], spec: str, of: MessageType) -> No
     preset, given = parse(spec)
     if of.name not in preset.messages:
         detail = f"{preset.name} is a preset for {' or '.join(preset.messages)}, not for {of.name}."
-        raise InputError(Problem("preset", detail, "Choose that message, or leave the preset out."))
+        raise refusal(detail, "Choose that message, or leave the preset out.")
     checked = {each.name: _value(preset, each, given) for each in preset.arguments}
     if chosen.setdefault(preset.name, checked) != checked:
         detail = f"{preset.name} is given twice, with different arguments."
-        raise InputError(Problem("preset", detail, "Keep one of them."))
+        raise refusal(detail, "Keep one of them.")
 
 
 def _value(preset: Preset, argument: Argument, given: dict[str, str]) -> str:
@@ -93,11 +95,12 @@ def _value(preset: Preset, argument: Argument, given: dict[str, str]) -> str:
         raise _misused(preset, f"{preset.name} needs {argument.name}.")
     try:
         return argument.read(text)
-    except ScalarError as error:
-        detail = f"{argument.name} of {preset.name}: {error.detail}"
-        raise InputError(Problem("preset", detail, error.suggestion)) from None
+    except InputError as error:
+        (problem,) = error.problems
+        detail = f"{argument.name} of {preset.name}: {problem.detail}"
+        raise refusal(detail, problem.suggestion) from None
 
 
 def _misused(preset: Preset, detail: str) -> InputError:
     usage = spelled(preset.name, {each.name: each.example for each in preset.arguments})
-    return InputError(Problem("preset", detail, f"Write it as {usage}."))
+    return refusal(detail, f"Write it as {usage}.")

@@ -1,28 +1,56 @@
 """The presets, in the order in which users need them."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import combinations
 
 from tfsession.composing.presets import arguments
-from tfsession.composing.presets.arguments import AUTO, Argument
-from tfsession.composing.presets.preset import Order, Preset, Values
-from tfsession.composing.presets.signature import SIGNATURE
+from tfsession.composing.presets.arguments import AUTO, Argument, refusal
 from tfsession.core import limits
-from tfsession.core.findings import InputError, Problem
-from tfsession.core.message_table import CONFIG, MESSAGES
+from tfsession.core.message_table import CALLABLE, CONFIG, MESSAGES
 from tfsession.core.schema.releases import describe_releases
-from tfsession.core.schema.types import field_at, releases_with
+from tfsession.core.schema.types import MessageType, field_at, releases_with
+from tfsession.core.situation import Situation
 
 _RUNS = tuple(each.name for each in MESSAGES.values() if each.run_prefix is not None)
 _OPTIMIZER = "graph_options.optimizer_options"
 _PLUG_INS = "From 2.18 on, a plug-in's devices read pluggable_device_options instead."
 _CORES = Argument("cores", "Cores", "4", read=arguments.whole(1, limits.CORES))
 
+# From a path to its value, as in `PATH=VALUE`.
+Values = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the presets are asked to make."""
+
+    # The checked arguments of every preset in use, by the preset's name.
+    chosen: Mapping[str, Mapping[str, str]]
+    type: MessageType
+    situation: Situation
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A named set of values.
+
+    `goal` is a short phrase for the page. `why` says what it sets, and why that works.
+    """
+
+    name: str
+    goal: str
+    why: str
+    values: Callable[[Order], Values]
+    messages: tuple[str, ...] = (CONFIG.name,)
+    arguments: tuple[Argument, ...] = ()
+
 
 def _gpu_memory(order: Order) -> Values:
     given, ids = order.chosen["gpu-memory"], _capped_gpus(order)
     if given["count"] not in (AUTO, str(len(ids))):
         detail = f"The cap is for {given['count']} of the GPUs, but the numbers pick {len(ids)}."
-        raise InputError(Problem("preset", detail, "Leave the count out, to cap each picked GPU."))
+        raise refusal(detail, "Leave the count out, to cap each picked GPU.")
     entry = "gpu_options.experimental.virtual_devices[{}].memory_limit_mb[0]"
     caps = {entry.format(index): given["mb"] for index in range(len(ids))}
     return {"gpu_options.visible_device_list": ",".join(ids), **caps}
@@ -34,7 +62,7 @@ def _capped_gpus(order: Order) -> list[str]:
     named.discard(AUTO)
     if len(named) > 1:
         detail = "The GPUs to cap are not the GPUs to use, and TensorFlow wants a cap for each."
-        raise InputError(Problem("preset", detail, "Name the GPUs in one place only."))
+        raise refusal(detail, "Name the GPUs in one place only.")
     if named:
         return named.pop().split(",")
     count = order.chosen["gpu-memory"]["count"]
@@ -50,11 +78,27 @@ def _container(order: Order) -> Values:
     cpus = order.situation.cpus if given == AUTO else float(given)
     if cpus is None:
         detail = "The container's CPU limit is not known."
-        raise InputError(Problem("preset", detail, "Give the CPU limit (cpus), such as 2 or 500m."))
+        raise refusal(detail, "Give the CPU limit (cpus), such as 2 or 500m.")
     threads = str(max(1, int(cpus)))
     if "caller-thread" in order.chosen:
         return {"intra_op_parallelism_threads": threads}
     return _threads(intra=threads, inter=threads)
+
+
+def _signature(order: Order) -> Values:
+    model = order.situation.model
+    if model is None:
+        detail = "A signature's tensors come from a model, and none is given."
+        raise refusal(detail, "Give the model too.")
+    model.require_signature()
+    if not model.outputs:
+        raise refusal("No output was found in the model.", "Set feed and fetch yourself.")
+    # Two keys may name one tensor, and TensorFlow refuses a tensor that is fed twice.
+    feeds = dict.fromkeys(each.tensor for each in model.inputs.values())
+    values = {f"feed[{index}]": name for index, name in enumerate(feeds)}
+    for index, each in enumerate(model.outputs.values()):
+        values[f"fetch[{index}]"] = each.tensor
+    return values
 
 
 def _xla(order: Order) -> Values:
@@ -85,7 +129,7 @@ def _low_latency(order: Order) -> Values:
     if not field_at(order.type, path.split(".")):
         having = describe_releases(releases_with(order.type, path.split(".")))
         detail = f"A run has a priority in TensorFlow {having}, not in {order.type.release}."
-        raise InputError(Problem("preset", detail, "Leave the priority out."))
+        raise refusal(detail, "Leave the priority out.")
     return values | {path: priority}
 
 
@@ -117,24 +161,9 @@ _ALL = (
         "CUDA's own overhead comes on top. " + _PLUG_INS,
         _gpu_memory,
         arguments=(
-            Argument(
-                "mb",
-                "MB on each GPU",
-                "4096",
-                read=arguments.whole(
-                    arguments.LEAST_MEGABYTES, arguments.MOST_MEGABYTES, "For 4 GB, write 4096."
-                ),
-            ),
-            Argument(
-                "ids", "On GPU (0 is the first)", AUTO, AUTO, arguments.or_auto(arguments.gpu_ids)
-            ),
-            Argument(
-                "count",
-                "How many GPUs",
-                AUTO,
-                AUTO,
-                arguments.or_auto(arguments.whole(1, limits.GPUS)),
-            ),
+            Argument("mb", "MB on each GPU", "4096", read=arguments.megabytes),
+            arguments.automatic("ids", "On GPU (0 is the first)", AUTO, arguments.gpu_ids),
+            arguments.automatic("count", "How many GPUs", AUTO, arguments.whole(1, limits.GPUS)),
         ),
     ),
     Preset(
@@ -172,9 +201,7 @@ _ALL = (
         "its pools by the cores that it sees, and a CPU limit hides none of them, so on a large "
         "node the default pools use the quota up in bursts and the container is throttled.",
         _container,
-        arguments=(
-            Argument("cpus", "CPU limit", "2", AUTO, arguments.or_auto(arguments.cpu_limit)),
-        ),
+        arguments=(arguments.automatic("cpus", "CPU limit", "2", arguments.cpu_limit),),
     ),
     Preset(
         "caller-thread",
@@ -201,7 +228,14 @@ _ALL = (
         "instead of failing.",
         lambda _: {"device_count[GPU]": "0", "allow_soft_placement": "true"},
     ),
-    SIGNATURE,
+    Preset(
+        "signature",
+        "Call the model's signature",
+        "Feeds the signature's inputs and fetches its outputs, each in the order of their keys. A "
+        "graph without signatures gets its placeholders and its likely outputs.",
+        _signature,
+        (CALLABLE.name,),
+    ),
     Preset(
         "timeout",
         "Stop a run that takes too long",
@@ -210,11 +244,7 @@ _ALL = (
         "already started are done. Allow for the first run, which is the slowest.",
         _timeout,
         (CONFIG.name, *_RUNS),
-        (
-            Argument(
-                "ms", "Milliseconds", "30000", read=arguments.whole(1, arguments.MOST_MILLISECONDS)
-            ),
-        ),
+        (Argument("ms", "Milliseconds", "30000", read=arguments.milliseconds),),
     ),
     Preset(
         "full-trace",

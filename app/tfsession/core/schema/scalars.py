@@ -2,14 +2,16 @@
 
 import base64
 import binascii
+import json
 import math
 import re
 import struct
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache, partial
+from typing import Any
 
-from tfsession.core.findings import nearest, quoted
+from tfsession.core.findings import choose_from, quoted
 from tfsession.core.schema import releases
 from tfsession.core.schema.types import Field, across_releases
 
@@ -52,18 +54,19 @@ def checker(field: Field) -> Callable[[object], Scalar]:
     return _CHECKERS[field.kind]
 
 
+def stored(field: Field, checked: Any) -> Any:
+    """Turn a checked value into what protobuf takes, which for an enum is its number."""
+    return field.enum.numbers.get(checked, checked) if field.enum else checked
+
+
 def to_json(field: Field, value: Scalar) -> bool | int | float | str:
     """Turn a stored value into one that JSON carries without loss."""
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, float):
-        if math.isnan(value):
-            return "NaN"
-        if math.isinf(value):
-            return "Infinity" if value > 0 else "-Infinity"
-        if field.kind == "float":
-            return _shortest_float32(value)
-        return value
+        if not math.isfinite(value):
+            return json.dumps(value)
+        return _shortest_float32(value) if field.kind == "float" else value
     if isinstance(value, int) and field.enum:
         return field.enum.names.get(value, value)
     if isinstance(value, int) and abs(value) > SAFE_INTEGER:
@@ -74,9 +77,7 @@ def to_json(field: Field, value: Scalar) -> bool | int | float | str:
 def to_text(field: Field, value: Scalar) -> str:
     """Spell a stored value as the VALUE of `PATH=VALUE`."""
     plain = to_json(field, value)
-    if isinstance(plain, bool):
-        return str(plain).lower()
-    return str(plain)
+    return str(plain).lower() if isinstance(plain, bool) else str(plain)
 
 
 def _boolean(value: object) -> bool:
@@ -131,8 +132,6 @@ def _float(value: object) -> float:
 
 
 def _string(value: object) -> str:
-    if type(value) is str and value.isascii():
-        return value
     if not isinstance(value, str):
         raise ScalarError(f"{quoted(value)} is not a string.", "Write one value, in quotes.")
     try:
@@ -153,42 +152,30 @@ def _bytes(value: object) -> bytes:
 
 def from_base64(text: str) -> bytes:
     """Decode either alphabet, with or without the padding that links and JSON may leave out."""
-    if "-" in text or "_" in text:
-        text = text.replace("-", "+").replace("_", "/")
+    text = text.replace("-", "+").replace("_", "/")
     return binascii.a2b_base64(text + "=" * (-len(text) % 4), strict_mode=True)
 
 
 def _enum(field: Field, value: object) -> int | str:
     assert field.enum
-    if type(value) is str and value in field.enum.numbers:
-        return value
     name = value.strip().upper() if isinstance(value, str) else ""
     if name in field.enum.numbers:
         return name
     if _decimal(value) is not None:
         number = _integer(*RANGES["int32"], value)
         return field.enum.names.get(number, number)
-    choices = f"The choices are {', '.join(field.enum.numbers)}."
-    having = _releases_with_value(field, name) if name else ""
-    if having:
-        detail = f"TensorFlow {field.owner.release} has no {name}; it is in {having}."
-        raise ScalarError(detail, choices)
-    close = nearest(value, field.enum.numbers) if isinstance(value, str) else None
-    hint = f"Did you mean {close}? " if close else ""
-    raise ScalarError(f"{quoted(value)} is not a value of this enum.", hint + choices)
-
-
-def _releases_with_value(field: Field, name: str) -> str:
     fields = (owner.fields.get(field.name) for owner in across_releases(field.owner))
-    having = (f.owner.release for f in fields if f and f.enum and name in f.enum.numbers)
-    return releases.describe_releases(having)
+    having = [x.owner.release for x in fields if x and x.enum and name in x.enum.numbers]
+    detail = f"{quoted(value)} is not a value of this enum."
+    if having:
+        where = releases.describe_releases(having)
+        detail = f"TensorFlow {field.owner.release} has no {name}; it is in {where}."
+    raise ScalarError(detail, choose_from(value, field.enum.numbers))
 
 
 def _decimal(value: object) -> Decimal | None:
     if isinstance(value, str):
-        if _NUMBER.fullmatch(value.strip()):
-            return Decimal(value)
-        return None
+        return Decimal(value) if _NUMBER.fullmatch(value.strip()) else None
     if isinstance(value, bool):
         return None
     if isinstance(value, float | Decimal):

@@ -1,4 +1,4 @@
-"""What the releases at commits 0780543 and cb3aa94 wrote, which every later one must honour."""
+"""What the releases at commits 0780543, cb3aa94 and 88f2362 wrote, which later ones must honour."""
 
 import base64
 import html

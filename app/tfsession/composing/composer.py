@@ -1,7 +1,7 @@
 """The main job: layers in, a checked Config out. Python, the CLI and the service all call this."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -29,6 +29,7 @@ from tfsession.core.findings import (
     RefusedError,
     Rule,
     TooLargeError,
+    collecting,
     has_errors,
     not_one_of,
     ranked,
@@ -114,18 +115,18 @@ def build(recipe: Recipe) -> Config:
         situation = recipe.situation
         for each in reversed(layers):
             situation = situation.filled_from(source_of(each).situation)
-        with _collecting(problems):
+        with collecting(problems):
             layers.insert(0, presets.combine(list(recipe.presets), of, situation))
     problems += unreadable
     changes: list[edits.Edit] = []
     for value in recipe.values:
-        with _collecting(problems):
+        with collecting(problems):
             changes.append(as_edit(value, of, recipe.limits))
     config, *later = layers or [empty(of)]
     for each in later:
         config = merge(_without_open(config, each) if recipe.stays_open else config, each)
     if changes:
-        with _collecting(problems):
+        with collecting(problems):
             config = edits.apply(config, changes)
     if problems:
         raise InputError(*problems)
@@ -170,7 +171,7 @@ def build_to_check(recipe: Recipe) -> Config:
 def read_session(layer: Layer, tf: str | None) -> Config:
     """Read the ConfigProto that another message is checked against."""
     problems: list[Problem] = []
-    with _collecting(problems, "the session"):
+    with collecting(problems, "the session"):
         return _closed(as_config(layer, message_type(CONFIG.name, tf)), UNSTATED)
     raise InputError(*problems)
 
@@ -193,18 +194,21 @@ def produce(
     With `also_in`, the findings are those of these releases, though only its own can refuse it.
     """
     chosen = find_format(to)
+    variables = tuple(variables)
     if chosen is SAME:
-        config = _in_its_input(config, variables, prefix)
+        if variables or prefix:
+            detail = "same changes only values, and can add no argument and no prefix."
+            raise InputError(Problem("to", detail, "Write a new snippet."))
+        # It is the edited input that is checked.
+        config = editing.edited(config)
     situation = _delivered(config, chosen, situation)
-    if to == "serving-platform" and source_of(config).platform_file:
-        # This format keeps the other parts, or says itself that it cannot.
+    if chosen is SAME or (to == "serving-platform" and source_of(config).platform_file):
+        # These keep the other parts of the input, or say themselves that they cannot.
         kept = (each for each in config.findings if each.rule != notices.PART_OF_INPUT.id)
         config = with_source(config, findings=tuple(kept))
     findings = check(config, situation)
     failing = has_errors(findings)
-    job = Job(
-        config, situation, tuple(variables), tuple(findings), failing, service_url, prefix=prefix
-    )
+    job = Job(config, situation, variables, tuple(findings), failing, service_url, prefix=prefix)
     if also_in:
         findings = check(config, situation, releases=also_in)
     try:
@@ -217,17 +221,6 @@ def produce(
     if failing and not (force or despite_errors):
         raise RefusedError(*findings)
     return Output(output.data, tuple(findings))
-
-
-def _in_its_input(config: Config, variables: Iterable[str], prefix: str) -> Config:
-    """Edit the input that a config came from. It is the result that is then checked."""
-    if tuple(variables) or prefix:
-        detail = "same changes only values, and can add no argument and no prefix."
-        raise InputError(Problem("to", detail, "Write a new snippet."))
-    result = editing.edited(config)
-    # Nothing of the input is left out, so it does not matter what else it holds.
-    kept = (each for each in result.findings if each.rule != notices.PART_OF_INPUT.id)
-    return with_source(result, findings=tuple(kept))
 
 
 def with_release(recipe: Recipe) -> Recipe:
@@ -266,22 +259,10 @@ def _closed(config: Config, situation: Situation) -> Config:
     return config
 
 
-@contextmanager
-def _collecting(problems: list[Problem], name: str | None = None) -> Iterator[None]:
-    """Keep an InputError's problems, so that the other parts of the input are read too."""
-    try:
-        yield
-    except TooLargeError:
-        raise
-    except InputError as error:
-        note = f" (In {name}.)" if name else ""
-        problems += (replace(each, detail=each.detail + note) for each in error.problems)
-
-
 def _read_layers(recipe: Recipe, of: MessageType, problems: list[Problem]) -> list[Config]:
     configs = []
     is_one_of_several = len(recipe.names) > 1
     for layer, name in zip_longest(recipe.layers, recipe.names, fillvalue=""):
-        with _collecting(problems, name if is_one_of_several else None):
+        with collecting(problems, name if is_one_of_several else None):
             configs.append(as_config(layer, of, recipe.form, recipe.limits, name))
     return configs

@@ -58,8 +58,10 @@ def as_config(
         raise InputError(Problem("message", detail, f'Pass message="{own.name}".'))
     if isinstance(layer, Config):
         return _in_release(layer, of)
-    if isinstance(layer, Mapping) or own_type(layer):
+    if isinstance(layer, Mapping):
         return _from_mapping(layer, of, within)
+    if own_type(layer):
+        return _from_mapping(layer.model_dump(exclude_unset=True, warnings=False), of, within)
     fix = "Give a mapping, a generated model, a Config, or text or bytes in any input form."
     raise InputError(Problem("", f"A layer cannot be {quoted(layer)}.", fix))
 
@@ -84,11 +86,11 @@ def as_edit(value: str | edits.Edit | File, of: MessageType, within: Limits | No
     return edits.Edit(value.path, config)
 
 
-def _from_mapping(layer: object, of: MessageType, within: Limits | None) -> Config:
+def _from_mapping(layer: Mapping[str, Any], of: MessageType, within: Limits | None) -> Config:
     """Read plain data, in which a message field may also be a Config or a file's bytes."""
-    from tfsession.core.config.data import as_data, from_data
+    from tfsession.core.config.data import from_data
 
-    data = as_data(layer)
+    data = dict(layer)
     wholes = []
     for name, value in list(data.items()):
         field = of.by_spelling.get(name)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from tfsession.core.findings import InputError, Problem, TooLargeError
+from tfsession.core.findings import Problem, TooLargeError
 
 
 @dataclass
@@ -40,10 +40,6 @@ def spend(steps: int) -> None:
         return
     budget.spent += steps
     if budget.spent > budget.most:
-        raise _used_up(budget.most)
-
-
-def _used_up(most: int) -> InputError:
-    detail = f"The request takes more steps to read than the limit of {most:,}."
-    fix = "Send fewer or shorter inputs, or use the command line."
-    return TooLargeError(Problem("", detail, fix))
+        detail = f"The request takes more steps to read than the limit of {budget.most:,}."
+        fix = "Send fewer or shorter inputs, or use the command line."
+        raise TooLargeError(Problem("", detail, fix))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from tfsession.core import limits
@@ -73,17 +73,9 @@ class Situation:
         """Take from `other` each part that this one leaves out."""
         if other is UNSTATED:
             return self
-        return Situation(
-            context=self.context or other.context,
-            host=self.host or other.host,
-            carrier=self.carrier or other.carrier,
-            model=self.model or other.model,
-            cpus=self.cpus or other.cpus,
-            env={**other.env, **self.env},
-            has_open_limit=self.has_open_limit or other.has_open_limit,
-            flags=other.flags if self.flags is None else self.flags,
-            batching=other.batching if self.batching is None else self.batching,
-        )
+        given = {name: part for name, part in vars(self).items() if part not in (None, False, "")}
+        given["env"] = {**other.env, **self.env}
+        return replace(other, **given)
 
 
 UNSTATED = Situation()

@@ -1,15 +1,13 @@
 """The protobuf wire format, one level at a time and without a schema."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 VARINT, FIXED64, DELIMITED, GROUP_START, GROUP_END, FIXED32 = range(6)
 WIDTHS = {FIXED64: 8, FIXED32: 4}
 _LARGEST_FIELD_NUMBER = 2**29 - 1
 _LONGEST_VARINT = 10
-
-# The bytes end inside a number, or a value is "short" of its length, or they are "malformed".
-FaultKind = Literal["inside-number", "short", "malformed"]
 
 
 class WireField(NamedTuple):
@@ -22,14 +20,20 @@ class WireField(NamedTuple):
     end: int
 
 
+@dataclass(eq=False)
 class WireError(ValueError):
     """The field at `offset` is broken. `number` is its number, when its tag could be read."""
 
-    def __init__(
-        self, detail: str, offset: int, number: int | None = None, kind: FaultKind = "malformed"
-    ) -> None:
-        super().__init__(detail)
-        self.detail, self.offset, self.number, self.kind = detail, offset, number, kind
+    detail: str
+    offset: int
+    number: int = 0
+    # Whether the bytes merely end too early.
+    is_cut_off: bool = False
+    # The field or the message, where a schema has told.
+    path: str = ""
+
+    def __str__(self) -> str:
+        return self.detail
 
 
 def varint(value: int) -> bytes:
@@ -63,7 +67,7 @@ def read_varint(data: bytes, offset: int, end: int) -> tuple[int, int]:
             return value & 2**64 - 1, position + 1
         shift += 7
     if end - offset < _LONGEST_VARINT:
-        raise WireError("a number is cut off", offset, kind="inside-number")
+        raise WireError("a number is cut off", offset, is_cut_off=True)
     raise WireError(f"a number runs past {_LONGEST_VARINT} bytes", offset)
 
 
@@ -89,7 +93,7 @@ def packed(data: bytes, span: WireField, wire_type: int) -> Iterator[WireField]:
         else:
             end = next((i + 1 for i in range(start, span.end) if data[i] < 0x80), span.end + 1)
         if end > span.end or end - start > _LONGEST_VARINT:
-            raise WireError("a number in the list is cut off", start, span.number, "inside-number")
+            raise WireError("a number in the list is cut off", start, span.number, is_cut_off=True)
         yield WireField(0, wire_type, start, start, end)
         start = end
 
@@ -106,10 +110,10 @@ def _span(data: bytes, start: int, end: int) -> WireField:
         elif wire_type == DELIMITED:
             size, payload = read_varint(data, payload, end)
     except WireError as error:
-        raise WireError(error.detail, start, number, error.kind) from None
+        raise WireError(error.detail, start, number, error.is_cut_off) from None
     if size > end - payload:
         detail = f"it needs {size} bytes, and {end - payload} follow"
-        raise WireError(detail, start, number, "short")
+        raise WireError(detail, start, number, is_cut_off=True)
     return WireField(number, wire_type, start, payload, payload + size)
 
 

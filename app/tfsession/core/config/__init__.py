@@ -113,6 +113,11 @@ def source_of(config: Config) -> Source:
     return config._source
 
 
+def emptied_lists(config: Config) -> list[str]:
+    """List the paths of the lists that a config states as empty."""
+    return [".".join(names) for names in config._emptied]
+
+
 def with_source(config: Config, **parts: Any) -> Config:
     """Replace some parts of a config's Source."""
     return replace(config, _source=replace(config._source, **parts))
@@ -151,35 +156,26 @@ def noted(config: Config, *findings: Finding) -> Config:
 
 def merge(base: Config, layer: Config) -> Config:
     """Lay one config over another. What `layer` states wins: lists whole, and maps by key."""
-    base = superseded(base, set(_replaced_by(layer._type, layer._stated, "")))
     merged = editable(base)
     for *parents, name in layer._emptied:
         owner = reduce(getattr, parents, merged)
         if len(getattr(owner, name)):
             owner.ClearField(name)
-    _clear_replaced(base._type, merged, layer._stated)
+    base = superseded(base, set(_make_room(base._type, merged, layer._stated, "")))
     merged.MergeFrom(layer._stated)
     emptied = base._emptied + layer._emptied
     return Config(base._type, merged, emptied, base._source.then(layer._source))
 
 
-def _replaced_by(of: MessageType, layer: Proto, parent: str) -> Iterator[str]:
-    """List the paths that get their whole value from a layer."""
+def _make_room(of: MessageType, target: Proto, layer: Proto, parent: str) -> Iterator[str]:
+    """Clear what protobuf's merge would add to, and yield the paths that a layer replaces."""
+    walk.drop_unknown_fields(target, set(walk.unknown_numbers(layer)))
     for each, value in walk.stated_fields(of, layer):
         path = paths.child(parent, each.name)
         if each.key:
             yield from (paths.item(path, key) for key in value)
         elif each.type and each.shape == "single":
-            yield from _replaced_by(each.type, value, path)
+            yield from _make_room(each.type, getattr(target, each.name), value, path)
         else:
-            yield path
-
-
-def _clear_replaced(of: MessageType, target: Proto, layer: Proto) -> None:
-    """Clear what protobuf's merge would add to: the lists and the unknown fields of a layer."""
-    walk.drop_unknown_fields(target, set(walk.unknown_numbers(layer)))
-    for each, value in walk.stated_fields(of, layer):
-        if each.shape == "list":
             target.ClearField(each.name)
-        elif each.shape == "single" and each.type and target.HasField(each.name):
-            _clear_replaced(each.type, getattr(target, each.name), value)
+            yield path

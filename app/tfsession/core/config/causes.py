@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from tfsession.core import limits, wire
 from tfsession.core.config import layout, notices
-from tfsession.core.config.layout import LayoutError, Outline, spelled
+from tfsession.core.config.layout import Outline, spelled
 from tfsession.core.config.oddities import is_plausible
 from tfsession.core.config.parsing import after_length, is_clean
-from tfsession.core.findings import Change, Rule
+from tfsession.core.findings import Change, Rule, counted
 from tfsession.core.message_table import CONFIG, MESSAGES
-from tfsession.core.schema.releases import NEWEST
 from tfsession.core.schema.types import MessageType, type_in
 
 # A wrong length shows soon after it, so only the last few before the fault are tried.
@@ -19,66 +18,54 @@ _PREFIXES_TRIED = 6
 
 
 class Cause(NamedTuple):
-    """`rule` reports it when TensorFlow accepts the bytes all the same.
-
-    `mended` are the bytes that were meant, and `is_certain` says that no others can have been.
-    """
+    """`rule` reports it when TensorFlow accepts the bytes all the same."""
 
     path: str
     offset: int
     detail: str
     fix: str
+    change: Change | None = None
     rule: Rule | None = None
-    mended: bytes | None = None
-    is_certain: bool = False
-
-    @property
-    def change(self) -> Change | None:
-        if self.mended is None:
-            return None
-        return Change(mended=self.mended.hex(), is_safe=self.is_certain)
 
 
-def of_refusal(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause]:
-    """Find why TensorFlow refuses bytes, the likeliest cause first."""
-    assert outline.fault
-    yield from _padding(data, outline.fault)
-    yield from _text(data)
-    if len(data) <= limits.REPAIR_BYTES:
-        yield from _one_byte_slot(of, data)
+def likeliest(of: MessageType, data: bytes, outline: Outline) -> Cause | None:
+    """Find why TensorFlow refuses bytes, or why they hold what no program would write."""
+    return next(_causes(of, data, outline), None)
+
+
+def _causes(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause]:
+    if outline.fault:
+        yield from _padding(data, outline.fault.offset)
+        yield from _text(data)
+    if len(data) > limits.REPAIR_BYTES:
+        return
+    yield from _one_byte_slot(of, data)
+    if outline.fault:
         yield from _framing(of, data)
         yield from _reversed(of, data)
         yield from _length_prefix(of, data, outline)
         yield from _other_message(of, data)
-
-
-def of_unknown_fields(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause]:
-    """Find why bytes that TensorFlow accepts hold unknown fields, the likeliest cause first."""
-    # The fields of a later release need no other explanation.
-    if is_plausible(type_in(of.full_name, NEWEST) or of, data):
         return
-    yield from of_odd_values(of, data)
-    yield from _one_byte_slot(of, data)
-    yield from _other_message(of, data)
-    yield from _length_prefix(of, data, outline)
-
-
-def of_odd_values(of: MessageType, data: bytes) -> Iterator[Cause]:
-    """Find why bytes that TensorFlow accepts hold what no program would write."""
     # FFmpeg reversed no other message.
     if of.message is CONFIG:
         yield from _reversed(of, data)
+    if not is_clean(of, data):
+        yield from _other_message(of, data)
+        yield from _length_prefix(of, data, outline)
 
 
-def _padding(data: bytes, fault: LayoutError) -> Iterator[Cause]:
-    size, rest = fault.offset, data[fault.offset :]
+def _meant(data: bytes, *, is_certain: bool = False) -> Change:
+    return Change(mended=data.hex(), is_safe=is_certain)
+
+
+def _padding(data: bytes, size: int) -> Iterator[Cause]:
+    rest = data[size:]
     if rest and not rest.strip(b"\0"):
-        zeros = "1 trailing zero byte" if len(rest) == 1 else f"{len(rest)} trailing zero bytes"
         detail = (
-            f"The config is followed by {zeros}, as from an array that is larger than its "
-            "contents, or the end of a C string."
+            f"The config is followed by {counted(len(rest), 'trailing zero byte')}, as from an "
+            "array that is larger than its contents, or the end of a C string."
         )
-        yield Cause("", size, detail, f"Pass only the first {size} bytes.", mended=data[:size])
+        yield Cause("", size, detail, f"Pass only the first {size} bytes.", _meant(data[:size]))
 
 
 def _text(data: bytes) -> Iterator[Cause]:
@@ -98,23 +85,23 @@ def _framing(of: MessageType, data: bytes) -> Iterator[Cause]:
     rest = after_length(data)
     if rest and is_clean(of, rest):
         detail = f"The bytes start with their own length, {len(rest)}."
-        yield Cause("", 0, detail, "Leave that out, or pass only what follows it.", mended=rest)
+        yield Cause("", 0, detail, "Leave that out, or pass only what follows it.", _meant(rest))
     for ending in (b"\r\n", b"\n"):
         before = data.removesuffix(ending)
         if before and before != data and is_clean(of, before):
             fix = "Remove it, and write the file in binary mode."
-            yield Cause("", len(before), "A line end follows the config.", fix, mended=before)
+            yield Cause("", len(before), "A line end follows the config.", fix, _meant(before))
     before = data.replace(b"\r\n", b"\n")
     if before != data and is_clean(of, before):
         detail, fix = "Each 0x0a has become 0x0d 0x0a.", "Write the file in binary mode."
-        yield Cause("", data.index(b"\r\n"), detail, fix, mended=before, is_certain=True)
+        yield Cause("", data.index(b"\r\n"), detail, fix, _meant(before, is_certain=True))
 
 
 def _reversed(of: MessageType, data: bytes) -> Iterator[Cause]:
     if is_plausible(of, data[::-1]):
         detail = "The bytes are a config in reverse, as old FFmpeg builds took it."
         fix = f"First byte first, they are {data[::-1].hex()}."
-        yield Cause("", 0, detail, fix, notices.REVERSED_BYTES, data[::-1], is_certain=True)
+        yield Cause("", 0, detail, fix, _meant(data[::-1], is_certain=True), notices.REVERSED_BYTES)
 
 
 def _one_byte_slot(of: MessageType, data: bytes) -> Iterator[Cause]:
@@ -142,7 +129,8 @@ def _one_byte_slot(of: MessageType, data: bytes) -> Iterator[Cause]:
         may_be_cut = offset == len(data) - 1
         if may_be_cut:
             fix = f"{fix} If {value} was not meant, the bytes are truncated: copy all of them."
-        yield Cause(path, offset, detail, fix, notices.ONE_BYTE_SLOT, meant, not may_be_cut)
+        change = _meant(meant, is_certain=not may_be_cut)
+        yield Cause(path, offset, detail, fix, change, notices.ONE_BYTE_SLOT)
 
 
 def _length_prefix(of: MessageType, data: bytes, outline: Outline) -> Iterator[Cause]:
@@ -159,7 +147,7 @@ def _length_prefix(of: MessageType, data: bytes, outline: Outline) -> Iterator[C
             fix = f"Write 0x{size:02x} at offset {offset}."
             if size < data[offset] and offset + 1 + size == len(data):
                 fix = f"If the bytes are not truncated, write 0x{size:02x} at offset {offset}."
-            yield Cause(path, offset, detail, fix, notices.LENGTH_PREFIX, meant)
+            yield Cause(path, offset, detail, fix, _meant(meant), notices.LENGTH_PREFIX)
 
 
 def _prefixes(data: bytes, outline: Outline) -> list[tuple[str, int]]:
@@ -171,7 +159,7 @@ def _prefixes(data: bytes, outline: Outline) -> list[tuple[str, int]]:
             contents = piece.size if piece.value else 0
             found.append((piece.path, piece.end - contents - 1))
     fault = outline.fault
-    if fault and fault.kind == "short" and data[fault.offset] & 7 == wire.DELIMITED:
+    if fault and fault.is_cut_off and fault.number and data[fault.offset] & 7 == wire.DELIMITED:
         _, after_tag = wire.read_varint(data, fault.offset, len(data))
         found.append((fault.path, after_tag))
     return found
@@ -183,11 +171,11 @@ def _other_message(of: MessageType, data: bytes) -> Iterator[Cause]:
         if other and is_plausible(other, data):
             detail = f"The bytes do not fit {of.name}, but they are a clean {name}."
             fix = f"Read them as {name}, and check which call they are passed to."
-            yield Cause("", 0, detail, fix, notices.OTHER_MESSAGE)
+            yield Cause("", 0, detail, fix, rule=notices.OTHER_MESSAGE)
     # Programs often serialize their GPUOptions by itself.
     field = of.fields.get("gpu_options")
     if field and field.type and is_plausible(field.type, data):
         prefix = wire.tag(field.number, wire.DELIMITED) + wire.varint(len(data))
         detail = f"The bytes do not fit {of.name}, but they are a clean {field.type.name}."
         fix = f"Put {spelled(prefix)} before them."
-        yield Cause(field.name, 0, detail, fix, notices.OTHER_MESSAGE, prefix + data)
+        yield Cause(field.name, 0, detail, fix, _meant(prefix + data), notices.OTHER_MESSAGE)

@@ -1,6 +1,6 @@
 """Plain data (JSON, YAML, parsed source code) to a Config, through the generated models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,12 @@ from tfsession.core import limits, paths
 from tfsession.core.config import Config
 from tfsession.core.config.trails import Trail, follow
 from tfsession.core.findings import InputError, Problem, quoted, too_deep, too_many_values
+from tfsession.core.schema import scalars
 from tfsession.core.schema.hints import no_such_field
 from tfsession.core.schema.models import Generated, model_for
-from tfsession.core.schema.scalars import ScalarError
 from tfsession.core.schema.types import Field, MessageType, Proto
 
+# Finds the line and the column of a value in the text that the data came from.
 Locate = Callable[[Trail], tuple[int, int] | None]
 
 _CONTAINERS = (dict, list, tuple)
@@ -29,7 +30,7 @@ _SHAPES = {
 def from_data(
     of: MessageType, data: object, *, values: int = limits.VALUES, locate: Locate | None = None
 ) -> Config:
-    """Check data and make its Config. For data from text, `locate` finds a line and a column."""
+    """Check data and make its Config."""
     _check_size(data, values)
     try:
         model = model_for(of).model_validate(data)
@@ -38,9 +39,8 @@ def from_data(
         problems = [_problem(of, each, locate) for each in details]
         raise InputError(*sorted(problems, key=lambda p: (p.line or 0, p.column or 0))) from None
     message = of.stated()
-    emptied: list[tuple[str, ...]] = []
-    _fill(of, message, model, (), emptied)
-    return Config(of, message, tuple(emptied))
+    _fill(message, model)
+    return Config(of, message, tuple(_emptied(model)))
 
 
 def _check_size(data: object, most: int) -> None:
@@ -59,47 +59,43 @@ def _check_size(data: object, most: int) -> None:
     raise too_deep()
 
 
-def _fill(
-    of: MessageType,
-    message: Proto,
-    model: Generated,
-    names: tuple[str, ...] | None,
-    emptied: list[tuple[str, ...]],
-) -> None:
-    """Copy a checked model into a message, and add the lists that it states as empty to `emptied`.
-
-    `names` leads to `message`. It is None inside a list or map, whose items never merge.
-    """
+def _fill(message: Proto, model: Generated) -> None:
+    """Copy a checked model into a message."""
+    fields = model.__message_type__.fields
     for name in model.model_fields_set:
-        field, value = of.fields[name], getattr(model, name)
+        field, value = fields[name], getattr(model, name)
         if value is None:
             continue
         if field.shape != "single":
             _fill_collection(getattr(message, name), field, value)
-            if not value and field.shape == "list" and names is not None:
-                emptied.append((*names, name))
         elif field.type:
-            inner = getattr(message, name)
-            inner.SetInParent()
-            inner_names = None if names is None else (*names, name)
-            _fill(field.type, inner, value, inner_names, emptied)
+            getattr(message, name).SetInParent()
+            _fill(getattr(message, name), value)
         else:
-            setattr(message, name, field.enum.numbers.get(value, value) if field.enum else value)
+            setattr(message, name, scalars.stored(field, value))
 
 
 def _fill_collection(target: Proto, field: Field, value: Any) -> None:
     if field.key and field.type:
         for key, each in value.items():
-            _fill(field.type, target[key], each, None, [])
+            _fill(target[key], each)
     elif field.key:
         target.update(value)
     elif field.type:
         for each in value:
-            _fill(field.type, target.add(), each, None, [])
-    elif field.enum:
-        target.extend(field.enum.numbers.get(each, each) for each in value)
+            _fill(target.add(), each)
     else:
-        target.extend(value)
+        target.extend(scalars.stored(field, each) for each in value)
+
+
+def _emptied(model: Generated) -> Iterator[tuple[str, ...]]:
+    """Find the lists that are stated as empty. Those in a list or a map never merge."""
+    for name in model.model_fields_set:
+        value = getattr(model, name)
+        if isinstance(value, Generated):
+            yield from ((name, *inner) for inner in _emptied(value))
+        elif value == []:
+            yield (name,)
 
 
 def _problem(root: MessageType, error: ErrorDetails, locate: Locate | None) -> Problem:
@@ -122,7 +118,7 @@ def _describe(root: MessageType, error: ErrorDetails) -> Problem:
         return no_such_field(root, trail, parent, str(name))
     trail, path = follow(root, error["loc"])
     cause = error.get("ctx", {}).get("error")
-    if isinstance(cause, ScalarError):
+    if isinstance(cause, scalars.ScalarError):
         return Problem(path, cause.detail, cause.suggestion)
     shape, fix = _SHAPES.get(error["type"], ("valid here", "Correct or remove it."))
     given = "a list" if isinstance(error["input"], list) else quoted(error["input"])
@@ -130,10 +126,3 @@ def _describe(root: MessageType, error: ErrorDetails) -> Problem:
         # This may be a whole file of another kind, with its secrets.
         given = "The text"
     return Problem(path, f"{given} is not {shape}.", fix)
-
-
-def as_data(layer: Any) -> dict[str, Any]:
-    """Turn a model, or any mapping, into the plain data that `from_data` takes."""
-    if isinstance(layer, Generated):
-        return layer.model_dump(exclude_unset=True, warnings=False)
-    return dict(layer)

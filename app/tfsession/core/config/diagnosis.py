@@ -8,7 +8,7 @@ from tfsession.core.config import Config, causes, layout, notices, oddities, wal
 from tfsession.core.config.parsing import is_clean, parsed, survey
 from tfsession.core.findings import Change, Finding, InputError, Problem, too_large
 from tfsession.core.schema import releases
-from tfsession.core.schema.types import MessageType, across_releases
+from tfsession.core.schema.types import MessageType, across_releases, type_in
 from tfsession.core.source import Source
 
 _COPY_ALL = "The bytes are truncated: copy all of them."
@@ -39,7 +39,7 @@ def from_bytes(of: MessageType, data: bytes, within: limits.Limits) -> Config:
 def repair(of: MessageType, data: bytes) -> Change | None:
     """Find the Change that mends bytes which TensorFlow refuses, if their cause shows one."""
     outline = layout.outline(of, data)
-    cause = outline.fault and next(causes.of_refusal(of, data, outline), None)
+    cause = outline.fault and causes.likeliest(of, data, outline)
     return cause.change if cause else None
 
 
@@ -63,7 +63,7 @@ def _problems(of: MessageType, data: bytes) -> list[Problem]:
     values = [x.path if x.value and x.value[0] == '"' else f"{x.path}={x.value}" for x in read]
     before = f"Before it came {', '.join(values[-3:])}." if values else "No value came before it."
     detail = f"{fault.detail}, so TensorFlow refuses the bytes. {before}"
-    cause = next(causes.of_refusal(of, data, outline), None)
+    cause = causes.likeliest(of, data, outline)
     if cause is None:
         fix = _COPY_ALL if fault.is_cut_off else "Compose them afresh."
         return [Problem(fault.path, detail, fix, offset=fault.offset)]
@@ -76,11 +76,12 @@ def _problems(of: MessageType, data: bytes) -> list[Problem]:
 def _with_causes(of: MessageType, data: bytes, unknown: list[Finding]) -> Iterator[Finding]:
     """Yield what misleads in bytes that TensorFlow accepts: the likeliest cause, then its signs."""
     outline = layout.outline(of, data)
-    cause = None
     if unknown:
-        cause = next(causes.of_unknown_fields(of, data, outline), None)
-    elif oddities.is_odd(outline.pieces, data):
-        cause = next(causes.of_odd_values(of, data), None)
+        # The fields of a later release need no other explanation.
+        is_suspect = not oddities.is_plausible(type_in(of.full_name, releases.NEWEST) or of, data)
+    else:
+        is_suspect = oddities.is_odd(outline.pieces, data)
+    cause = causes.likeliest(of, data, outline) if is_suspect else None
     if cause and cause.rule:
         yield cause.rule.at(cause.path, cause.detail, cause.fix, change=cause.change)
     yield from unknown

@@ -8,7 +8,10 @@ from tfsession.core import paths
 from tfsession.core.config import Config, type_of, walk
 from tfsession.core.findings import InputError, Problem
 from tfsession.core.schema import releases, scalars
-from tfsession.core.schema.types import Field, MessageType, Proto
+from tfsession.core.schema.types import MessageType, Proto
+
+# As the number of an unknown field, this puts it after all others.
+_UNKNOWN = 2**29
 
 
 @dataclass(frozen=True)
@@ -35,59 +38,33 @@ def differences(left: Config, right: Config) -> list[Difference]:
 
 def _compare(of: MessageType, parent: str, left: Proto, right: Proto) -> Iterator[Difference]:
     ours, theirs = _entries(of, parent, left), _entries(of, parent, right)
-    for path, (field, _) in sorted((ours | theirs).items(), key=lambda entry: entry[1][0].number):
-        _, our = ours.get(path, (field, None))
-        _, their = theirs.get(path, (field, None))
-        if field.type:
-            yield from _compare_messages(field.type, path, our, their)
-            continue
-        difference = Difference(path, _json(field, our), _json(field, their))
+    for number, path in sorted(ours | theirs, key=lambda key: key[0]):
+        pair = ours.get((number, path)), theirs.get((number, path))
+        inner = of.by_number[number].type if number != _UNKNOWN else None
+        if inner:
+            found = list(_compare(inner, path, *(each or inner.plain() for each in pair)))
+            if not found and None in pair:
+                # An empty message differs from none.
+                found = [Difference(path, *(None if each is None else {} for each in pair))]
+            yield from found
         # To `==`, 0.0 and -0.0 are one value.
-        if repr(difference.left) != repr(difference.right):
-            yield difference
-    yield from _compare_unknown(of, parent, left, right)
+        elif repr(pair[0]) != repr(pair[1]):
+            yield Difference(path, *pair)
 
 
-def _compare_messages(of: MessageType, path: str, left: Proto, right: Proto) -> list[Difference]:
-    """Compare two submessages, of which one may be None. An empty one differs from none."""
-    if left is None:
-        return list(_compare(of, path, of.plain(), right)) or [Difference(path, None, {})]
-    if right is None:
-        return list(_compare(of, path, left, of.plain())) or [Difference(path, {}, None)]
-    return list(_compare(of, path, left, right))
+def _entries(of: MessageType, parent: str, message: Proto) -> dict[tuple[int, str], Any]:
+    """Map each field's number and path to a submessage, or else to JSON data.
 
-
-def _compare_unknown(
-    of: MessageType, parent: str, left: Proto, right: Proto
-) -> Iterator[Difference]:
-    ours, theirs = _unknown(of, parent, left), _unknown(of, parent, right)
-    for path in ours | theirs:
-        if ours.get(path) != theirs.get(path):
-            yield Difference(path, ours.get(path), theirs.get(path))
-
-
-def _entries(of: MessageType, parent: str, message: Proto) -> dict[str, tuple[Field, Any]]:
-    """Map paths to fields and values. A list of scalars is one entry, and any other item too."""
-    entries: dict[str, tuple[Field, Any]] = {}
+    A list of scalars is one entry, and so is each item of any other list or map.
+    """
+    entries: dict[tuple[int, str], Any] = {}
     for field, value in walk.stated_fields(of, message):
         path = paths.child(parent, field.name)
         if field.shape == "list" and not field.type:
-            entries[path] = (field, value)
-        else:
-            entries |= {where: (field, each) for where, each in walk.items(field, value, path)}
+            entries[field.number, path] = walk.to_json(field, value)
+            continue
+        for where, each in walk.items(field, value, path):
+            entries[field.number, where] = each if field.type else scalars.to_json(field, each)
+    for path, data in walk.own_unknown_fields(of, message, parent):
+        entries[_UNKNOWN, path] = entries.get((_UNKNOWN, path), "") + data.hex()
     return entries
-
-
-def _json(field: Field, value: Any) -> Any:
-    if value is None:
-        return None
-    if field.shape == "list":
-        return [scalars.to_json(field, each) for each in value]
-    return scalars.to_json(field, value)
-
-
-def _unknown(of: MessageType, parent: str, message: Proto) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for each in walk.own_unknown_fields(of, message, parent):
-        found[each.path] = found.get(each.path, "") + each.data.hex()
-    return found

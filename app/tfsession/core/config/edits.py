@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfsession.core import limits, paths
 from tfsession.core.config import (
@@ -113,25 +113,20 @@ def below(prefix: str, path: str) -> str:
     return paths.child(prefix, path) if path else prefix
 
 
-def _key(field: Field, path: str, text: str) -> str | int:
-    if field.key is None:
-        if _INDEX.fullmatch(text):
-            return int(text)
-        detail = f"{quoted(text)} is not an index of this list."
-        raise InputError(Problem(path, detail, f"Count its items from 0, as in {path}[0]."))
-    key = _checked(field.key, paths.item(path, text), text)
-    assert isinstance(key, str | int)
-    return key
+def _key(field: Field, path: str, text: str) -> Any:
+    if field.key:
+        return _checked(field.key, paths.item(path, text), text)
+    if _INDEX.fullmatch(text):
+        return int(text)
+    detail = f"{quoted(text)} is not an index of this list."
+    raise InputError(Problem(path, detail, f"Count its items from 0, as in {path}[0]."))
 
 
-def _checked(field: Field, path: str, value: object) -> scalars.Scalar:
+def _checked(field: Field, path: str, value: object) -> Any:
     try:
-        checked = scalars.checker(field)(value)
+        return scalars.stored(field, scalars.checker(field)(value))
     except scalars.ScalarError as error:
         raise InputError(Problem(path, error.detail, error.suggestion)) from None
-    if field.enum and isinstance(checked, str):
-        return field.enum.numbers[checked]
-    return checked
 
 
 def _choose_oneofs(steps: list[Step], chosen: dict[tuple[str, str], str]) -> None:
@@ -146,7 +141,7 @@ def _choose_oneofs(steps: list[Step], chosen: dict[tuple[str, str], str]) -> Non
 
 def _set(message: Proto, steps: list[Step], value: str | Config, replaced: set[str]) -> None:
     field, key, path = steps[-1]
-    if key is None and (field.key or (field.shape == "list" and field.type)):
+    if key is None and field.needs_key:
         example = paths.item(path, "KEY" if field.key else 0)
         if field.type:
             example += ".FIELD"
@@ -212,10 +207,9 @@ def _unset_path(root: MessageType, message: Proto, path: str) -> str:
         return steps[-1].path
     steps = resolve(root, unknown[1]) if unknown[1] else []
     for field, key, where in steps[-1:]:
-        if not field.type or (field.shape != "single" and key is None):
-            raise InputError(
-                Problem(path, f"{where} is not a message.", "Copy the finding's path.")
-            )
+        if not field.type or (field.needs_key and key is None):
+            detail = f"{where} is not a message."
+            raise InputError(Problem(path, detail, "Copy the finding's path."))
     _unset(message, steps, int(unknown[2]))
     return path
 

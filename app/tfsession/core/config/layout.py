@@ -1,10 +1,11 @@
 """Which range of a message's bytes is which field."""
 
 import json
-import struct
 from collections import Counter, deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
 
 from tfsession.core import limits, paths, wire
 from tfsession.core.schema import scalars
@@ -16,7 +17,7 @@ _WIRE_TYPES = {
     "fixed64": wire.FIXED64,
     "float": wire.FIXED32,
 }
-_FORMATS = {"double": "<d", "float": "<f", "fixed64": "<Q"}
+LayoutError = wire.WireError
 
 
 class Piece(NamedTuple):
@@ -31,25 +32,11 @@ class Piece(NamedTuple):
     size: int
 
 
-class LayoutError(ValueError):
-    """The bytes stop making sense at `offset`, in the field or message at `path`."""
-
-    def __init__(
-        self, path: str, detail: str, offset: int, kind: wire.FaultKind = "malformed"
-    ) -> None:
-        super().__init__(detail)
-        self.path, self.detail, self.offset, self.kind = path, detail, offset, kind
-
-    @property
-    def is_cut_off(self) -> bool:
-        return self.kind != "malformed"
-
-
 class Outline(NamedTuple):
     """The pieces of some bytes up to their fault, if they have one. Of many, the last are kept."""
 
     pieces: list[Piece]
-    fault: LayoutError | None
+    fault: wire.WireError | None
 
 
 def wire_type(field: Field) -> int:
@@ -74,13 +61,13 @@ def outline(of: MessageType, data: bytes) -> Outline:
     last: deque[Piece] = deque(maxlen=limits.REPAIR_BYTES)
     try:
         last.extend(pieces(of, data))
-    except LayoutError as fault:
+    except wire.WireError as fault:
         return Outline(list(last), fault)
     return Outline(list(last), None)
 
 
 def pieces(of: MessageType, data: bytes) -> Iterator[Piece]:
-    """Yield the pieces in order, covering every byte once. A fault raises LayoutError."""
+    """Yield the pieces in order, covering every byte once. A fault is raised with its path."""
     return _message(of, data, 0, len(data), "", 0)
 
 
@@ -92,8 +79,8 @@ def _message(
         for span in wire.spans(data, start, end):
             field = of.by_number.get(span.number)
             if field is None or not fits(field, span.wire_type):
-                path = paths.child(parent, f"#{span.number}")
-                yield _piece(span, depth, path, None, "unknown field")
+                path, size = paths.child(parent, f"#{span.number}"), span.end - span.payload
+                yield Piece(span.start, span.end, depth, path, None, "unknown field", size)
                 continue
             path = paths.child(parent, field.name)
             if field.shape == "list" and span.wire_type == wire_type(field):
@@ -101,9 +88,9 @@ def _message(
                 seen[span.number] += 1
             yield from _field(field, data, span, path, depth)
     except wire.WireError as error:
-        field = of.by_number.get(error.number or 0)
-        path = paths.child(parent, field.name) if field else parent
-        raise LayoutError(path, error.detail, error.offset, error.kind) from None
+        field = of.by_number.get(error.number)
+        error.path = error.path or (paths.child(parent, field.name) if field else parent)
+        raise
 
 
 def _field(
@@ -111,72 +98,44 @@ def _field(
 ) -> Iterator[Piece]:
     value: wire.WireField | None = span
     if field.key:
-        path, value = _entry(field, field.key, data, span, path)
+        try:
+            parts = {(x.number, x.wire_type): x for x in wire.spans(data, span.payload, span.end)}
+        except wire.WireError as error:
+            error.path = path
+            raise
+        key, value = parts.get((1, wire_type(field.key))), parts.get((2, wire_type(field)))
+        path = paths.item(path, _parsed(field.key, data, key, path))
     if field.type and value:
-        size = value.end - value.payload
-        yield Piece(span.start, value.payload, depth, path, field, None, size)
+        yield Piece(span.start, value.payload, depth, path, field, None, value.end - value.payload)
         yield from _message(field.type, data, value.payload, value.end, path, depth + 1)
         if value.end < span.end:
             yield Piece(value.end, span.end, depth + 1, path, field, "(the key)", 0)
+        return
+    parsed = _parsed(field.inside[2] if field.key else field, data, value, path)
+    if field.shape == "list":
+        shown = ", ".join(_text(field, each) for each in parsed)
+        shown = shown if span.wire_type == wire_type(field) else f"[{shown}]"
     else:
-        yield _piece(span, depth, path, field, _shown(field, data, value, path))
+        shown = "{}" if field.type else _text(field, parsed)
+    yield Piece(span.start, span.end, depth, path, field, shown, span.end - span.payload)
 
 
-def _entry(
-    field: Field, key: Field, data: bytes, span: wire.WireField, path: str
-) -> tuple[str, wire.WireField | None]:
-    """Find the path of a map's entry, and its value if it states one."""
-    try:
-        parts = {(s.number, s.wire_type): s for s in wire.spans(data, span.payload, span.end)}
-    except wire.WireError as error:
-        raise LayoutError(path, error.detail, error.offset, error.kind) from None
-    found = parts.get((1, wire_type(key)))
-    name = _default(key)
-    if found:
-        name = _scalar(key, data, found.payload, found.end, path)
-    return paths.item(path, str(name)), parts.get((2, wire_type(field)))
-
-
-def _piece(span: wire.WireField, depth: int, path: str, field: Field | None, value: str) -> Piece:
-    return Piece(span.start, span.end, depth, path, field, value, span.end - span.payload)
-
-
-def _shown(field: Field, data: bytes, span: wire.WireField | None, path: str) -> str:
+def _parsed(field: Field, data: bytes, span: wire.WireField | None, path: str) -> Any:
+    """Let protobuf read one field by itself. One that is left out has its default."""
     if span is None:
-        if field.type:
-            return "{}"
-        return _text(field, _default(field))
-    if span.wire_type == wire_type(field):
-        return _text(field, _scalar(field, data, span.payload, span.end, path))
-    items = (_shown(field, data, each, path) for each in wire.packed(data, span, wire_type(field)))
-    return f"[{', '.join(items)}]"
-
-
-def _scalar(field: Field, data: bytes, start: int, end: int, path: str) -> scalars.Scalar:
-    if field.kind in _FORMATS:
-        number: int | float = struct.unpack(_FORMATS[field.kind], data[start:end])[0]
-        return number
-    if field.kind == "bytes":
-        return data[start:end]
-    if field.kind == "string":
-        try:
-            return data[start:end].decode()
-        except UnicodeDecodeError as error:
-            raise LayoutError(path, "the string is not UTF-8", start + error.start) from None
-    value = wire.read_varint(data, start, end)[0]
-    if field.kind == "bool":
-        return bool(value)
-    low, high = scalars.RANGES["int32" if field.enum else field.kind]
-    # protobuf keeps the low bits of a number that is too wide.
-    return (value - low) % (high - low + 1) + low
-
-
-def _default(field: Field) -> scalars.Scalar:
-    return "" if wire_type(field) == wire.DELIMITED else 0
+        return getattr(field.owner.stated(), field.name)
+    try:
+        if field.kind == "string":
+            data[span.payload : span.end].decode()
+        return getattr(field.owner.stated.FromString(data[span.start : span.end]), field.name)
+    except UnicodeDecodeError as error:
+        offset = span.payload + error.start
+        raise wire.WireError("the string is not UTF-8", offset, path=path) from None
+    except DecodeError:
+        detail = "a number in the list is cut off"
+        raise wire.WireError(detail, span.start, is_cut_off=True, path=path) from None
 
 
 def _text(field: Field, value: scalars.Scalar) -> str:
     text = scalars.to_text(field, value)
-    if isinstance(value, str | bytes):
-        return json.dumps(text)
-    return text
+    return json.dumps(text) if isinstance(value, str | bytes) else text

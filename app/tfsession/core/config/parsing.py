@@ -1,8 +1,6 @@
 """Bytes to a protobuf message, within the limits, and how well they fit its type."""
 
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from itertools import islice
 
 from google.protobuf.message import DecodeError
@@ -33,10 +31,10 @@ def is_clean(of: MessageType, data: bytes) -> bool:
 
 def after_length(data: bytes) -> bytes | None:
     """Return the rest of the bytes, if they start with its length."""
-    for size in range(1, 6):
-        if len(data) - size < 128**size:
-            fits = len(data) >= size and data.startswith(wire.varint(len(data) - size))
-            return data[size:] if fits else None
+    with suppress(wire.WireError):
+        _, start = wire.read_varint(data, 0, len(data))
+        if data[:start] == wire.varint(len(data) - start):
+            return data[start:]
     return None
 
 
@@ -60,7 +58,7 @@ def survey(of: MessageType, data: bytes, most: int, weights: bool = False) -> bo
                     if field is None or not layout.fits(field, wire_type):
                         has_unknown = True
                     elif field.type:
-                        below.append((_inside(field), payload, stop))
+                        below.append((field.inside, payload, stop))
                     elif field.key:
                         has_unknown |= not _is_plain_entry(field, data, payload, stop)
                     elif field.shape == "list" and field.owner.name != uncounted:
@@ -76,18 +74,9 @@ def survey(of: MessageType, data: bytes, most: int, weights: bool = False) -> bo
     raise too_deep()
 
 
-@cache
-def _inside(field: Field) -> dict[int, Field]:
-    """Return the fields within a message, or within a map's entry, by number."""
-    if field.key:
-        return {1: field.key, 2: replace(field, key=None, shape="single")}
-    assert field.type
-    return field.type.by_number
-
-
 def _is_plain_entry(field: Field, data: bytes, start: int, end: int) -> bool:
     """Tell whether a map's entry has no more than a key and a value, each of the right type."""
-    fields = _inside(field)
+    fields = field.inside
     parts = list(islice(wire.spans(data, start, end), 3))
     return len(parts) < 3 and all(
         part.number in fields and layout.fits(fields[part.number], part.wire_type) for part in parts

@@ -1,6 +1,7 @@
 """Ways to go through a message: as fields, as JSON data, as leaves with paths, as unknown bytes."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -59,17 +60,17 @@ def items(field: Field, value: Any, path: str) -> list[tuple[str, Any]]:
 
 
 def to_data(of: MessageType, message: Proto) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for field, value in stated_fields(of, message):
-        if field.key:
-            data[field.name] = {
-                str(key): _datum(field, each) for key, each in _entries(field, value)
-            }
-        elif field.shape == "list":
-            data[field.name] = [_datum(field, each) for each in value]
-        else:
-            data[field.name] = _datum(field, value)
-    return data
+    return {field.name: to_json(field, value) for field, value in stated_fields(of, message)}
+
+
+def to_json(field: Field, value: Any) -> Any:
+    """Turn the whole value of a field into JSON data."""
+    convert = partial(to_data, field.type) if field.type else partial(scalars.to_json, field)
+    if field.key:
+        return {str(key): convert(each) for key, each in _entries(field, value)}
+    if field.shape == "list":
+        return [convert(each) for each in value]
+    return convert(value)
 
 
 def leaves(of: MessageType, message: Proto, parent: str = "") -> Iterator[Leaf]:
@@ -106,27 +107,27 @@ def unknown_numbers(message: Proto) -> list[int]:
     return [own[index].field_number for index in range(len(own))]
 
 
-def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> Iterator[UnknownBytes]:
-    """Yield the unknown fields of the message itself."""
-    for number, data in _unknown_bytes(message):
-        yield UnknownBytes(Unknown(parent, of, number).path, data)
+def own_unknown_fields(of: MessageType, message: Proto, parent: str) -> list[UnknownBytes]:
+    """List the unknown fields of the message itself."""
+    data, spans = _with_unknown_spans(message)
+    return [UnknownBytes(Unknown(parent, of, x.number).path, data[x.start : x.end]) for x in spans]
 
 
 def drop_unknown_fields(message: Proto, numbers: Collection[int]) -> bool:
     """Remove the message's own unknown fields with these numbers. Return whether it had any."""
     if set(numbers).isdisjoint(unknown_numbers(message)):
         return False
-    unknown = _unknown_bytes(message)
-    known = message.SerializeToString()[: -sum(len(data) for _, data in unknown)]
-    message.ParseFromString(known + b"".join(data for n, data in unknown if n not in numbers))
+    data, spans = _with_unknown_spans(message)
+    kept = (data[each.start : each.end] for each in spans if each.number not in numbers)
+    message.ParseFromString(data[: spans[0].start] + b"".join(kept))
     return True
 
 
-def _unknown_bytes(message: Proto) -> list[tuple[int, bytes]]:
-    """List the message's own unknown fields, which protobuf writes after all others."""
+def _with_unknown_spans(message: Proto) -> tuple[bytes, list[wire.WireField]]:
+    """Serialize a message and find its own unknown fields, which protobuf writes last."""
     count = len(UnknownFieldSet(message))
     data = message.SerializeToString() if count else b""
-    return [(each.number, data[each.start : each.end]) for each in wire.spans(data)][-count:]
+    return data, list(wire.spans(data))[-count:]
 
 
 def has_unknown_fields(message: Proto) -> bool:
@@ -149,9 +150,3 @@ def not_utf8(path: str) -> InputError:
     """Make the error for a key that protobuf parses but cannot hand out, as debug info may have."""
     detail = "a key in the graph's debug_info is not UTF-8, so it can be written only as bytes."
     return InputError(Problem(path, detail, "Choose binary, or unset graph_def.debug_info."))
-
-
-def _datum(field: Field, value: Any) -> Any:
-    if field.type:
-        return to_data(field.type, value)
-    return scalars.to_json(field, value)

@@ -5,6 +5,8 @@ Function names leave out the leading `tf.`. Where one has several, the first is 
 
 from typing import NamedTuple
 
+from tfsession.core.dialects.environment import INTER, INTRA, JIT_LEVEL
+
 
 class Setter(NamedTuple):
     """A function of one argument, which is the field's value. `keyword` names that argument."""
@@ -15,16 +17,8 @@ class Setter(NamedTuple):
 
 
 SETTERS = (
-    Setter(
-        "config.threading.set_intra_op_parallelism_threads",
-        "num_threads",
-        "intra_op_parallelism_threads",
-    ),
-    Setter(
-        "config.threading.set_inter_op_parallelism_threads",
-        "num_threads",
-        "inter_op_parallelism_threads",
-    ),
+    Setter("config.threading.set_intra_op_parallelism_threads", "num_threads", INTRA),
+    Setter("config.threading.set_inter_op_parallelism_threads", "num_threads", INTER),
     Setter("config.set_soft_device_placement", "enabled", "allow_soft_placement"),
     Setter("debugging.set_log_device_placement", "enabled", "log_device_placement"),
 )
@@ -33,9 +27,7 @@ THREADS_CHECKED_SINCE = "2.22"
 THREAD_COUNTS = range(10_001)
 
 # "autoclustering" is another way to say True.
-JIT = Setter(
-    "config.optimizer.set_jit", "enabled", "graph_options.optimizer_options.global_jit_level"
-)
+JIT = Setter("config.optimizer.set_jit", "enabled", JIT_LEVEL)
 JIT_LEVELS = {True: "ON_1", False: "OFF"}
 
 # The argument is a dict, whose keys are fields at this path. TensorFlow ignores any other key.

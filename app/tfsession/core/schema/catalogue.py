@@ -55,9 +55,7 @@ class ListedField:
     def values(self) -> dict[str, str]:
         """For an enum, the help of each value."""
         enum = self.field.enum
-        if enum:
-            return {name: value_help(enum, name) for name in enum.numbers}
-        return {}
+        return {name: value_help(enum, name) for name in enum.numbers} if enum else {}
 
     @property
     def scala_name(self) -> str | None:
@@ -89,7 +87,12 @@ class ListedField:
 
 @cache
 def catalogue(root: MessageType) -> tuple[ListedField, ...]:
-    return tuple(_entries(root, root, ""))
+    return tuple(ListedField(root, path, field) for path, field in fields_by_path(root).items())
+
+
+@cache
+def fields_by_path(root: MessageType) -> dict[str, Field]:
+    return dict(_fields((root,), ""))
 
 
 def search(root: MessageType, query: str) -> list[ListedField]:
@@ -147,10 +150,11 @@ def type_name(field: Field) -> str:
     return name
 
 
-def _entries(root: MessageType, owner: MessageType, parent: str) -> Iterator[ListedField]:
-    for field in owner.fields.values():
+def _fields(owners: tuple[MessageType, ...], parent: str) -> Iterator[tuple[str, Field]]:
+    """Yield the fields of the last of some nested messages, and those inside them."""
+    for field in owners[-1].fields.values():
         path = paths.child(parent, field.name)
-        yield ListedField(root, path, field)
-        if field.type and not is_opaque(field):
+        yield path, field
+        if field.type and field.type not in owners and not is_opaque(field):
             inside = paths.item(path, 0) if field.shape == "list" else path
-            yield from _entries(root, field.type, inside)
+            yield from _fields((*owners, field.type), inside)

@@ -7,6 +7,7 @@ from tfsession.core import paths
 from tfsession.core.findings import Problem, nearest
 from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema import releases
+from tfsession.core.schema.catalogue import fields_by_path
 from tfsession.core.schema.types import Field, MessageType, releases_with, type_in
 
 
@@ -26,8 +27,7 @@ def no_such_field(root: MessageType, trail: Sequence[Field], parent: str, name: 
     word, everywhere = _squashed(name), _places(root)
     if word not in siblings:
         if word in everywhere:
-            fix = f"Its path is {everywhere[word][0]}."
-            return Problem(path, "no such field at this level.", fix)
+            return Problem(path, "no such field at this level.", f"Its path is {everywhere[word]}.")
         elsewhere = next(_elsewhere(root, word), None)
         if elsewhere:
             return Problem(path, f"no such field in this {root.name}.", elsewhere)
@@ -37,14 +37,12 @@ def no_such_field(root: MessageType, trail: Sequence[Field], parent: str, name: 
     return Problem(path, "no such field.", "Search for the right one with `tfsession fields WORD`.")
 
 
-def _meant(word: str, siblings: dict[str, str], everywhere: dict[str, list[str]]) -> str | None:
+def _meant(word: str, siblings: dict[str, str], everywhere: dict[str, str]) -> str | None:
     """Guess the path that a name stands for. A close match anywhere beats a loose one nearby."""
-    close = nearest(word, siblings, cutoff=0.75)
-    if close:
-        return siblings[close]
-    close = nearest(word, everywhere, cutoff=0.75)
-    if close:
-        return everywhere[close][0]
+    for known in (siblings, everywhere):
+        close = nearest(word, known, cutoff=0.75)
+        if close:
+            return known[close]
     for short, full in siblings.items():
         if len(word) > 3 and word in short:
             return full
@@ -56,10 +54,10 @@ def _elsewhere(root: MessageType, word: str) -> Iterator[str]:
     for name, message in MESSAGES.items():
         other = type_in(message.full_name, root.release)
         if other and other is not root and word in _places(other):
-            yield f"{name} has {_places(other)[word][0]}. Choose that message, or remove the field."
+            yield f"{name} has {_places(other)[word]}. Choose that message, or remove the field."
     newest = type_in(root.full_name, releases.NEWEST)
     if newest and word in _places(newest):
-        path = _places(newest)[word][0]
+        path = _places(newest)[word]
         having = releases_with(root, path.replace("[0]", "").split("."))
         yield f"Its path is {path}, in {releases.describe_releases(having)}."
 
@@ -69,18 +67,7 @@ def _squashed(name: str) -> str:
 
 
 @cache
-def _places(root: MessageType) -> dict[str, list[str]]:
-    """Find where each name occurs, shallowest first. Graphs and attribute values are left out."""
-    places: dict[str, list[str]] = {}
-    queue = [("", root)]
-    for parent, owner in queue:
-        for field in owner.fields.values():
-            path = paths.child(parent, field.name)
-            places.setdefault(_squashed(field.name), []).append(path)
-            if not field.type or field.key or field.type.holds_graph:
-                continue
-            # GPUOptions stands in two places. More visits would only repeat a type's names.
-            if sum(each is field.type for _, each in queue) < 2:
-                inside = paths.item(path, 0) if field.shape == "list" else path
-                queue.append((inside, field.type))
-    return places
+def _places(root: MessageType) -> dict[str, str]:
+    """Find the shallowest path at which each name occurs."""
+    deepest_first = sorted(fields_by_path(root), key=lambda path: path.count("."))[::-1]
+    return {_squashed(path.rpartition(".")[2]): path for path in deepest_first}

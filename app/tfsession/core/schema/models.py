@@ -2,51 +2,41 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from threading import RLock
 from types import ModuleType
 from typing import Annotated, Any, ClassVar, ForwardRef, Optional
 
 import pydantic
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    ConfigDict,
-    PlainSerializer,
-    PlainValidator,
-    WrapValidator,
-)
 
 from tfsession.core.schema import json_schema, scalars
 from tfsession.core.schema.types import Field, MessageType
 
 _PYTHON_TYPES = {"bool": bool, "double": float, "float": float, "string": str, "bytes": bytes}
 _BUILDING = RLock()
-_ready: dict[MessageType, type["Generated"]] = {}
 
 
-class Generated(BaseModel):
+class Generated(pydantic.BaseModel):
     # Deferred, a model's validator is built once, when the whole recursive family is known.
-    model_config = ConfigDict(
+    model_config = pydantic.ConfigDict(
         extra="forbid", defer_build=True, validate_assignment=True, protected_namespaces=()
     )
     __message_type__: ClassVar[MessageType]
 
 
+@cache
 def model_for(root: MessageType) -> type[Generated]:
     """Return the model of a message. The first call builds it, with the models of its parts."""
-    if root not in _ready:
-        with _BUILDING:
-            # Pydantic resolves a forward reference in the module of the model that makes it.
-            name = f"tfsession.models_{root.release.replace('.', '_')}"
-            module = sys.modules.setdefault(name, ModuleType(name))
-            for each in root.reachable:
-                if not hasattr(module, class_name(each)):
-                    setattr(module, class_name(each), _create(each, name))
-            model: type[Generated] = getattr(module, class_name(root))
-            model.model_rebuild()
-            _ready[root] = model
-    return _ready[root]
+    with _BUILDING:
+        # Pydantic resolves a forward reference in the module of the model that makes it.
+        name = f"tfsession.models_{root.release.replace('.', '_')}"
+        module = sys.modules.setdefault(name, ModuleType(name))
+        for each in root.reachable:
+            if not hasattr(module, class_name(each)):
+                setattr(module, class_name(each), _create(each, name))
+        model: type[Generated] = getattr(module, class_name(root))
+        model.model_rebuild()
+        return model
 
 
 def json_schema_of(root: MessageType) -> dict[str, Any]:
@@ -60,15 +50,11 @@ def class_name(of: MessageType) -> str:
 
 
 def _create(of: MessageType, module: str) -> type[Generated]:
-    fields: dict[str, Any] = {
-        name: (
-            Optional[_annotation(field)],  # noqa: UP045 (a forward reference has no `|`)
-            pydantic.Field(
-                None, validation_alias=AliasChoices(*dict.fromkeys([name, field.json_name]))
-            ),
-        )
-        for name, field in of.fields.items()
-    }
+    fields: dict[str, Any] = {}
+    for name, field in of.fields.items():
+        spellings = pydantic.AliasChoices(*dict.fromkeys([name, field.json_name]))
+        annotation: Any = Optional[_annotation(field)]  # noqa: UP045 (a ForwardRef has no `|`)
+        fields[name] = annotation, pydantic.Field(None, validation_alias=spellings)
     has_oneof = any(field.oneof for field in of.fields.values())
     oneof: Any = pydantic.model_validator(mode="after")(_one_of_each)
     model = pydantic.create_model(
@@ -89,7 +75,7 @@ def _annotation(field: Field) -> Any:
         mapping = dict.__class_getitem__((_scalar(field.key), value))
         if field.key.kind == "string":
             return mapping
-        return Annotated[mapping, WrapValidator(_distinct_keys)]
+        return Annotated[mapping, pydantic.WrapValidator(_distinct_keys)]
     if field.shape == "list":
         return list.__class_getitem__(value)
     return value
@@ -97,9 +83,9 @@ def _annotation(field: Field) -> Any:
 
 def _scalar(field: Field) -> Any:
     python_type = str | int if field.enum else _PYTHON_TYPES.get(field.kind, int)
-    validator = PlainValidator(scalars.checker(field))
+    validator = pydantic.PlainValidator(scalars.checker(field))
     if python_type in (bytes, float):
-        serializer = PlainSerializer(partial(_to_json, field), when_used="json")
+        serializer = pydantic.PlainSerializer(lambda x: scalars.to_json(field, x), when_used="json")
         return Annotated[python_type, validator, serializer]
     return Annotated[python_type, validator]
 
@@ -110,10 +96,6 @@ def _distinct_keys(given: Any, validate: Callable[[Any], Any]) -> Any:
     if len(checked) < len(given):
         raise scalars.ScalarError("a key is given twice, in two spellings.", "Keep one of them.")
     return checked
-
-
-def _to_json(field: Field, value: scalars.Scalar) -> Any:
-    return scalars.to_json(field, value)
 
 
 def _one_of_each(model: Generated) -> Generated:

@@ -25,7 +25,9 @@ Proto = Any
 GRAPH = "tensorflow.GraphDef"
 
 _KINDS = {number: name[5:].lower() for name, number in FieldDescriptorProto.Type.items()}
+# Two threads must never each get a pool, a class or a type of their own.
 _LOADING = RLock()
+_TYPES: dict[tuple[str, str], MessageType] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,17 @@ class Field:
     oneof: str | None
     deprecated: bool
 
+    @property
+    def needs_key(self) -> bool:
+        """Whether a path must name one item of it: a map, or a list of messages."""
+        return self.shape == "map" or (self.shape == "list" and self.type is not None)
+
+    @cached_property
+    def inside(self) -> dict[int, Field]:
+        """By number, the fields in its bytes: a message's, or the key and the value of an entry."""
+        holder = self.key.owner if self.key else self.type
+        return holder.by_number if holder else {}
+
 
 @dataclass(frozen=True, eq=False)
 class MessageType:
@@ -74,8 +87,7 @@ class MessageType:
     @cached_property
     def fields(self) -> dict[str, Field]:
         """By name, in the order of the .proto file."""
-        descriptor = _pool(self.release, stated=False).FindMessageTypeByName(self.full_name)
-        return {each.name: _field(self, each) for each in descriptor.fields}
+        return {each.name: _field(self, each) for each in _descriptor(self).fields}
 
     @cached_property
     def by_number(self) -> dict[int, Field]:
@@ -90,8 +102,7 @@ class MessageType:
     def reserved_names(self) -> frozenset[str]:
         """The names of the fields that the message once had."""
         description = DescriptorProto()
-        descriptor = _pool(self.release, stated=False).FindMessageTypeByName(self.full_name)
-        descriptor.CopyToProto(description)
+        _descriptor(self).CopyToProto(description)
         return frozenset(description.reserved_name)
 
     @cached_property
@@ -125,27 +136,23 @@ class MessageType:
 
 def message_type(message: str, tf: str | None = None) -> MessageType:
     """Find one of the supported messages, as users name it and its release."""
-    return _supported(find_message(message), releases.find_release(tf))
-
-
-@cache
-def _supported(message: Message, release: str) -> MessageType:
-    full_name = message.full_name
-    found = type_in(full_name, release)
+    wanted, release = find_message(message), releases.find_release(tf)
+    found = type_in(wanted.full_name, release)
     if found:
         return found
-    having = releases.describe_releases(r for r in releases.RELEASES if type_in(full_name, r))
-    detail = f"TensorFlow {release} has no {message.name}."
-    raise InputError(Problem("message", detail, f"It is in {having}."))
+    having = (each for each in releases.RELEASES if type_in(wanted.full_name, each))
+    detail = f"TensorFlow {release} has no {wanted.name}."
+    raise InputError(Problem("message", detail, f"It is in {releases.describe_releases(having)}."))
 
 
 @cache
 def type_in(full_name: str, release: str) -> MessageType | None:
+    of = MessageType(full_name, release)
     try:
-        _pool(release, stated=False).FindMessageTypeByName(full_name)
+        _descriptor(of)
     except KeyError:
         return None
-    return _type(full_name, release)
+    return _TYPES.setdefault((full_name, release), of)
 
 
 def across_releases(root: MessageType) -> Iterator[MessageType]:
@@ -168,31 +175,26 @@ def releases_with(root: MessageType, names: Sequence[str]) -> list[str]:
     return [each.release for each in across_releases(root) if field_at(each, names)]
 
 
-_types: dict[tuple[str, str], MessageType] = {}
-_pools: dict[tuple[str, bool], DescriptorPool] = {}
-
-
-def _type(full_name: str, release: str) -> MessageType:
-    return _types.setdefault((full_name, release), MessageType(full_name, release))
-
-
-def _pool(release: str, *, stated: bool) -> Any:
+def _descriptor(of: MessageType, *, stated: bool = False) -> Any:
     with _LOADING:
-        if (release, stated) not in _pools:
-            pool = DescriptorPool()
-            data = (releases.FOLDER / f"{release}.binpb").read_bytes()
-            for file in FileDescriptorSet.FromString(data).file:
-                if stated and file.syntax == "proto3":
-                    for message in file.message_type:
-                        _track_presence(message)
-                pool.AddSerializedFile(file.SerializeToString())
-            _pools[release, stated] = pool
-        return _pools[release, stated]
+        return _pool(of.release, stated).FindMessageTypeByName(of.full_name)
 
 
 def _class(of: MessageType, *, stated: bool) -> type[Proto]:
     with _LOADING:
-        return GetMessageClass(_pool(of.release, stated=stated).FindMessageTypeByName(of.full_name))
+        return GetMessageClass(_descriptor(of, stated=stated))
+
+
+@cache
+def _pool(release: str, stated: bool) -> Any:
+    pool = DescriptorPool()
+    data = (releases.FOLDER / f"{release}.binpb").read_bytes()
+    for file in FileDescriptorSet.FromString(data).file:
+        if stated and file.syntax == "proto3":
+            for message in file.message_type:
+                _track_presence(message)
+        pool.AddSerializedFile(file.SerializeToString())
+    return pool
 
 
 def _track_presence(message: DescriptorProto) -> None:
@@ -212,8 +214,9 @@ def _track_presence(message: DescriptorProto) -> None:
 def _field(owner: MessageType, descriptor: Any) -> Field:
     value, key = descriptor, None
     if descriptor.message_type and descriptor.message_type.GetOptions().map_entry:
-        entry = descriptor.message_type.fields_by_name
-        value, key = entry["value"], _field(owner, entry["key"])
+        entry = type_in(descriptor.message_type.full_name, owner.release)
+        assert entry
+        value, key = descriptor.message_type.fields_by_name["value"], entry.fields["key"]
     return Field(
         owner=owner,
         name=descriptor.name,
@@ -223,7 +226,7 @@ def _field(owner: MessageType, descriptor: Any) -> Field:
         kind=_KINDS[value.type],
         key=key,
         enum=value.enum_type and _enum(value.enum_type),
-        type=value.message_type and _type(value.message_type.full_name, owner.release),
+        type=value.message_type and type_in(value.message_type.full_name, owner.release),
         oneof=descriptor.containing_oneof and descriptor.containing_oneof.name,
         deprecated=descriptor.GetOptions().deprecated,
     )
@@ -232,10 +235,8 @@ def _field(owner: MessageType, descriptor: Any) -> Field:
 def _shape(descriptor: Any) -> Literal["single", "list"]:
     # protobuf 7 dropped `label`, and 4 lacks `is_repeated`.
     if hasattr(descriptor, "is_repeated"):
-        is_repeated = descriptor.is_repeated
-    else:
-        is_repeated = descriptor.label == descriptor.LABEL_REPEATED
-    return "list" if is_repeated else "single"
+        return "list" if descriptor.is_repeated else "single"
+    return "list" if descriptor.label == descriptor.LABEL_REPEATED else "single"
 
 
 @cache

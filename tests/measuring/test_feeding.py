@@ -39,8 +39,7 @@ def fed(tmp_path, arrays, monkeypatch):
     monkeypatch.chdir(arrays)
 
     def tensors(text, **given):
-        found = feeds(graphs.load(saved(text, tmp_path)), Inputs(**given))
-        return {key: each.tensor for key, each in found.items()}
+        return feeds(graphs.load(saved(text, tmp_path)), Inputs(**given))[0]
 
     return tensors
 
@@ -54,19 +53,19 @@ def test_an_array_is_fed_as_the_model_takes_it(fed, name):
 @pytest.mark.parametrize("name", ["text", "bytes"])
 def test_strings_are_fed_as_utf_8(fed, name):
     tensors = fed(placeholder("s", -1, dtype="STRING"), files=(f"s:0={name}.npy",))
-    assert tensors["s"].data == ["né".encode(), b""]
+    assert tensors["s"] == (7, (2,), ["né".encode(), b""])
 
 
 def test_made_up_inputs_take_the_batch_of_a_given_one(fed):
-    assert fed(TWO, files=("ids=i8.npy",))["mask"].shape == (2, 3)
+    assert fed(TWO, files=("ids=i8.npy",))["mask"][1] == (2, 3)
 
 
 @pytest.mark.parametrize("dtype", ["HALF", "FLOAT", "DOUBLE", "BFLOAT16", "COMPLEX64", "INT64"])
 def test_made_up_values_fill_the_shape_and_lie_from_0_to_1(fed, dtype):
-    (tensor,) = fed(placeholder("x", -1, 3, dtype=dtype), batch=5000).values()
+    ((_, _, data),) = fed(placeholder("x", -1, 3, dtype=dtype), batch=5000).values()
     name = {"HALF": "float16", "FLOAT": "float32", "DOUBLE": "float64"}.get(dtype, dtype.lower())
-    values = dtypes.unpack(dtypes.DTYPES[name], tensor.data)
-    assert len(values) == 15000 * dtypes.DTYPES[name].parts
+    values = dtypes.unpack(name, data)
+    assert len(values) == (30000 if dtype == "COMPLEX64" else 15000)
     assert 0 <= min(values) < 0.1 < 0.9 < max(values) <= 1
 
 
@@ -77,7 +76,7 @@ def test_a_switch_with_a_default_is_left_alone(fed):
 
 @pytest.mark.parametrize("text", ["image=1,8,9,3", "1x8x9x3", "image:0=[1, 8, 9, 3]"])
 def test_an_open_shape_can_be_given(fed, text):
-    assert fed(IMAGE, shapes=(text,))["image"].shape == (1, 8, 9, 3)
+    assert fed(IMAGE, shapes=(text,))["image"][1] == (1, 8, 9, 3)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +95,7 @@ def test_an_open_shape_can_be_given(fed, text):
         (DENSE, {"files": ("several.npz",)}, "archive"),
         (DENSE, {"files": ("short.npy",)}, "cut off"),
         (DENSE, {"files": ("missing.npy",)}, "cannot read it"),
-        (TWO, {"files": ("i8.npy",)}, "several inputs.*NAME=i8.npy"),
+        (TWO, {"files": ("i8.npy",)}, "not NAME=VALUE.*ids, mask"),
         (TWO, {"files": ("ids=f4.npy",)}, "do not fit int32"),
         (TWO, {"files": ("ids=huge.npy",)}, "do not fit int32"),
         (placeholder("x", dtype="RESOURCE"), {}, "type resource cannot be fed"),
@@ -112,4 +111,4 @@ def test_a_file_cut_off_anywhere_is_refused(arrays, tmp_path):
     for length in range(len(whole)):
         (tmp_path / "cut.npy").write_bytes(whole[:length])
         with pytest.raises(InputError):
-            npy.load(str(tmp_path / "cut.npy"))
+            npy.load(str(tmp_path / "cut.npy"), "float32")

@@ -12,10 +12,10 @@ from tests.measuring import models
 from tests.support.hosts import LIBRARY_RELEASE, libtensorflow
 from tests.support.tools import JUDGES, tensorflow_python
 from tfsession import InputError, graphs
-from tfsession.core import situation
 from tfsession.core.schema.releases import NEWEST
 from tfsession.graphs.protos import message_class
-from tfsession.measuring import UnavailableError, verify
+from tfsession.measuring import verification
+from tfsession.measuring.child import TensorFlow, UnavailableError
 from tfsession.measuring.feeding import Inputs
 from tfsession.measuring.workload import Workload
 
@@ -35,6 +35,10 @@ def leaves_nothing_behind(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     yield
     assert list(folder.iterdir()) == []
+
+
+def verify(config, timeout, session=None, model=None, inputs=None, **tensorflow):
+    return verification.verify(config, TensorFlow(**tensorflow), timeout, session, model, inputs)
 
 
 def tried(text, release=NEWEST, message="ConfigProto", session=None):
@@ -153,7 +157,6 @@ def test_a_python_that_cannot_run_tensorflow_is_not_a_verdict(tmp_path):
     [
         ("OptimizationParams", {"timeout": 60}, "message"),
         ("ConfigProto", {"timeout": 60, "session": tfsession.compose()}, "session"),
-        ("ConfigProto", {"timeout": 0}, "timeout"),
     ],
 )
 def test_what_cannot_be_tried_is_bad_input(message, options, path):
@@ -163,9 +166,9 @@ def test_what_cannot_be_tried_is_bad_input(message, options, path):
 
 
 def in_library(text="", model=None, **options):
-    given = situation.parse(model=model and graphs.load(model))
+    model = model and graphs.load(model)
     config = tfsession.read(text, form="text")
-    return verify(config, lib=str(libtensorflow()), timeout=300, situation=given, **options)
+    return verify(config, lib=str(libtensorflow()), timeout=300, model=model, **options)
 
 
 @pytest.mark.parametrize(
@@ -228,9 +231,9 @@ def test_every_kind_of_model_file_is_run(tmp_path):
     ],
 )
 def test_the_pools_real_sizes_are_reported_even_if_the_log_is_silenced(text, env, sizes):
-    where = situation.parse(env={**env, "TF_CPP_MIN_LOG_LEVEL": "3", "TF_CPP_VMODULE": "a=1"})
+    env = {**env, "TF_CPP_MIN_LOG_LEVEL": "3", "TF_CPP_VMODULE": "a=1"}
     config = tfsession.read(text, form="text")
-    report = verify(config, lib=str(libtensorflow()), timeout=300, situation=where)
+    report = verify(config, lib=str(libtensorflow()), timeout=300, env=env)
     assert (report.intra_op_threads, report.inter_op_threads) == sizes
 
 
@@ -248,7 +251,7 @@ def test_the_pools_real_sizes_are_reported_even_if_the_log_is_silenced(text, env
     ],
 )
 def test_made_up_inputs_are_not_blamed_for_what_the_release_cannot_run(reason, is_blamed):
-    assert bool(Workload(model={}, is_made_up=True).doubts(reason)) == is_blamed
+    assert bool(Workload("", None, is_made_up=True).doubts(reason)) == is_blamed
 
 
 def test_a_known_failure_comes_with_its_fix(tmp_path):
@@ -272,5 +275,4 @@ def test_the_library_of_a_mac_wheel_is_loaded_without_importing_tensorflow(tmp_p
     (tmp_path / "tensorflow/libtensorflow_cc.2.dylib").symlink_to(libtensorflow())
     model = graphs.load(models.saved(models.DENSE, tmp_path))
     env = {"PYTHONPATH": str(tmp_path), "LD_LIBRARY_PATH": str(libtensorflow().parent)}
-    where = situation.parse(model=model, env=env)
-    assert verify(tfsession.compose(), timeout=300, situation=where).outcome == "ok"
+    assert verify(tfsession.compose(), timeout=300, model=model, env=env).outcome == "ok"

@@ -17,6 +17,9 @@ def between(low: int, high: int) -> Callable[[str], int]:
     return number
 
 
+SECONDS = between(1, 86400)
+
+
 def share(text: str) -> float:
     """Read a number from 0 up, such as 0.001 or 1e-3."""
     with suppress(ValueError):

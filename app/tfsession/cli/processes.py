@@ -7,17 +7,18 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-from tfsession import measuring
 from tfsession.cli import operands, situations, terminal
 from tfsession.cli.command import JSON, READING, Command, Option, Status, option
 from tfsession.cli.configs import SESSION
-from tfsession.cli.numbers import between
+from tfsession.cli.numbers import SECONDS, between
 from tfsession.composing import composer
 from tfsession.core.findings import InputError, Problem, as_data
+from tfsession.measuring import verification
+from tfsession.measuring.child import TensorFlow, UnavailableError
 from tfsession.measuring.feeding import Inputs
-from tfsession.measuring.verification import HOW_TO_SEE_POOLS
 
 TENSORFLOW = (
     option("--python", "PATH", "a Python with TensorFlow (default: this one)"),
@@ -45,32 +46,26 @@ def verify(arguments: Namespace) -> Status:
     else:
         (config,) = operands.configs(arguments, 1, situation)
     terminal.report(config.findings)
+    chosen = replace(tensorflow(arguments), env=situation.env)
+    session, inputs = operands.session(arguments, arguments.tf), model_inputs(arguments)
     try:
         with ending_gently():
-            report = measuring.verify(
-                config,
-                python=python(arguments),
-                lib=arguments.lib,
-                timeout=arguments.timeout,
-                session=operands.session(arguments, arguments.tf),
-                situation=situation,
-                inputs=model_inputs(arguments),
+            report = verification.verify(
+                config, chosen, arguments.timeout, session, situation.model, inputs
             )
-    except measuring.UnavailableError as error:
+    except UnavailableError as error:
         terminal.error(str(error))
         return Status.COULD_NOT_RUN
-    is_ok = report.outcome == "ok"
     if arguments.json:
         terminal.show_json(as_data(report))
     else:
-        outcome = terminal.styled(report.outcome, "name" if is_ok else "error", sys.stdout)
-        terminal.show(f"TensorFlow {report.tf}: {outcome}")
-        for line in _details(report):
-            terminal.show(line)
-    return Status.FINE if is_ok else Status.FAILED
+        terminal.show("\n".join(_lines(report)))
+    return Status.FINE if report.outcome == "ok" else Status.FAILED
 
 
-def _details(report: measuring.Verification) -> Iterator[str]:
+def _lines(report: verification.Verification) -> Iterator[str]:
+    style = "name" if report.outcome == "ok" else "error"
+    yield f"TensorFlow {report.tf}: {terminal.styled(report.outcome, style, sys.stdout)}"
     if report.reason:
         yield report.reason
     yield from (terminal.describe(each, sys.stdout) for each in report.findings)
@@ -78,25 +73,25 @@ def _details(report: measuring.Verification) -> Iterator[str]:
     counts = {"intra-op": report.intra_op_threads, "inter-op": report.inter_op_threads}
     pools = [f"{name} {count}" for name, count in counts.items() if count is not None]
     if pools:
-        yield f"Threads in the pools: {', '.join(pools)}. {HOW_TO_SEE_POOLS}"
+        yield (
+            f"Threads in the pools: {', '.join(pools)}. In your own program, an earlier session "
+            f"can decide them. Run it with TF_CPP_VMODULE={verification.POOL_MODULES}, and give "
+            "its log to `tfsession diagnose`."
+        )
 
 
-def python(arguments: Namespace) -> str:
-    """Choose the Python that runs the driver. Beside --lib, that is our own."""
+def tensorflow(arguments: Namespace) -> TensorFlow:
+    """Choose the TensorFlow to run. Beside --lib, our own Python runs the driver."""
     if arguments.python is None:
-        return sys.executable
+        return TensorFlow(lib=arguments.lib)
     if arguments.lib is not None:
         raise InputError(Problem("", "--python and --lib each name a TensorFlow.", "Give one."))
-    return str(arguments.python)
+    return TensorFlow(python=arguments.python)
 
 
 def model_inputs(arguments: Namespace) -> Inputs:
-    given = Inputs(
-        batch=arguments.batch,
-        files=tuple(arguments.feed),
-        shapes=tuple(arguments.shape),
-        fetches=tuple(arguments.fetch),
-    )
+    lists = map(tuple, (arguments.feed, arguments.shape, arguments.fetch))
+    given = Inputs(arguments.batch, *lists)
     if given != Inputs() and arguments.model is None:
         detail = "--batch, --shape, --feed and --fetch are for a model, and none is given."
         raise InputError(Problem("model", detail, "Add --model PATH."))
@@ -148,13 +143,7 @@ VERIFY = Command(
     verify,
     (
         *TENSORFLOW,
-        option(
-            "--timeout",
-            "SECONDS",
-            "the time limit (default: 120)",
-            default=120,
-            type=between(1, 86400),
-        ),
+        option("--timeout", "SECONDS", "the time limit (default: 120)", default=120, type=SECONDS),
         SESSION,
         *situations.WITH_MODEL,
         *MODEL_INPUTS,

@@ -4,24 +4,18 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tfsession.cli import files, guard, terminal
 from tfsession.cli.command import JSON, Command, Status, option
 from tfsession.cli.numbers import between
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, printable
-
-if TYPE_CHECKING:
-    from tfsession.measuring.traces import Trace
-
-# Enough for the ends of a node's name, which say the most.
-_NAME_CHARS = 90
+from tfsession.graphs import kinds
+from tfsession.measuring import traces
+from tfsession.measuring.traces import duration
 
 
 def trace(arguments: Namespace) -> Status:
-    from tfsession.measuring import traces
-
     if len(arguments.operands) != 1:
         detail = f"This command takes 1 file, and got {len(arguments.operands)}."
         raise InputError(Problem("", detail, "Give the RunMetadata of one traced run."))
@@ -47,9 +41,6 @@ def trace(arguments: Namespace) -> Status:
 
 def _content(name: str) -> bytes:
     """Read a trace whole. Of anything else, the head is enough to say what it is."""
-    from tfsession.graphs import kinds
-    from tfsession.measuring import traces
-
     try:
         if (Path(name) / "saved_model.pb").exists():
             raise kinds.wrong_kind(kinds.SAVED_MODEL, "a trace", name)
@@ -61,9 +52,7 @@ def _content(name: str) -> bytes:
         raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
 
 
-def _sections(report: "Trace", top: int) -> Iterator[str]:
-    from tfsession.measuring.traces import duration
-
+def _sections(report: traces.Trace, top: int) -> Iterator[str]:
     total = sum(each.micros for each in report.ops)
     several_devices = len({each.device for each in report.ops}) > 1
 
@@ -76,9 +65,8 @@ def _sections(report: "Trace", top: int) -> Iterator[str]:
     )
     ops = []
     for op in report.ops[:top]:
-        name = _shortened(op.name)
-        if several_devices:
-            name += f" on {_short_device(op.device)}"
+        device = op.device.removeprefix("/job:localhost/replica:0/task:0").removeprefix("/device:")
+        name = f"{op.name} on {device}" if several_devices else op.name
         ops.append((*time(op.micros), f"{op.runs:,}", limits.size_name(op.bytes), op.op, name))
     yield _table("Slowest ops", ("time", "share", "runs", "allocated", "op", "name"), ops, 4)
     types = [(*time(each.micros), f"{each.runs:,}", each.op) for each in report.op_types[:top]]
@@ -97,27 +85,13 @@ def _sections(report: "Trace", top: int) -> Iterator[str]:
     yield from report.notes
 
 
-def _shortened(name: str) -> str:
-    if len(name) <= _NAME_CHARS:
-        return name
-    return f"{name[: _NAME_CHARS // 3]}…{name[-2 * _NAME_CHARS // 3 :]}"
-
-
-def _short_device(device: str) -> str:
-    return device.removeprefix("/job:localhost/replica:0/task:0").removeprefix("/device:")
-
-
 def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]], numbers: int) -> str:
     """Lay out a table whose first columns, as many as `numbers`, are aligned to the right."""
     cells = [[printable(cell) for cell in row] for row in (head, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        padded = (
-            cell.rjust(width) if index < numbers else cell.ljust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        lines.append(f"  {'  '.join(padded)}".rstrip())
+    pads = [str.rjust] * numbers + [str.ljust] * (len(head) - numbers)
+    padded = ((pad(x, n) for pad, x, n in zip(pads, row, widths, strict=True)) for row in cells)
+    lines = [f"  {'  '.join(row)}".rstrip() for row in padded]
     lines[0] = terminal.styled(lines[0], "aside", sys.stdout)
     return "\n".join([terminal.styled(title, "name", sys.stdout), *lines])
 
@@ -130,13 +104,7 @@ TRACE = Command(
     trace,
     (
         option("-o --output", "FILE", "also write a timeline for Perfetto"),
-        option(
-            "--top",
-            "N",
-            "how many ops and op types to list (default: 15)",
-            default=15,
-            type=between(1, 10**9),
-        ),
+        option("--top", "N", "the ops to list (default: 15)", default=15, type=between(1, 10**9)),
         JSON,
     ),
 )

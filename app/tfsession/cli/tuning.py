@@ -6,23 +6,27 @@ import textwrap
 import time
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 from tfsession.cli import configs, destination, processes, situations, terminal
 from tfsession.cli.command import JSON, READING, WRITING, Command, Status, option
-from tfsession.cli.numbers import between, share
+from tfsession.cli.numbers import SECONDS, between, share
 from tfsession.composing import composer, editing
 from tfsession.core.config import edits, stated
 from tfsession.core.dialects.environment import INTER, INTRA
 from tfsession.core.findings import InputError, Problem, as_data, counted, printable
-from tfsession.measuring import UnavailableError, tuning
+from tfsession.measuring import tuning
+from tfsession.measuring.child import UnavailableError
 from tfsession.measuring.traces import duration
+from tfsession.measuring.tuning.search import DefaultFailedError
 from tfsession.measuring.tuning.verdicts import Measurement, Tuning
 
 GOALS = ("latency", "throughput")
+_PROGRESS = "{bar:24} {n:.0f}/{total:.0f} s  {desc}"
 _BAR_CELLS = 24
 _TEXT_COLUMNS = 100
 
@@ -43,21 +47,25 @@ def tune(arguments: Namespace) -> Status:
         tolerance=arguments.tolerance,
         seconds=arguments.seconds,
         began=began,
-        python=processes.python(arguments),
-        lib=arguments.lib,
+        tensorflow=processes.tensorflow(arguments),
         own_cpus=situations.own_cpus(),
         to=to,
         force=arguments.force,
     )
+    # The bar shows only on a terminal.
+    bar = tqdm(total=request.seconds, bar_format=_PROGRESS, leave=False, disable=None)
+
+    def show(step: str) -> None:
+        bar.n = min(time.monotonic() - began, request.seconds)
+        bar.set_description_str(step)
+
     try:
-        with processes.ending_gently(), _progress(began, arguments.seconds) as progress:
-            report, pick = tuning.tune(recipe, request, progress)
-    except UnavailableError as error:
+        with processes.ending_gently(), bar:
+            report, pick = tuning.tune(recipe, request, show)
+    except (UnavailableError, DefaultFailedError) as error:
         terminal.error(str(error))
-        return Status.COULD_NOT_RUN
-    except tuning.CannotTuneError as error:
-        terminal.error(str(error))
-        return Status.FAILED
+        has_failed = isinstance(error, DefaultFailedError) and not error.lacks_time
+        return Status.FAILED if has_failed else Status.COULD_NOT_RUN
 
     output = composer.produce(pick, to, recipe.situation, force=arguments.force)
     if arguments.json:
@@ -107,22 +115,6 @@ def _check_folder(name: str) -> None:
         raise InputError(Problem(name, "cannot write it.", fix))
 
 
-@contextmanager
-def _progress(began: float, seconds: float) -> Iterator[Callable[[str | None], None]]:
-    """Show the time used and the current step, on a terminal only."""
-    from tqdm import tqdm
-
-    layout = "{bar:24} {n:.0f}/{total:.0f} s  {desc}"
-    with tqdm(total=seconds, bar_format=layout, leave=False, disable=None, miniters=0) as bar:
-
-        def show(step: str | None) -> None:
-            if step is not None:
-                bar.set_description_str(step, refresh=False)
-            bar.update(min(time.monotonic() - began, seconds) - bar.n)
-
-        yield show
-
-
 def _summary(report: Tuning) -> Iterator[str]:
     cpus, callers = counted(report.cpus, "CPU"), counted(report.callers, "caller")
     shapes = ", ".join(f"{name} {shape}" for name, shape in report.shapes.items())
@@ -131,9 +123,9 @@ def _summary(report: Tuning) -> Iterator[str]:
         f"{report.seconds:.0f} s\nFed: {printable(shapes) or 'nothing'}"
     )
     yield _chart(report)
-    others = list(_left_out(report.candidates))
+    others = "\n".join(_left_out(report.candidates))
     if others:
-        yield "\n".join(others)
+        yield others
     lines = [terminal.styled(_wrapped(report.verdict), "name", sys.stderr)]
     lines += (_wrapped(f"cost: {each}") for each in report.costs)
     lines += (_wrapped(f"note: {printable(each, 1000)}") for each in report.notes)
@@ -175,6 +167,9 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(text, _TEXT_COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
 
 
+_GOAL = "latency (the default) or throughput"
+_CALLERS = "threads that run the model at once (default: 1, or the CPUs for throughput)"
+_TOLERANCE = "how far outputs may change, as a share of their largest value (default: 0.001)"
 TUNE = Command(
     "tune",
     "MODEL [INPUT...]",
@@ -182,29 +177,10 @@ TUNE = Command(
     "tfsession tune models/ranker/1 --lib /usr/local/lib/libtensorflow.so --batch 32 -o config.c",
     tune,
     (
-        option(
-            "--goal", "GOAL", "latency (the default) or throughput", choices=GOALS, default=GOALS[0]
-        ),
-        option(
-            "--seconds",
-            "N",
-            "the most time to take (default: 60)",
-            default=60,
-            type=between(1, 86400),
-        ),
-        option(
-            "--callers",
-            "N",
-            "threads that run the model at once (default: 1, or the CPUs for throughput)",
-            type=between(1, 1024),
-        ),
-        option(
-            "--tolerance",
-            "SHARE",
-            "how far outputs may change, as a share of their largest value (default: 0.001)",
-            default=0.001,
-            type=share,
-        ),
+        option("--goal", "GOAL", _GOAL, choices=GOALS, default=GOALS[0]),
+        option("--seconds", "N", "the most time to take (default: 60)", default=60, type=SECONDS),
+        option("--callers", "N", _CALLERS, type=between(1, 1024)),
+        option("--tolerance", "SHARE", _TOLERANCE, default=0.001, type=share),
         *processes.TENSORFLOW,
         *processes.MODEL_INPUTS,
         situations.SIGNATURE,

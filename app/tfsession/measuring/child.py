@@ -4,33 +4,30 @@ import json
 import os
 import pickle
 import re
-import select
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from tfsession.core.findings import printable, quoted
-
-Outcome = Literal["ok", "error", "abort", "timeout"]
+from tfsession.core.findings import printable
 
 # Room for TensorFlow's longer statuses, which list the devices.
-REASON_CHARS = 1000
+_REASON_CHARS = 1000
 # The fatal line is among the last that a process logs.
 _TAIL_BYTES = 2**18
-
-_PROBE = Path(__file__).with_name("probe.py")
 # F0000 00:00:17.5 42 threadpool.cc:99] Check failed: ..., or C++'s `what():  std::bad_alloc`
 _FATAL = re.compile(r"(?:^F\d{4} |: F ).*?\] (.+)|what\(\): +(.+)", re.MULTILINE)
 _LIBRARY_NAMES = ("libtensorflow.so*", "libtensorflow.*dylib", "tensorflow.dll")
-# How long the driver gets to end its trial and itself.
-_GRACE_SECONDS = 2
+# A look at the notes takes under a hundredth of this, and so does not disturb a trial.
+_POLL_SECONDS = 0.02
+# How long after a time limit the driver must have answered, and how long it gets to end.
+_DRIVER_SECONDS, _GRACE_SECONDS = 10, 2
 
 
 class UnavailableError(RuntimeError):
@@ -49,18 +46,10 @@ class TensorFlow:
     env: Mapping[str, str] = field(default_factory=dict)
     cores: tuple[int, ...] = ()
 
-    @property
-    def name(self) -> str:
-        return f'"{printable(self.lib or self.python)}"'
-
-    @property
-    def fix(self) -> str:
-        if self.lib:
-            return "Give --lib the path of libtensorflow.so, the C library."
-        return (
-            "Give --python the path of a Python that has TensorFlow installed, or --lib that of a "
-            "libtensorflow."
-        )
+    def unavailable(self, fault: str, fix: str = "") -> UnavailableError:
+        """Make the error whose sentence starts with the name of this TensorFlow."""
+        usual = "Give --python a Python that has TensorFlow, or --lib the path of libtensorflow.so."
+        return UnavailableError(f'"{printable(self.lib or self.python)}" {fault}. {fix or usual}')
 
 
 @dataclass(frozen=True)
@@ -76,66 +65,55 @@ class Child:
             notes |= json.loads(line)
         return notes
 
-    def wait(self, timeout: float) -> int | None:
-        """Return the exit status, or None if the time ran out."""
-        try:
-            return self.process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            return None
+    def wait_for(self, name: str, end: float) -> bool:
+        """Wait until the driver notes `name`. False means that it is gone, or `end` has come."""
+        while name not in self.notes() and self.process.poll() is None and time.monotonic() < end:
+            time.sleep(_POLL_SECONDS)
+        return name in self.notes()
 
-    def send(self, job: Mapping[str, object]) -> None:
-        """Clear the notes and the log, and give a serving driver its next job."""
+    def version(self, end: float, *, needs_c_api: bool) -> str:
+        """Wait until the driver has loaded TensorFlow, and give its version."""
+        if not self.wait_for("tf", end):
+            if self.process.poll() is None:
+                raise self.tensorflow.unavailable("had not loaded TensorFlow", "Allow more time.")
+            last = printable(self._log().strip().rpartition("\n")[2])
+            raise self.tensorflow.unavailable(f"cannot load TensorFlow ({last or 'no reason'})")
+        if needs_c_api and not self.notes()["has_c_api"]:
+            fix = "Give --lib the path of a libtensorflow."
+            raise self.tensorflow.unavailable("hides the C API, which loads a model", fix)
+        return str(self.notes()["tf"])
+
+    def trial(self, job: Mapping[str, object], timeout: float) -> tuple[str, str]:
+        """Have the driver time one config, and give the outcome. Notes and log start afresh."""
         assert self.process.stdin
         for name in ("notes", "log"):
             os.truncate(self.folder / name, 0)
-        # If the driver has died, `listen` finds out.
         with suppress(BrokenPipeError):
-            self.process.stdin.write(json.dumps(job).encode() + b"\n")
+            self.process.stdin.write(json.dumps({**job, "timeout": timeout}).encode() + b"\n")
+        if not self.wait_for("status", time.monotonic() + timeout + _DRIVER_SECONDS):
+            raise self.tensorflow.unavailable("stopped answering", "It may have run out of memory.")
+        return self.outcome(self.notes()["status"], timeout)
 
-    def listen(self, timeout: float) -> bool:
-        """Sleep until a serving driver has news, or for `timeout`. False means that it is gone."""
-        assert self.process.stdout
-        if select.select([self.process.stdout], [], [], timeout)[0]:
-            return bool(self.process.stdout.read(4096))
-        return True
-
-    def outcome(self, status: int | None, timeout: float) -> tuple[Outcome, str]:
-        """Say how a task ended, given its exit status. None stands for a task that was stopped."""
+    def outcome(self, status: int | None, timeout: float) -> tuple[str, str]:
+        """Say how a task ended, and why, given its exit status. None stands for one that hung."""
         notes = self.notes()
         if "outcome" in notes:
-            return notes["outcome"], one_line(notes["reason"])
-        if status is None:
-            return "timeout", f"TensorFlow was still {notes['stage']} after {timeout:.3g} s."
-        how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        reason = f"The process died ({how}) while {notes['stage']}"
-        fatal = _FATAL.search(self._log())
-        if fatal:
-            reason += f": {(fatal[1] or fatal[2]).rstrip('. ')}"
-        return "abort", one_line(f"{reason}.")
-
-    def unavailable(self, timeout: float | None) -> UnavailableError:
-        """Make the error for a driver that ended, or used up `timeout`, without a TensorFlow."""
-        name = self.tensorflow.name
-        if timeout is not None:
-            detail = f"{name} had not loaded TensorFlow after {timeout:g} s."
-            return UnavailableError(f"{detail} Allow it more time.")
-        last = self._log().strip().rpartition("\n")[2]
-        said = f" ({printable(last)})" if last else ""
-        return UnavailableError(f"{name} cannot load TensorFlow{said}. {self.tensorflow.fix}")
-
-    def without_c_api(self) -> UnavailableError:
-        detail = f"The TensorFlow of {self.tensorflow.name} hides its C API, which loads a model."
-        return UnavailableError(f"{detail} Give --lib the path of a libtensorflow.")
+            outcome, reason = notes["outcome"], notes["reason"]
+        elif status is None:
+            outcome = "timeout"
+            reason = f"TensorFlow was still {notes['stage']} after {timeout:.3g} s."
+        else:
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            fatal = _FATAL.search(self._log())
+            said = f": {(fatal[1] or fatal[2]).rstrip('. ')}" if fatal else ""
+            outcome, reason = "abort", f"The process died ({how}) while {notes['stage']}{said}."
+        return outcome, printable(" ".join(reason.split()), _REASON_CHARS)
 
     def _log(self) -> str:
         path = self.folder / "log"
         with path.open("rb") as log:
             log.seek(max(0, path.stat().st_size - _TAIL_BYTES))
             return log.read().decode(errors="replace")
-
-
-def one_line(text: str) -> str:
-    return printable(" ".join(text.split()), REASON_CHARS)
 
 
 @contextmanager
@@ -149,14 +127,11 @@ def scratch_folder() -> Iterator[Path]:
 def started(
     tensorflow: TensorFlow, folder: Path, given: Mapping[str, object], timeout: float
 ) -> Iterator[Child]:
-    """Start the driver on the task that `given` describes. On leaving, all that it began ends."""
-    program = shutil.which(tensorflow.python)
-    if program is None:
-        raise UnavailableError(f"{quoted(tensorflow.python)} is not a program. {tensorflow.fix}")
+    """Start the driver on what is `given`. On leaving, all that it began ends."""
     settings = {
         "lib": tensorflow.lib and _library(tensorflow.lib),
         "cores": tensorflow.cores,
-        "lifetime": min(timeout + 10, 10**6),
+        "lifetime": timeout + _DRIVER_SECONDS,
     }
     # Protocol 4 is the newest that Python 3.7 reads.
     (folder / "given").write_bytes(pickle.dumps({**given, **settings}, protocol=4))
@@ -164,27 +139,23 @@ def started(
     # Keras would otherwise write to the home folder. CUDA's cache stays the user's, since without
     # it a card that is newer than the build compiles every kernel again, which takes minutes.
     elsewhere = dict.fromkeys(("TMPDIR", "KERAS_HOME"), str(folder))
-    is_serving = given["task"] == "tune"
     with (folder / "log").open("ab") as log:
         try:
             process = subprocess.Popen(
-                [program, _PROBE, folder],
+                [tensorflow.python, Path(__file__).with_name("probe.py"), folder],
                 bufsize=0,
-                stdin=subprocess.PIPE if is_serving else subprocess.DEVNULL,
-                stdout=subprocess.PIPE if is_serving else log,
+                stdin=subprocess.DEVNULL if "config" in given else subprocess.PIPE,
+                stdout=log,
                 stderr=log,
                 env={**os.environ, **elsewhere, **tensorflow.env},
                 start_new_session=True,
             )
         except OSError as error:
-            detail = f"{quoted(tensorflow.python)} cannot be started: {error.strerror}."
-            raise UnavailableError(f"{detail} {tensorflow.fix}") from None
-    child = Child(tensorflow, folder, process)
-    with process:
-        try:
-            yield child
-        finally:
-            _end(child)
+            raise tensorflow.unavailable(f"is not a program ({error.strerror})") from None
+    try:
+        yield Child(tensorflow, folder, process)
+    finally:
+        _end(process)
 
 
 def _library(given: str) -> str:
@@ -192,19 +163,17 @@ def _library(given: str) -> str:
     path = Path(given)
     for folder in (path, path / "lib"):
         for pattern in _LIBRARY_NAMES:
-            found = sorted(folder.glob(pattern))
-            if found:
-                return str(found[0].absolute())
+            for found in sorted(folder.glob(pattern)):
+                return str(found.absolute())
     return str(path.absolute()) if path.exists() else given
 
 
-def _end(child: Child) -> None:
-    process = child.process
+def _end(process: subprocess.Popen[bytes]) -> None:
     try:
-        # Left to it, a serving driver reaps its trial. Killed, it would leave that to init.
+        # Left to it, the driver reaps its trial. Killed, it would leave that to init.
         if process.stdin:
-            process.stdin.close()
-            child.wait(_GRACE_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=_GRACE_SECONDS)
     finally:
         # The whole group, since `python` may be a script that starts the real one.
         if hasattr(os, "killpg"):

@@ -1,11 +1,9 @@
 """Takes out of a config whatever would dial an address or write outside the scratch folder."""
 
 import re
-from functools import cache
 from pathlib import Path
 
 from tfsession.core import wire
-from tfsession.core.config import Config, type_of
 from tfsession.core.message_table import CONFIG, RUN
 from tfsession.core.schema.types import across_releases, message_type
 
@@ -19,56 +17,41 @@ _OUTWARD = (
 )
 
 
-def local_config(config: Config) -> tuple[bytes, list[str]]:
-    """Return the bytes to try of a ConfigProto, and the paths that were left out.
+def confined(config: bytes, options: bytes, folder: Path) -> tuple[bytes, bytes, list[str]]:
+    """Give a ConfigProto and a RunOptions as they may be tried, and remarks on what was left out.
 
-    It goes by field numbers, since the TensorFlow that runs may know fields that the config's own
-    release does not.
+    Dumps go to `folder`.
     """
-    fields, data = type_of(config).fields, bytes(config)
-    kept, left_out = bytearray(), set()
-    for span in wire.spans(data):
-        if span.number == fields["cluster_def"].number:
-            left_out.add("cluster_def")
-        elif span.number == fields["experimental"].number and span.wire_type == wire.DELIMITED:
-            inner = bytearray()
-            for each in wire.spans(data, span.payload, span.end):
-                if each.number in _outward_names():
-                    left_out.add(f"experimental.{_outward_names()[each.number]}")
-                else:
-                    inner += data[each.start : each.end]
-            kept += wire.delimited_field(span.number, bytes(inner))
-        else:
-            kept += data[span.start : span.end]
-    return bytes(kept), sorted(left_out)
-
-
-def local_options(options: bytes, folder: Path) -> tuple[bytes, list[str]]:
-    """Return the bytes to try of a RunOptions, whose dumps go to `folder`, and what was changed."""
-    message = message_type(RUN.name).plain.FromString(options)
-    left_out = set()
-    for watch in message.debug_options.debug_tensor_watch_opts:
+    left_out: set[str] = set()
+    run = message_type(RUN.name).plain.FromString(options)
+    for watch in run.debug_options.debug_tensor_watch_opts:
         for index, url in enumerate(watch.debug_urls):
             if url.lower().startswith(("grpc://", "file://")):
                 # A relative path stays relative, since some releases crash on one.
                 is_relative = re.match("file://[^/]", url, re.IGNORECASE)
                 watch.debug_urls[index] = f"file://{'dump' if is_relative else folder / 'dump'}"
                 left_out.add(f"the {url[:7].lower()} targets of debug_urls")
-    return message.SerializeToString(), sorted(left_out)
+    config = _local(config, left_out)
+    remarks = [f"Left out, to stay local: {', '.join(sorted(left_out))}."] if left_out else []
+    return config, run.SerializeToString(), remarks
 
 
-def remark(left_out: list[str]) -> list[str]:
-    """Say what was left out, if anything was."""
-    return [f"Left out, to stay local: {', '.join(left_out)}."] if left_out else []
-
-
-@cache
-def _outward_names() -> dict[int, str]:
-    experimental = message_type(CONFIG.name).fields["experimental"].type
-    assert experimental
-    return {
-        field.number: field.name
-        for release in across_releases(experimental)
-        for field in release.fields.values()
-        if field.name in _OUTWARD
-    }
+def _local(config: bytes, left_out: set[str]) -> bytes:
+    """Go by field numbers, since the TensorFlow that runs may be any release."""
+    fields = message_type(CONFIG.name).fields
+    experimental = fields["experimental"]
+    assert experimental.type
+    ever = (each for of in across_releases(experimental.type) for each in of.fields.values())
+    outward = {each.number: each.name for each in ever if each.name in _OUTWARD}
+    kept = bytearray()
+    for span in wire.spans(config):
+        if span.number == fields["cluster_def"].number:
+            left_out.add("cluster_def")
+        elif span.number == experimental.number and span.wire_type == wire.DELIMITED:
+            inner = list(wire.spans(config, span.payload, span.end))
+            left_out |= {f"experimental.{outward[x.number]}" for x in inner if x.number in outward}
+            rest = (config[each.start : each.end] for each in inner if each.number not in outward)
+            kept += wire.delimited_field(span.number, b"".join(rest))
+        else:
+            kept += config[span.start : span.end]
+    return bytes(kept)

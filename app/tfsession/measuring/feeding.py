@@ -2,19 +2,14 @@
 
 import math
 import re
-import struct
-import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
-from tfsession import graphs
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, not_one_of, quoted
+from tfsession.core.model import Model, Tensor
 from tfsession.measuring import dtypes, npy
-from tfsession.measuring.driver.raw_tensors import RawTensor
+from tfsession.measuring.dtypes import RawTensor
 
 Shape = tuple[int, ...]
 
@@ -22,10 +17,9 @@ Shape = tuple[int, ...]
 _PERIOD = 10_007
 # 1,224,224,3 or 1x224x224x3, in brackets or not. A scalar has no sizes.
 _SHAPE = re.compile(r"[\[(]?\s*((?:[0-9]{1,10}(?:\s*[,x]\s*|\s*(?![0-9])))*)[\])]?")
-_NATIVE_ORDER = "<" if sys.byteorder == "little" else ">"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Inputs:
     """What the user says of a run. `files` and `shapes` are `NAME=VALUE`, as typed."""
 
@@ -35,61 +29,60 @@ class Inputs:
     fetches: tuple[str, ...] = ()
 
 
-class Feed(NamedTuple):
-    tensor: RawTensor
-    is_made_up: bool
+def feeds(model: Model, inputs: Inputs) -> tuple[dict[str, RawTensor], list[str]]:
+    """Find a value for each input by its key, and list those that were made up.
 
+    The error lists every shape that is missing.
+    """
+    found: dict[str, RawTensor] = {}
+    shapes: dict[str, Shape] = {}
+    for key, text in _by_key(model, "shape", inputs.shapes).items():
+        shapes[key] = _fitting(key, model.inputs[key], _parsed_shape(key, text), "--shape")
+    for key, name in _by_key(model, "feed", inputs.files).items():
+        wanted = model.inputs[key]
+        shape, data = npy.load(name, _dtype(key, wanted))
+        shapes[key] = _fitting(key, wanted, shape, name)
+        found[key] = (wanted.dtype_number, shape, data)
+    batch = _batch(model, inputs.batch, shapes)
 
-def feeds(model: graphs.Model, inputs: Inputs) -> dict[str, Feed]:
-    """Find a value for each input, by its key. The error lists every shape that is missing."""
-    files = dict(_by_key(model, "feed", text) for text in inputs.files)
-    shapes = dict(_by_key(model, "shape", text) for text in inputs.shapes)
-    found = {key: Feed(_read(key, model.inputs[key], name), False) for key, name in files.items()}
-    stated = {key: _stated_shape(key, model.inputs[key], text) for key, text in shapes.items()}
-    known = stated | {key: each.tensor.shape for key, each in found.items()}
-    batch = _batch(model, inputs.batch, known)
-
+    made_up: dict[str, RawTensor] = {}
     problems: list[Problem] = []
     for key, wanted in model.inputs.items():
-        if key in found or (key not in stated and _has_default(model, wanted)):
+        if key in found or (key not in shapes and _has_default(model, wanted)):
             continue
         try:
-            shape = stated[key] if key in stated else _shape(key, wanted, batch)
-            found[key] = Feed(_made_up(key, wanted, shape), True)
+            shape = shapes[key] if key in shapes else _shape(key, wanted, batch)
+            made_up[key] = (wanted.dtype_number, shape, _made_up(key, _dtype(key, wanted), shape))
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError(*problems)
-    return found
+    return found | made_up, list(made_up)
 
 
-def _by_key(model: graphs.Model, option: str, text: str) -> tuple[str, str]:
-    """Split `NAME=VALUE`. NAME is a key or a tensor, and the only input needs none."""
-    name, equals, value = text.partition("=")
-    if not equals:
-        name, value = Path(text).stem, text
-        if len(model.inputs) == 1:
-            return next(iter(model.inputs)), value
-    if name in model.inputs:
-        return name, value
-    for key, each in model.inputs.items():
-        if name in (each.tensor, each.node):
-            return key, value
-    if not model.inputs:
-        raise InputError(Problem(option, "the model has no inputs.", "Leave it out."))
-    if not equals:
-        fix = f"Write NAME={text}, with one of {', '.join(model.inputs)}."
-        raise InputError(Problem(option, "the model has several inputs.", fix))
-    raise not_one_of(option, name, "an input of the model", model.inputs)
+def _by_key(model: Model, option: str, texts: tuple[str, ...]) -> dict[str, str]:
+    """Split each `NAME=VALUE`. NAME is a key or a tensor, and the only input needs none."""
+    keys = {name: key for key, each in model.inputs.items() for name in (each.node, each.tensor)}
+    values = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals and len(model.inputs) == 1:
+            values[next(iter(model.inputs))] = text
+        elif equals and (name in model.inputs or name in keys):
+            values[name if name in model.inputs else keys[name]] = value
+        else:
+            kind = "an input of the model" if equals else "NAME=VALUE, with an input's name"
+            raise not_one_of(option, name, kind, list(model.inputs) or ["none"])
+    return values
 
 
-def _has_default(model: graphs.Model, wanted: graphs.Tensor) -> bool:
+def _has_default(model: Model, wanted: Tensor) -> bool:
     """A switch such as `is_training` is best left as the model has it."""
     node = model.nodes.get(wanted.node)
     return node is not None and node.op == "PlaceholderWithDefault" and not wanted.shape
 
 
-def _batch(model: graphs.Model, batch: int | None, known: dict[str, Shape]) -> int:
+def _batch(model: Model, batch: int | None, known: dict[str, Shape]) -> int:
     """Take --batch, or else the first size of a given input that leaves it open, or else 1."""
     firsts = {key: each.shape[0] for key, each in model.inputs.items() if each.shape}
     given = {key: shape[0] for key, shape in known.items() if shape and firsts.get(key, -1) < 0}
@@ -104,7 +97,7 @@ def _batch(model: graphs.Model, batch: int | None, known: dict[str, Shape]) -> i
     return batch
 
 
-def _shape(key: str, wanted: graphs.Tensor, batch: int) -> Shape:
+def _shape(key: str, wanted: Tensor, batch: int) -> Shape:
     """Fill in the batch. Any other open size is the user's to give."""
     if wanted.shape is None:
         detail, sizes = "The model does not state this input's shape.", "SIZE,SIZE,..."
@@ -119,87 +112,52 @@ def _shape(key: str, wanted: graphs.Tensor, batch: int) -> Shape:
     raise InputError(Problem(key, detail, f"Give --shape {key}={sizes} or --feed {key}=FILE.npy."))
 
 
-def _stated_shape(key: str, wanted: graphs.Tensor, text: str) -> Shape:
+def _parsed_shape(key: str, text: str) -> Shape:
     match = _SHAPE.fullmatch(text.strip())
     if match is None:
         fix = f"Write every size, as in --shape {key}=1,224,224,3."
         raise InputError(Problem("shape", f"{quoted(text)} is not a shape.", fix))
-    shape = tuple(map(int, re.findall("[0-9]+", match[1])))
-    _check_fit(key, wanted, shape, "--shape")
-    return shape
+    return tuple(map(int, re.findall("[0-9]+", match[1])))
 
 
-def _check_fit(key: str, wanted: graphs.Tensor, shape: Shape, source: str) -> None:
-    if wanted.shape is None:
-        return
-    sizes = zip(wanted.shape, shape, strict=False)
-    if len(shape) != len(wanted.shape) or any(0 <= fixed != size for fixed, size in sizes):
-        detail = f"{source} has {_worded(shape)}, but the model takes {_worded(wanted.shape)}."
+def _fitting(key: str, wanted: Tensor, shape: Shape, source: str) -> Shape:
+    takes = shape if wanted.shape is None else wanted.shape
+    sizes = zip(takes, shape, strict=False)
+    if len(shape) != len(takes) or any(0 <= fixed != size for fixed, size in sizes):
+        detail = f"{source} has {_worded(shape)}, but the model takes {_worded(takes)}."
         raise InputError(Problem(key, detail, "Give a shape that fits, with the batch."))
+    return shape
 
 
 def _worded(shape: Shape) -> str:
     return f"[{', '.join('?' if size < 0 else str(size) for size in shape)}]"
 
 
-def _dtype(key: str, wanted: graphs.Tensor) -> dtypes.Dtype:
-    if wanted.dtype not in dtypes.DTYPES:
+def _dtype(key: str, wanted: Tensor) -> str:
+    if wanted.dtype not in (*dtypes.CODES, "string"):
         detail = f"An input of type {wanted.dtype} cannot be fed."
         raise InputError(Problem(key, detail, "Choose a signature that takes numbers or strings."))
-    return dtypes.DTYPES[wanted.dtype]
+    return wanted.dtype
 
 
-def _made_up(key: str, wanted: graphs.Tensor, shape: Shape) -> RawTensor:
+def _made_up(key: str, dtype: str, shape: Shape) -> bytes | list[bytes]:
     """Make values that nearly any model takes, the same ones each time."""
-    count = math.prod(shape)
     # The driver's strings take about this much room each.
-    item_bytes = 256 if wanted.dtype == "string" else _dtype(key, wanted).size
-    if count * item_bytes > limits.FEED_BYTES:
+    size = math.prod(shape) * (256 if dtype == "string" else dtypes.size(dtype))
+    if size > limits.FEED_BYTES:
         most = limits.size_name(limits.FEED_BYTES)
         detail = f"An input of shape {_worded(shape)} is larger than the limit of {most}."
         raise InputError(Problem(key, detail, "Use a smaller batch."))
-    if wanted.dtype == "string":
-        return RawTensor(wanted.dtype_number, shape, [b""] * count)
-    dtype = _dtype(key, wanted)
-    block = dtypes.pack(dtype, _random_values(dtype, Random(key), is_scalar=not shape))
-    repeats, rest = divmod(count * dtype.size, len(block))
-    return RawTensor(wanted.dtype_number, shape, block * repeats + block[:rest])
-
-
-def _random_values(dtype: dtypes.Dtype, random: Random, *, is_scalar: bool) -> Sequence[float]:
-    if dtype.is_float:
-        return [random.random() for _ in range(_PERIOD)]
-    if is_scalar:
+    if dtype == "string":
+        return [b""] * math.prod(shape)
+    random = Random(key)
+    if dtype in dtypes.FLOATS:
+        values = [random.random() for _ in range(_PERIOD)]
+    elif not shape:
         # A flag such as `training` is off, and a count is the least that does anything.
-        return [0 if dtype.name == "bool" else 1]
-    # Bytes are pixels. Wider integers are ids or masks, and a table is sure only of 0 and 1.
-    choices = 256 if dtype.name == "uint8" else 2
-    return [random.randrange(choices) for _ in range(_PERIOD)]
-
-
-def _read(key: str, wanted: graphs.Tensor, name: str) -> RawTensor:
-    array = npy.load(name)
-    _check_fit(key, wanted, array.shape, name)
-    strings = array.strings()
-    if strings is not None and wanted.dtype == "string":
-        return RawTensor(wanted.dtype_number, array.shape, strings)
-    data = None
-    if wanted.dtype != "string":
-        data = _converted(array, _dtype(key, wanted))
-    if data is None:
-        detail = f"{name} holds values of type {array.type} that do not fit {wanted.dtype}."
-        raise InputError(Problem(key, detail, "Convert the array with astype."))
-    return RawTensor(wanted.dtype_number, array.shape, data)
-
-
-def _converted(array: npy.NpyArray, to: dtypes.Dtype) -> bytes | None:
-    """Convert where that is safe, since NumPy makes float64 and int64 unless told otherwise."""
-    if (array.type, array.order) == (to.numpy, _NATIVE_ORDER):
-        return array.data
-    source = next((each for each in dtypes.DTYPES.values() if each.numpy == array.type), None)
-    if source is None or source.parts != to.parts or (source.is_float and not to.is_float):
-        return None
-    try:
-        return dtypes.pack(to, dtypes.unpack(source, array.data, array.order))
-    except (struct.error, OverflowError):
-        return None
+        values = [0 if dtype == "bool" else 1]
+    else:
+        # Bytes are pixels. Wider integers are ids or masks, and a table is sure only of 0 and 1.
+        values = [random.randrange(256 if dtype == "uint8" else 2) for _ in range(_PERIOD)]
+    block = dtypes.pack(dtype, values)
+    return block * (size // len(block)) + block[: size % len(block)]

@@ -2,64 +2,39 @@
 
 import re
 import struct
-from collections.abc import Iterable
 from pathlib import Path
 
-from tfsession.core.schema.types import Proto
-from tfsession.graphs.protos import message_class
-from tfsession.measuring.driver.raw_tensors import RawTensor
+from tfsession.core.message_table import RUN
+from tfsession.core.schema.types import message_type
+from tfsession.measuring.dtypes import RawTensor
 from tfsession.measuring.workload import Workload
 
-EXPECTED = [4.0, 8.0, 12.0, 16.0]
-
-_FLOAT = 1
-_FED = RawTensor(_FLOAT, (2, 2), struct.pack("4f", 1, 2, 3, 4))
-_SHAPE = {"dim": [{"size": 2}, {"size": 2}]}
-# That of TensorFlow 1.15, which every later release reads.
-_GRAPH_VERSION = 134
+_FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
+_DTYPE = 'attr { key: "dtype" value { type: DT_FLOAT } }'
+_SHAPE = "{ dim { size: 2 } dim { size: 2 } }"
+_TWOS = f"tensor {{ dtype: DT_FLOAT tensor_shape {_SHAPE} float_val: 2 }}"
+# It gives Grappler a constant to fold and arithmetic to simplify, and XLA a cluster to compile.
+_NODES = {
+    "own/fed": f'op: "Placeholder" {_DTYPE} attr {{ key: "shape" value {{ shape {_SHAPE} }} }}',
+    "own/two": f'op: "Const" {_DTYPE} attr {{ key: "value" value {{ {_TWOS} }} }}',
+    "own/weights": f'op: "Mul" input: ["own/two", "own/two"] {_FLOAT}',
+    "own/doubled": f'op: "Add" input: ["own/fed", "own/fed"] {_FLOAT}',
+    "own/product": f'op: "MatMul" input: ["own/doubled", "own/weights"] {_FLOAT}',
+    "own/result": f'op: "Relu" input: "own/product" {_FLOAT}',
+}
 _NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./-]*")
 
 
-def save(watched: Iterable[str], folder: Path) -> tuple[Workload, bytes]:
-    """Write it as a SavedModel, and return its GraphDef too.
-
-    It has a node for each name in `watched`, so that the watches of a RunOptions apply.
-    """
-    graph = message_class("GraphDef")(versions={"producer": _GRAPH_VERSION})
-    fed = _add(graph, "tfsession/fed", "Placeholder")
-    unit = _constant(graph, "tfsession/unit", [1, 0, 0, 1])
-    two = _constant(graph, "tfsession/two", [2, 2, 2, 2])
-    weights = _add(graph, "tfsession/weights", "Mul", unit, two)
-    doubled = _add(graph, "tfsession/doubled", "Add", fed, fed)
-    product = _add(graph, "tfsession/product", "MatMul", doubled, weights)
-    result = _add(graph, "tfsession/result", "Relu", product)
-    ones = _add(graph, "tfsession/ones", "Sign", fed)
-    for name in sorted(set(watched) - {node.name for node in graph.node}):
+def save(options: bytes, folder: Path) -> Workload:
+    """Write it as a SavedModel, with a node for each name that a RunOptions watches."""
+    nodes, last = dict(_NODES), "own/result"
+    debug = message_type(RUN.name).plain.FromString(options).debug_options
+    for name in sorted({each.node_name for each in debug.debug_tensor_watch_opts} - nodes.keys()):
         if _NODE_NAME.fullmatch(name):
-            result = _add(graph, name, "Mul", result, ones)
-
-    model = message_class("SavedModel")()
-    model.meta_graphs.add(graph_def=graph, meta_info_def={"tags": ["serve"]})
-    (folder / "saved_model.pb").write_bytes(model.SerializeToString())
-    workload = Workload(
-        title="a small graph",
-        model={"folder": str(folder), "tags": ["serve"]},
-        feeds={f"{fed}:0": _FED},
-        fetches=[f"{result}:0"],
-    )
-    return workload, graph.SerializeToString()
-
-
-def _add(graph: Proto, name: str, op: str, *inputs: str) -> str:
-    node = graph.node.add(name=name, op=op, input=inputs)
-    node.attr["T" if inputs else "dtype"].type = _FLOAT
-    if op == "Placeholder":
-        node.attr["shape"].shape.CopyFrom(message_class("TensorShapeProto")(**_SHAPE))
-    return name
-
-
-def _constant(graph: Proto, name: str, values: list[float]) -> str:
-    _add(graph, name, "Const")
-    tensor = message_class("TensorProto")(dtype=_FLOAT, tensor_shape=_SHAPE, float_val=values)
-    graph.node[-1].attr["value"].tensor.CopyFrom(tensor)
-    return name
+            nodes[name], last = f'op: "Mul" input: ["{last}", "own/fed"] {_FLOAT}', name
+    graph = " ".join(f'node {{ name: "{name}" {rest} }}' for name, rest in nodes.items())
+    # The version is that of TensorFlow 1.15, which every later release reads.
+    meta = f'meta_info_def {{ tags: "serve" }} graph_def {{ {graph} versions {{ producer: 134 }} }}'
+    (folder / "saved_model.pbtxt").write_text(f"meta_graphs {{ {meta} }}")
+    feeds: dict[str, RawTensor] = {"own/fed:0": (1, (2, 2), struct.pack("4f", 1, 2, 3, 4))}
+    return Workload(str(folder), ["serve"], feeds, [f"{last}:0"], title="a small graph")

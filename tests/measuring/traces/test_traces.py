@@ -184,7 +184,7 @@ def test_every_way_to_save_a_trace_gives_the_same_report(data):
         (b"gpu_options { allow_growth: true }", "is a config, not a trace"),
         (GRAPH.encode(), "is a GraphDef, not a trace"),
         (b"partition_graphs { }", "no times.*full-trace"),
-        (traces.perfetto(traces.read(SAVED)), "timeline already"),
+        (traces.perfetto(traces.read(SAVED)), "is a timeline"),
         (SAVED[:-20], "cut off"),
         (str(LOOP).encode()[:-40], "cut off"),
         (b"hello", "not a trace"),

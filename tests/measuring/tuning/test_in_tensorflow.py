@@ -27,11 +27,13 @@ from tfsession.measuring import workload
 from tfsession.measuring.child import TensorFlow, started
 from tfsession.measuring.feeding import Inputs
 from tfsession.measuring.tuning.assembling import Configs
-from tfsession.measuring.tuning.bench import DriverBench, wait_for
+from tfsession.measuring.tuning.bench import DriverBench
+from tfsession.measuring.tuning.cores import Cores
 from tfsession.measuring.tuning.search import Timing
 from tfsession.measuring.tuning.space import CALLER, DEFAULT, NO_GRAPPLER, XLA, Variant
 
 PATIENCE = 300
+CORES = Cores(2, (), 2, False, [])
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 # Grappler adds the two constants first. Without it, x is lost in rounding.
 FOLDED = (
@@ -63,26 +65,19 @@ def left_behind(folder):
 @contextmanager
 def bench_for(text, folder, tensorflow=None, inputs=None, **options):
     work = workload.to_time(graphs.load(models.saved(text, folder)), inputs or Inputs(), folder)
-    given = {"task": "tune", "in_python": False, **work.as_given()}
     tensorflow = tensorflow or TensorFlow(lib=str(libtensorflow()))
-    settings = {"is_for_throughput": False, "callers": 1, "seconds": 0.01, "tolerance": 0.001}
-    configs = Configs(tfsession.compose(), "text", situation.UNSTATED)
-    with started(tensorflow, folder, given, PATIENCE) as child:
-        assert wait_for(child, "tf", PATIENCE, lambda: None)
-        yield DriverBench(
-            child=child,
-            configs=configs,
-            fetches=work.fetches,
-            on_tick=lambda: None,
-            **settings | options,
-        )
+    settings = {"goal": "latency", "callers": 1, "seconds": 0.01, "tolerance": 0.001}
+    configs = Configs(tfsession.compose(), "text", situation.UNSTATED, CORES)
+    with started(tensorflow, folder, vars(work), PATIENCE) as child:
+        child.version(time.monotonic() + PATIENCE, needs_c_api=True)
+        yield DriverBench(child, configs, work, **settings | options)
     assert left_behind(folder) == []
 
 
 @pytest.mark.parametrize("release", JUDGES)
 def test_each_release_times_each_kind_of_candidate(release, tmp_path):
     tensorflow = TensorFlow(python=tensorflow_python(release))
-    with bench_for(models.DENSE, tmp_path, tensorflow, callers=2, is_for_throughput=True) as bench:
+    with bench_for(models.DENSE, tmp_path, tensorflow, callers=2, goal="throughput") as bench:
         for setting in DEFAULT, Variant(1, CALLER), Variant(2, 1, NO_GRAPPLER), Variant(graph=XLA):
             timing = bench.trial(setting, PATIENCE)
             assert isinstance(timing, Timing), timing
@@ -97,8 +92,8 @@ def test_strings_go_in_and_come_out(release, tmp_path):
     inputs = Inputs(files=(str(models.npy(tmp_path / "text.npy", "|S200", (2,), data)),))
     with bench_for(ECHO, tmp_path, TensorFlow(python=tensorflow_python(release)), inputs) as bench:
         assert isinstance(bench.trial(DEFAULT, PATIENCE), Timing)
-        (output,) = bench.expected
-    assert all(each * 2 in output.data for each in words)
+        ((_, _, output),) = bench.expected
+    assert all(each * 2 in output for each in words)
 
 
 def test_a_crash_or_an_error_is_reported_and_the_next_trial_runs(tmp_path):
@@ -108,7 +103,7 @@ def test_a_crash_or_an_error_is_reported_and_the_next_trial_runs(tmp_path):
         assert "Check failed: num_threads >= 1" in crash.reason
         assert isinstance(bench.trial(DEFAULT, PATIENCE), Timing)
         no_cpu = tfsession.read('device_count { key: "CPU" value: 0 }')
-        bench.configs = Configs(no_cpu, "text", situation.UNSTATED)
+        bench.configs = Configs(no_cpu, "text", situation.UNSTATED, CORES)
         assert bench.trial(DEFAULT, PATIENCE).status == "error"
 
 
@@ -150,8 +145,8 @@ def test_the_trials_get_the_cores_and_the_variables(tmp_path):
     ],
 )
 def test_a_setting_that_would_not_work_where_it_goes_is_ruled_out(base, to, host, setting, words):
-    configs = Configs(tfsession.compose(base), to, situation.parse(host=host))
-    objection = configs.objection(setting)
+    configs = Configs(tfsession.compose(base), to, situation.parse(host=host), CORES)
+    objection = configs.objection(setting, has_gpu=False)
     assert objection is None if words is None else words in objection
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tfsession.measuring.tuning.search import DefaultFailedError, Failure, Timing, search
+from tfsession.measuring.tuning.search import DefaultFailedError, Failure, Search, Timing
 from tfsession.measuring.tuning.space import CALLER, DEFAULT, NO_GRAPPLER, XLA, Space, Variant
 
 TWO = Space(cpus=2, default_threads=2)
@@ -65,7 +65,8 @@ class Machine:
         return Timing(cost, 2 * cost)
 
     def search(self, space=TWO, seconds=60):
-        result = search(self, space, seconds, self.random, lambda _: None)
+        result = Search(self, space, seconds, self.random, lambda _: None)
+        result.run()
         assert self.clock <= seconds + 1e-9
         return result
 
@@ -76,7 +77,7 @@ def small_model(setting):
 
 
 def statuses(result):
-    return {each.setting: each.failure.status for each in result.candidates if each.failure}
+    return {setting: x.failure.status for setting, x in result.candidates.items() if x.failure}
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -173,12 +174,12 @@ def test_a_slow_model_keeps_to_the_time_and_claims_only_what_it_confirmed(durati
 
 
 @pytest.mark.parametrize(
-    ("truth", "duration", "status"), [(Failure("error", ""), 1, "error"), (1, 99, "unfinished")]
+    ("truth", "duration", "lacks_time"), [(Failure("error", ""), 1, False), (1, 99, True)]
 )
-def test_without_a_default_there_is_no_answer(truth, duration, status):
+def test_without_a_default_there_is_no_answer(truth, duration, lacks_time):
     with pytest.raises(DefaultFailedError) as caught:
         Machine(lambda _: truth, duration=duration).search()
-    assert caught.value.failure.status == status
+    assert caught.value.lacks_time == lacks_time
 
 
 @pytest.mark.parametrize(("at", "is_confirmed"), [(2, False), (20, True)])

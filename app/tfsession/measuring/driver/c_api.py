@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 _IN_WHEELS = ("libtensorflow_cc.so.2", "libtensorflow_cc.2.dylib")
 # Older wheels have the C API in one of these extension modules.
-EXTENSIONS = ("_pywrap_tensorflow_internal", "_pywrap_tf_session")
+_EXTENSIONS = ("_pywrap_tensorflow_internal", "_pywrap_tf_session")
 
 _P = c_void_p
 # Each function without its TF_ prefix: the type of its result, then those of its arguments.
@@ -80,7 +80,7 @@ def in_wheel() -> Api | None:
                 return load(str(Path(spec.origin).with_name(name)))
     import_module("tensorflow")
     for name, module in list(sys.modules.items()):
-        if name.endswith(EXTENSIONS):
+        if name.endswith(_EXTENSIONS):
             with suppress(OSError):
                 return load(str(module.__file__))
     return None

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from .c_api import Api
 
-STRING = 7
+if TYPE_CHECKING:
+    from tfsession.measuring.dtypes import RawTensor
+
+_STRING = 7
 # A TF_TString has 24 bytes. The lowest two bits say how it holds its characters.
 _TSTRING_BYTES = 24
 _INLINE, _ON_HEAP, _AT_OFFSET, _VIEW = range(4)
@@ -17,21 +20,13 @@ _INLINE, _ON_HEAP, _AT_OFFSET, _VIEW = range(4)
 _viewed: list[Any] = []
 
 
-class RawTensor(NamedTuple):
-    """`dtype` is TensorFlow's number. Strings are a list, and all else is bytes in C order."""
-
-    dtype: int
-    shape: tuple[int, ...]
-    data: bytes | list[bytes]
-
-
 def allocate(api: Api, tensor: RawTensor) -> int:
     """Make a TF_Tensor."""
-    data = tensor.data
+    dtype, shape, data = tensor
     if isinstance(data, list):
         data = _with_offsets(data) if api.has_string_offsets else _as_views(data)
-    shape = (ctypes.c_int64 * len(tensor.shape))(*tensor.shape)
-    made: int = api.AllocateTensor(tensor.dtype, shape, len(shape), len(data))
+    sizes = (ctypes.c_int64 * len(shape))(*shape)
+    made: int = api.AllocateTensor(dtype, sizes, len(shape), len(data))
     if data:
         ctypes.memmove(api.TensorData(made), data, len(data))
     return made
@@ -42,12 +37,9 @@ def copy_out(api: Api, pointer: int) -> RawTensor:
     dtype = api.TensorType(pointer)
     shape = tuple(api.Dim(pointer, index) for index in range(api.NumDims(pointer)))
     start, size = api.TensorData(pointer), api.TensorByteSize(pointer)
-    if not size:
-        return RawTensor(dtype, shape, b"")
-    if dtype == STRING and not api.has_string_offsets:
-        addresses = range(start, start + size, _TSTRING_BYTES)
-        return RawTensor(dtype, shape, [_string_at(address) for address in addresses])
-    return RawTensor(dtype, shape, ctypes.string_at(start, size))
+    if size and dtype == _STRING and not api.has_string_offsets:
+        return dtype, shape, [_string_at(at) for at in range(start, start + size, _TSTRING_BYTES)]
+    return dtype, shape, ctypes.string_at(start, size)
 
 
 def _with_offsets(strings: list[bytes]) -> bytes:

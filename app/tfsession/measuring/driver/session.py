@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 from . import raw_tensors
 from .c_api import Api
-from .raw_tensors import RawTensor
 
 # The status codes from 1 on, as TensorFlow's Python exceptions name them.
 _CODES = (
@@ -50,17 +49,17 @@ def _check(api: Api, status: int) -> None:
 class ApiSession:
     """A session with a model. Nothing is freed, since a process opens only one."""
 
-    def __init__(self, api: Api, config: bytes, model: dict[str, Any]) -> None:
-        """`model` has the `folder` and `tags` of a SavedModel, or the `file` of a GraphDef."""
+    def __init__(self, api: Api, config: bytes, path: str, tags: list[str] | None) -> None:
+        """`path` is a SavedModel's folder, or without `tags` a GraphDef's file."""
         self.api, self.status, self.graph = api, api.NewStatus(), api.NewGraph()
         options = api.NewSessionOptions()
         self._call(api.SetConfig, options, config, len(config))
-        if "folder" in model:
-            tags = (ctypes.c_char_p * len(model["tags"]))(*map(str.encode, model["tags"]))
-            arguments = (options, None, os.fsencode(model["folder"]), tags, len(tags), self.graph)
+        if tags is not None:
+            names = (ctypes.c_char_p * len(tags))(*map(str.encode, tags))
+            arguments = (options, None, os.fsencode(path), names, len(tags), self.graph)
             self.handle = self._call(api.LoadSessionFromSavedModel, *arguments, None)
         else:
-            data = Path(model["file"]).read_bytes()
+            data = Path(path).read_bytes()
             buffer = api.NewBufferFromString(data, len(data))
             self._call(api.GraphImportGraphDef, self.graph, buffer, api.NewImportGraphDefOptions())
             self.handle = self._call(api.NewSession, self.graph, options)
@@ -73,7 +72,7 @@ class ApiSession:
     def place(self) -> None:
         """Have the graph placed on devices, which TensorFlow puts off until the first run."""
         try:
-            SessionCall(self, {}, [], b"").run()
+            SessionCall(self, {}, []).run()
         except StatusError as error:
             if "at least one target" not in str(error):
                 raise
@@ -103,14 +102,13 @@ class SessionCall:
     """One caller's TF_SessionRun, with its arguments made once so that a run costs little more."""
 
     def __init__(
-        self, session: ApiSession, feeds: dict[str, RawTensor], fetches: list[str], options: bytes
+        self, session: ApiSession, feeds: dict[str, Any], fetches: list[str], options: bytes = b""
     ) -> None:
         api = self.api = session.api
         self.status = api.NewStatus()
         self.results: Any = (ctypes.c_void_p * len(fetches))()
-        values = (ctypes.c_void_p * len(feeds))(
-            *(raw_tensors.allocate(api, t) for t in feeds.values())
-        )
+        tensors = [raw_tensors.allocate(api, each) for each in feeds.values()]
+        values = (ctypes.c_void_p * len(feeds))(*tensors)
         self.arguments = (
             ctypes.c_void_p(session.handle),
             ctypes.c_void_p(api.NewBufferFromString(options, len(options)) if options else None),
@@ -129,6 +127,6 @@ class SessionCall:
         api.SessionRun(*self.arguments)
         _check(api, self.status)
 
-    def outputs(self) -> list[RawTensor]:
+    def outputs(self) -> list[Any]:
         """The results of the last run."""
         return [raw_tensors.copy_out(self.api, result) for result in self.results]

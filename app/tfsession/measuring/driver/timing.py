@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import gc
 import json
-import os
+import multiprocessing
 import pickle
 import select
-import signal
 import sys
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NoReturn
+from typing import Any
 
+from . import note
 from .c_api import Api
-from .journal import note
-from .raw_tensors import RawTensor
 from .session import ApiSession, SessionCall, StatusError
 
 # A median needs three runs, unless they take this many times as long as was asked for.
@@ -28,53 +25,36 @@ _WARM_UP_SHARE = 0.25
 _KEPT_TIMES = 2000
 
 
-def serve(api: Api, given: dict[str, Any], bell: int) -> None:
-    """Run a trial for each line of standard input, and write to `bell` whenever one has ended."""
-    work = given["workload"]
-    work["feeds"] = {name: RawTensor(*tensor) for name, tensor in work["feeds"].items()}
-    os.write(bell, b".")
+def serve(api: Api, given: dict[str, Any]) -> None:
+    """Run a trial for each line of standard input. Note its exit status, or None if it hung."""
     for line in sys.stdin:
-        note(status=_in_fork(api, work, json.loads(line)))
-        os.write(bell, b".")
+        job = {**given, **json.loads(line)}
+        trial = multiprocessing.get_context("fork").Process(target=_trial, args=(api, job))
+        trial.start()
+        # Standard input becomes readable only by its end, which means that tfsession has gone.
+        readable, _, _ = select.select([trial.sentinel, 0], [], [], job["timeout"])
+        has_ended = trial.sentinel in readable
+        if not has_ended:
+            trial.kill()
+        trial.join()
+        note(status=trial.exitcode if has_ended else None)
 
 
-def _in_fork(api: Api, work: dict[str, Any], job: dict[str, Any]) -> int | None:
-    """Return the trial's exit status as `subprocess` has it, or None if it had to be stopped."""
-    ended, held_open = os.pipe()
-    child = os.fork()
-    if child == 0:
-        _trial_then_exit(api, work, job)
-    os.close(held_open)
-    # Standard input becomes readable only by its end, which means that tfsession has gone.
-    has_ended = ended in select.select([ended, 0], [], [], job["timeout"])[0]
-    os.close(ended)
-    if not has_ended:
-        os.kill(child, signal.SIGKILL)
-    _, status = os.waitpid(child, 0)
-    if not has_ended:
-        return None
-    return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-
-
-def _trial_then_exit(api: Api, work: dict[str, Any], job: dict[str, Any]) -> NoReturn:
-    try:
-        _trial(api, work, job)
-    except StatusError as error:
-        note(outcome="error", reason=str(error))
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    os._exit(0)
-
-
-def _trial(api: Api, work: dict[str, Any], job: dict[str, Any]) -> None:
+def _trial(api: Api, job: dict[str, Any]) -> None:
     gc.disable()
     note(stage="loading the model")
-    session = ApiSession(api, bytes.fromhex(job["config"]), work["model"])
-    calls = [
-        SessionCall(session, work["feeds"], work["fetches"], b"") for _ in range(job["callers"])
-    ]
-    note(stage="running the model", devices=session.devices(), ran=True)
+    try:
+        session = ApiSession(api, bytes.fromhex(job["config"]), job["path"], job["tags"])
+        calls = [SessionCall(session, job["feeds"], job["fetches"]) for _ in range(job["callers"])]
+        note(stage="running the model", devices=session.devices(), ran=True)
+        Path("result").write_bytes(pickle.dumps(_measure(calls, job)))
+    except StatusError as error:
+        note(outcome="error", reason=str(error))
+    else:
+        note(outcome="ok", reason="")
+
+
+def _measure(calls: list[SessionCall], job: dict[str, Any]) -> dict[str, Any]:
     started = perf_counter()
     for _ in range(job["first_runs"]):
         calls[0].run()
@@ -84,22 +64,16 @@ def _trial(api: Api, work: dict[str, Any], job: dict[str, Any]) -> None:
     started = perf_counter()
     times = _time_all(calls, job["seconds"], least_runs=_LEAST_RUNS)
     elapsed = perf_counter() - started
-    result = {
+    # The times that are kept are evenly spread over the sorted whole.
+    ranked, kept = sorted(times), min(len(times), _KEPT_TIMES)
+    return {
         "runs": len(times),
-        "times": _thinned(times),
+        "times": [ranked[int((index + 0.5) * len(ranked) / kept)] for index in range(kept)],
         "elapsed": elapsed,
         "start_up": start_up,
-        "early_outputs": [tuple(each) for each in early_outputs],
-        "outputs": [tuple(each) for each in calls[0].outputs()],
+        "early_outputs": early_outputs,
+        "outputs": calls[0].outputs(),
     }
-    Path("result").write_bytes(pickle.dumps(result))
-    note(outcome="ok", reason="")
-
-
-def _thinned(times: list[float]) -> list[float]:
-    """Keep times that are evenly spread over the sorted whole."""
-    ranked, kept = sorted(times), min(len(times), _KEPT_TIMES)
-    return [ranked[int((index + 0.5) * len(ranked) / kept)] for index in range(kept)]
 
 
 def _time_all(calls: list[SessionCall], seconds: float, least_runs: int) -> list[float]:

@@ -2,86 +2,62 @@
 
 from __future__ import annotations
 
-import struct
 from importlib import import_module
 from typing import Any
 
+from . import note
 from .c_api import Api
-from .journal import note
-from .raw_tensors import RawTensor
 from .session import ApiSession, SessionCall, StatusError
 
 
 def check(api: Api | None, given: dict[str, Any]) -> None:
     """Note the outcome. Python's Session and the C API each refuse configs that the other takes."""
-    reason = ""
-    if given["in_python"]:
-        reason = _in_python(given)
-    if api is not None and not reason:
-        reason = _in_c(api, given)
-    note(outcome="error" if reason else "ok", reason=reason)
-
-
-def _in_c(api: Api, given: dict[str, Any]) -> str:
-    """Load and run as C, Go, Java and Serving do. Return the complaint, or nothing."""
-    work = given["workload"]
-    note(stage=f"loading {work['title']} through the C API")
     try:
-        session = ApiSession(api, given["config"], work["model"])
+        if given["in_python"]:
+            _in_python(given)
+        if api is not None:
+            _in_c(api, given)
     except StatusError as error:
-        loader = "The SavedModel loader of the C API" if "folder" in work["model"] else "The C API"
-        return f"{loader} refuses it: {error}"
+        note(outcome="error", reason=str(error))
+    else:
+        note(outcome="ok", reason="")
+
+
+def _in_c(api: Api, given: dict[str, Any]) -> None:
+    """Load and run as C, Go, Java and Serving do."""
+    note(stage=f"loading {given['title']} through the C API")
     try:
-        note(stage=f"placing {work['title']}", devices=session.devices())
-        session.place()
-        if not work["fetches"]:
-            return ""
-        note(stage=f"running {work['title']}", ran=True)
-        feeds = {name: RawTensor(*tensor) for name, tensor in work["feeds"].items()}
-        call = SessionCall(session, feeds, work["fetches"], given["options"])
-        call.run()
+        session = ApiSession(api, given["config"], given["path"], given["tags"])
+    except StatusError as error:
+        loader = "The C API" if given["tags"] is None else "The SavedModel loader of the C API"
+        raise StatusError(f"{loader} refuses it: {error}") from None
+    note(stage=f"placing {given['title']}", devices=session.devices())
+    session.place()
+    if given["fetches"]:
+        note(stage=f"running {given['title']}", ran=True)
+        SessionCall(session, given["feeds"], given["fetches"], given["options"]).run()
         note(stage="closing the session")
         session.close()
-    except StatusError as error:
-        return str(error)
-    return _compare(call.outputs()[0].data, given["expected"])
 
 
-def _in_python(given: dict[str, Any]) -> str:
-    """Run the small graph in Python's Session. Return the complaint, or nothing."""
-    tf, work = import_module("tensorflow").compat.v1, given["workload"]
+def _in_python(given: dict[str, Any]) -> None:
+    """Run the small graph, whose input is of floats, in Python's Session."""
+    tf = import_module("tensorflow").compat.v1
     unreadable = import_module("google.protobuf.message").DecodeError
-    feeds = {
-        name: memoryview(data).cast("f", shape).tolist()
-        for name, (_, shape, data) in work["feeds"].items()
-    }
+    ((fed, (_, shape, data)),) = given["feeds"].items()
+    feeds = {fed: memoryview(data).cast("f", shape).tolist()}
     try:
         config = tf.ConfigProto.FromString(given["config"])
         options = tf.RunOptions.FromString(given["options"])
-        with tf.Graph().as_default() as graph:
-            tf.import_graph_def(tf.GraphDef.FromString(given["graph"]), name="")
         note(stage="opening the session")
-        with tf.Session(graph=graph, config=config) as session:
+        with tf.Session(graph=tf.Graph(), config=config) as session:
             devices = [each.name for each in session.list_devices()]
-            note(stage=f"running {work['title']}", devices=devices)
-            (value,) = session.run(work["fetches"], feeds, options=options)
+            note(stage=f"running {given['title']}", devices=devices)
+            tf.saved_model.load(session, given["tags"], given["path"])
+            session.run(given["fetches"], feeds, options=options)
             note(stage="closing the session")
-    except (tf.errors.OpError, ValueError, unreadable) as error:
-        return _complaint(tf, error)
-    return _compare(value.tobytes(), given["expected"])
-
-
-def _complaint(tf: Any, error: Any) -> str:
-    # Python can fail while it words TensorFlow's error.
-    if isinstance(error.__context__, tf.errors.OpError):
-        error = error.__context__
-    text = getattr(error, "message", None) or error
-    return f"{type(error).__name__}: {str(text).strip().rstrip('.')}."
-
-
-def _compare(data: Any, expected: list[float] | None) -> str:
-    """Only the small graph has a known result."""
-    if expected is None:
-        return ""
-    values = [value for (value,) in struct.iter_unpack("f", data)]
-    return "" if values == expected else f"A small graph gave {values} instead of {expected}."
+    except (tf.errors.OpError, ValueError, unreadable) as raised:
+        # Python can fail while it words TensorFlow's error.
+        error = raised.__context__ if isinstance(raised.__context__, tf.errors.OpError) else raised
+        text = str(getattr(error, "message", None) or error)
+        raise StatusError(f"{type(error).__name__}: {text.strip().rstrip('.')}.") from None

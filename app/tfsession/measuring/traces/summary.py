@@ -3,49 +3,32 @@
 import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import accumulate
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 from tfsession.core import findings
+from tfsession.core.schema.types import Proto
 
-# The rows of TensorFlow's tracers, as opposed to its executors: /device:GPU:0/stream:7, /host:CPU
-_ONE_STREAM = re.compile(r"/stream:(?!all)")
-_ALL_STREAMS = "/stream:all"
-_HOST_TRACER = "/host:"
-
-
-class Allocation(NamedTuple):
-    """What one run of an op took from one allocator. `changes` are (time, bytes), frees too."""
-
-    allocator: str
-    total: int
-    peak: int
-    changes: list[tuple[int, int]]
+# The op in an executor's label: `[cpu 0.5MB 0.5MB] dense/MatMul = MatMul(x, w)`
+_OP_IN_LABEL = re.compile(r" = ([^\s(]+)\(")
+# The node in a GPU kernel's label: `volta_sgemm_128x64_nn@@dense/MatMul:MatMul#id=7#`
+_NODE_IN_KERNEL = re.compile("@@([^#@]+)#")
 
 
-class OpRecord(NamedTuple):
-    """One run of one op, as the file has it."""
-
-    name: str
-    op: str
-    device: str
-    start: int
-    micros: int
-    allocations: list[Allocation]
-
-
-@dataclass(frozen=True)
+@dataclass
 class OpRun:
     """One run of one op. `start` counts from the first op. The spans of a lane never overlap."""
 
     name: str
     op: str
     device: str
-    lane: int
     start: int
     micros: int
+    bytes: int
+    lane: int = 0
 
 
 @dataclass(frozen=True)
@@ -119,96 +102,96 @@ def as_data(trace: Trace) -> dict[str, Any]:
     return {each.name: findings.as_data(getattr(trace, each.name)) for each in fields(TraceData)}
 
 
-def summarize(records: Sequence[OpRecord]) -> Trace:
-    """Make the report of at least one record."""
-    origin = min(each.start for each in records)
-    spans = _in_lanes(records, origin)
-    devices = _devices(spans)
-    counted = {each.device for each in devices if each.counted}
-    ops = _ops(each for each in records if each.device in counted)
-    allocations = [each for record in records for each in record.allocations]
-    levels = _levels(allocations, origin)
+def summarize(records: Iterable[tuple[str, Proto]]) -> Trace:
+    """Make the report of NodeExecStats, each with its device."""
+    runs = []
+    totals: Counter[str] = Counter()
+    peaks: Counter[str] = Counter()
+    changes: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for device, stats in records:
+        start, micros = stats.all_start_micros, max(stats.all_end_rel_micros, 0)
+        size = sum(used.total_bytes for used in stats.memory)
+        runs.append(OpRun(*_name_and_op(stats), device, start, micros, size))
+        for used in stats.memory:
+            name = findings.printable(used.allocator_name)
+            totals[name] += used.total_bytes
+            peaks[name] = max(peaks[name], used.peak_bytes)
+            changes[name] += ((x.alloc_micros, x.alloc_bytes) for x in used.allocation_records)
+
+    origin = min((each.start for each in runs), default=0)
+    spans = sorted(runs, key=lambda each: (each.start, each.micros))
+    rows = defaultdict(list)
+    for span in spans:
+        span.start -= origin
+        rows[span.device].append(span)
+    repeating = _repeating(list(rows))
+    devices = [_laid_out(name, own, name not in repeating) for name, own in rows.items()]
+    devices.sort(key=lambda each: (not each.counted, -each.micros, each.device))
+    ops = _ops(each for each in runs if each.device not in repeating)
+    levels = {name: _levels(own, origin) for name, own in changes.items()}
+    for name, own in levels.items():
+        peaks[name] = max([peaks[name], *(held for _, held in own)])
     return Trace(
-        micros=max(each.start + each.micros for each in spans),
+        micros=max((each.start + each.micros for each in spans), default=0),
         ops=ops,
         op_types=_op_types(ops),
-        devices=devices,
-        memory=_memory(allocations, levels),
-        notes=_notes(devices),
-        spans=spans,
+        devices=tuple(devices),
+        memory=tuple(TraceAllocator(x, peak, totals[x]) for x, peak in peaks.most_common()),
+        notes=tuple(_notes(devices)),
+        spans=tuple(spans),
         levels=levels,
     )
 
 
-def _in_lanes(records: Iterable[OpRecord], origin: int) -> tuple[OpRun, ...]:
-    """Give each run the first lane of its device that is free."""
-    busy: dict[str, list[tuple[int, int]]] = defaultdict(list)  # Heaps of (end, lane).
-    free: dict[str, list[int]] = defaultdict(list)
-    spans = []
-    for record in sorted(records, key=lambda each: (each.start, each.micros)):
-        running, idle = busy[record.device], free[record.device]
-        while running and running[0][0] <= record.start:
-            heapq.heappush(idle, heapq.heappop(running)[1])
-        lane = heapq.heappop(idle) if idle else len(running)
-        heapq.heappush(running, (record.start + record.micros, lane))
-        start = record.start - origin
-        spans.append(OpRun(record.name, record.op, record.device, lane, start, record.micros))
-    return tuple(spans)
-
-
-def _devices(spans: Iterable[OpRun]) -> tuple[TraceDevice, ...]:
-    by_device = defaultdict(list)
-    for span in spans:
-        by_device[span.device].append(span)
-    repeating = _repeating(list(by_device))
-    devices = (
-        TraceDevice(
-            device=name,
-            micros=sum(each.micros for each in own),
-            busy_micros=_covered(own),
-            runs=len(own),
-            lanes=1 + max(each.lane for each in own),
-            counted=name not in repeating,
-        )
-        for name, own in by_device.items()
-    )
-    return tuple(sorted(devices, key=lambda each: (not each.counted, -each.micros, each.device)))
+def _name_and_op(stats: Proto) -> tuple[str, str]:
+    """An executor puts the op in the label. A tracer writes `name:op`, and an RPC only its own."""
+    name, label = stats.node_name, stats.timeline_label
+    if name == "RecvTensor":
+        return name, name
+    kernel = _NODE_IN_KERNEL.search(label)
+    if kernel:
+        name = kernel[1]
+    elif ":" not in name:
+        labelled = _OP_IN_LABEL.search(label)
+        return name, labelled[1] if labelled else "unknown"
+    # A C++ name such as `ExecutorState::Process` is no node.
+    node, _, op = name.rpartition(":")
+    return (node, op) if node and not node.endswith(":") else (name, "unknown")
 
 
 def _repeating(devices: list[str]) -> set[str]:
-    """Find the tracers' rows whose records are in another row as well."""
-    repeating: set[str] = set()
-    if any(_ALL_STREAMS in name for name in devices):
-        repeating.update(name for name in devices if _ONE_STREAM.search(name))
-    on_host = {name for name in devices if name.startswith(_HOST_TRACER)}
-    if len(on_host) < len(devices):
-        repeating.update(on_host)
+    """Find the tracers' rows, as /host:CPU and /device:GPU:0/stream:7, that repeat other rows."""
+    on_host = {name for name in devices if name.startswith("/host:")}
+    repeating = on_host if len(on_host) < len(devices) else set()
+    if any("/stream:all" in name for name in devices):
+        repeating |= {name for name in devices if re.search("/stream:(?!all)", name)}
     return repeating
 
 
-def _covered(spans: Iterable[OpRun]) -> int:
-    """Measure the union of spans that come in order of their starts."""
-    covered = reached = 0
+def _laid_out(device: str, spans: list[OpRun], is_counted: bool) -> TraceDevice:
+    """Give each span, in order of their starts, the first lane that is free, and sum them up."""
+    running: list[tuple[int, int]] = []  # A heap of (end, lane).
+    free: list[int] = []
+    busy = reached = 0
     for span in spans:
+        while running and running[0][0] <= span.start:
+            heapq.heappush(free, heapq.heappop(running)[1])
+        span.lane = heapq.heappop(free) if free else len(running)
         end = span.start + span.micros
+        heapq.heappush(running, (end, span.lane))
         if end > reached:
-            covered += end - max(span.start, reached)
-            reached = end
-    return covered
+            busy, reached = busy + end - max(span.start, reached), end
+    micros = sum(each.micros for each in spans)
+    return TraceDevice(device, micros, busy, len(spans), len(running) + len(free), is_counted)
 
 
-def _ops(records: Iterable[OpRecord]) -> tuple[TraceOp, ...]:
+def _ops(runs: Iterable[OpRun]) -> tuple[TraceOp, ...]:
     by_node = defaultdict(list)
-    for record in records:
-        by_node[record.name, record.op, record.device].append(record)
+    for run in runs:
+        by_node[run.name, run.op, run.device].append(run)
     ops = (
-        TraceOp(
-            *node,
-            micros=sum(run.micros for run in runs),
-            runs=len(runs),
-            bytes=sum(each.total for run in runs for each in run.allocations),
-        )
-        for node, runs in by_node.items()
+        TraceOp(*node, sum(x.micros for x in own), len(own), sum(x.bytes for x in own))
+        for node, own in by_node.items()
     )
     return tuple(sorted(ops, key=lambda each: (-each.micros, each.name)))
 
@@ -222,44 +205,23 @@ def _op_types(ops: Iterable[TraceOp]) -> tuple[TraceOpType, ...]:
     return tuple(TraceOpType(op, total, runs[op]) for op, total in micros.most_common())
 
 
-def _levels(allocations: Iterable[Allocation], origin: int) -> dict[str, list[tuple[int, int]]]:
-    changes: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    for each in allocations:
-        changes[each.allocator] += each.changes
-    levels = {}
-    for allocator, own in changes.items():
-        # The sort is stable, so an op's own changes within one microsecond keep their order.
-        own.sort(key=lambda change: change[0])
-        times = (max(time - origin, 0) for time, _ in own)
-        levels[allocator] = list(zip(times, accumulate(size for _, size in own), strict=True))
-    return levels
+def _levels(changes: list[tuple[int, int]], origin: int) -> list[tuple[int, int]]:
+    # The sort is stable, so an op's own changes within one microsecond keep their order.
+    changes.sort(key=itemgetter(0))
+    times = (max(time - origin, 0) for time, _ in changes)
+    return list(zip(times, accumulate(size for _, size in changes), strict=True))
 
 
-def _memory(
-    allocations: Iterable[Allocation], levels: dict[str, list[tuple[int, int]]]
-) -> tuple[TraceAllocator, ...]:
-    totals: Counter[str] = Counter()
-    peaks = {name: max((held for _, held in own), default=0) for name, own in levels.items()}
-    for each in allocations:
-        totals[each.allocator] += each.total
-        peaks[each.allocator] = max(peaks[each.allocator], each.peak)
-    memory = (TraceAllocator(name, peaks[name], total) for name, total in totals.items())
-    return tuple(sorted(memory, key=lambda each: -each.peak_bytes))
-
-
-def _notes(devices: Sequence[TraceDevice]) -> tuple[str, ...]:
-    names = [each.device for each in devices]
-    notes = []
-    if any("/stream:" in name for name in names):
-        notes.append(
+def _notes(devices: Sequence[TraceDevice]) -> Iterator[str]:
+    if any("/stream:" in each.device for each in devices):
+        yield (
             "On a GPU, an op's time is that of launching it. The time of its kernels is listed "
             "apart, under the GPU's stream."
         )
-    elif any("gpu:" in name.lower() for name in names):
-        notes.append(
+    elif any("gpu:" in each.device.lower() for each in devices):
+        yield (
             "The trace has no GPU kernels, so an op's time on a GPU is only that of launching it. "
             "Trace with FULL_TRACE, and with CUPTI on the library path."
         )
     if not all(each.counted for each in devices):
-        notes.append("Rows in which a tracer repeats other rows are left out of the ops' times.")
-    return tuple(notes)
+        yield "Rows in which a tracer repeats other rows are left out of the ops' times."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from tfsession.measuring.traces.summary import Trace
@@ -23,28 +24,19 @@ def duration(micros: float) -> str:
 
 def _events(trace: Trace) -> Iterator[dict[str, Any]]:
     """Make a process of each device, with a thread for each lane, and one more for memory."""
-    processes = {each.device: number for number, each in enumerate(trace.devices, 1)}
-    for device, process in processes.items():
-        yield {"ph": "M", "name": "process_name", "pid": process, "args": {"name": device}}
     # Perfetto takes thread 0 for the idle one, and a number for the same thread in any process.
-    threads: dict[tuple[str, int], int] = {}
-    for device_row in trace.devices:
-        for lane in range(device_row.lanes):
-            thread = threads[device_row.device, lane] = len(processes) + 2 + len(threads)
-            place = {"pid": processes[device_row.device], "tid": thread}
+    threads = count(len(trace.devices) + 2)
+    places = {}
+    for process, row in enumerate(trace.devices, 1):
+        yield {"ph": "M", "name": "process_name", "pid": process, "args": {"name": row.device}}
+        for lane in range(row.lanes):
+            place = places[row.device, lane] = {"pid": process, "tid": next(threads)}
             yield {"ph": "M", "name": "thread_name", **place, "args": {"name": "ops"}}
     for span in trace.spans:
-        yield {
-            "ph": "X",
-            "cat": "Op",
-            "name": span.op,
-            "pid": processes[span.device],
-            "tid": threads[span.device, span.lane],
-            "ts": span.start,
-            "dur": span.micros,
-            "args": {"name": span.name, "op": span.op},
-        }
-    memory = len(processes) + 1
+        where = {**places[span.device, span.lane], "ts": span.start, "dur": span.micros}
+        about = {"name": span.name, "op": span.op}
+        yield {"ph": "X", "cat": "Op", "name": span.op, **where, "args": about}
+    memory = len(trace.devices) + 1
     if trace.levels:
         yield {"ph": "M", "name": "process_name", "pid": memory, "args": {"name": "Memory"}}
     for allocator, levels in trace.levels.items():

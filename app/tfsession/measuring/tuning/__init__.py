@@ -5,7 +5,6 @@ what came of it.
 """
 
 import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
@@ -16,22 +15,19 @@ from tfsession.core.findings import InputError, Problem
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema import releases
 from tfsession.measuring import confinement, workload
-from tfsession.measuring.child import Child, TensorFlow, UnavailableError, scratch_folder, started
+from tfsession.measuring.child import TensorFlow, UnavailableError, scratch_folder, started
 from tfsession.measuring.feeding import Inputs
-from tfsession.measuring.tuning import bench, cores, search, verdicts
+from tfsession.measuring.tuning import cores, verdicts
 from tfsession.measuring.tuning.assembling import Configs
+from tfsession.measuring.tuning.bench import DriverBench
+from tfsession.measuring.tuning.search import Search
 from tfsession.measuring.tuning.space import DEFAULT
-from tfsession.measuring.tuning.verdicts import Tuning
 
 # The share of the whole time for which one trial measures, and the bounds on that in seconds.
 _TRIAL_SHARE = 1 / 300
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 0.03, 5
 # Kept back for ending the driver and writing the pick.
 _WRAP_UP_SECONDS = 0.3
-
-
-class CannotTuneError(RuntimeError):
-    """TensorFlow runs, but fails with the user's own config and model."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,20 +43,18 @@ class Request:
     tolerance: float
     seconds: float
     began: float
-    python: str
-    lib: str | None
+    tensorflow: TensorFlow
     own_cpus: float
     to: str
     force: bool
 
 
 def tune(
-    recipe: composer.Recipe, request: Request, progress: Callable[[str | None], None]
-) -> tuple[Tuning, Config]:
+    recipe: composer.Recipe, request: Request, on_step: Callable[[str], None]
+) -> tuple[verdicts.Tuning, Config]:
     """Tune the model of the recipe's situation, and give the report and the pick.
 
-    What the recipe states stays as it is. `progress` is told each step, and gets None as time
-    passes within one.
+    What the recipe states stays as it is.
     """
     if not hasattr(os, "fork"):
         raise UnavailableError("tune needs a system that can fork. On Windows, run it in WSL.")
@@ -68,54 +62,31 @@ def tune(
     situation = recipe.situation.filled_from(source_of(base).situation)
     assert situation.model
     chosen = cores.choose(situation.cpus, request.own_cpus, situation.env)
-    tensorflow = TensorFlow(
-        python=request.python, lib=request.lib, env=situation.env, cores=chosen.pinned
-    )
-    is_for_throughput = request.goal == "throughput"
+    tensorflow = replace(request.tensorflow, env=situation.env, cores=chosen.pinned)
+    callers = request.callers or (max(chosen.threads, 2) if request.goal == "throughput" else 1)
+    seconds = min(max(request.seconds * _TRIAL_SHARE, _SHORTEST_TRIAL), _LONGEST_TRIAL)
     end = request.began + request.seconds - _WRAP_UP_SECONDS
 
     with scratch_folder() as folder:
         work = workload.to_time(situation.model, request.inputs, folder)
-        given = {"task": "tune", "in_python": False, **work.as_given()}
-        progress("loading TensorFlow")
-        with started(tensorflow, folder, given, request.seconds) as child:
-            version = _version(child, request, end, lambda: progress(None))
+        on_step("loading TensorFlow")
+        with started(tensorflow, folder, vars(work), request.seconds) as child:
+            version = child.version(end, needs_c_api=True)
             release = releases.find_release(version)
             if recipe.tf is None:
                 base = _base(replace(recipe, tf=version), request)
-            trials = bench.DriverBench(
-                child=child,
-                configs=Configs(
-                    base, request.to, situation, chosen.threads if chosen.is_stated else None
-                ),
-                fetches=work.fetches,
-                is_for_throughput=is_for_throughput,
-                callers=request.callers or (max(chosen.threads, 2) if is_for_throughput else 1),
-                seconds=min(max(request.seconds * _TRIAL_SHARE, _SHORTEST_TRIAL), _LONGEST_TRIAL),
-                tolerance=request.tolerance,
-                on_tick=lambda: progress(None),
+            configs = Configs(base, request.to, situation, chosen)
+            bench = DriverBench(
+                child, configs, work, request.goal, callers, seconds, request.tolerance
             )
-            space = trials.configs.space(chosen.threads, chosen.default_threads)
-            try:
-                result = search.search(trials, space, end, Random(), progress)
-            except search.DefaultFailedError as error:
-                doubts = work.doubts(error.failure.reason) if trials.has_run else []
-                raise _cannot_tune(error.failure, doubts) from None
+            search = Search(bench, configs.space(), end, Random(), on_step)
+            search.run()
 
-    notes = [*chosen.notes, *work.remarks]
-    notes += confinement.remark(confinement.local_config(trials.configs.of(DEFAULT))[1])
+    _, _, left_out = confinement.confined(bytes(configs.of(DEFAULT)), b"", folder)
+    notes = [*chosen.notes, *work.remarks, *left_out]
     if base.tf != release:
         notes.append(f"The config is for TensorFlow {base.tf}, but was timed in {version}.")
-    setup = verdicts.Setup(
-        tf=version,
-        goal=request.goal,
-        callers=trials.callers,
-        cpus=chosen.threads,
-        shapes={name: list(tensor.shape) for name, tensor in work.feeds.items()},
-        tolerance=request.tolerance,
-        seconds=round(time.monotonic() - request.began, 1),
-    )
-    return verdicts.make(setup, result, trials, notes), trials.configs.of(result.pick)
+    return verdicts.make(search, bench, version, request.began, notes), configs.of(search.pick)
 
 
 def _base(recipe: composer.Recipe, request: Request) -> Config:
@@ -126,22 +97,3 @@ def _base(recipe: composer.Recipe, request: Request) -> Config:
         raise InputError(Problem("message", detail, "Give the session's config."))
     composer.produce(base, request.to, recipe.situation, force=request.force)
     return base
-
-
-def _version(child: Child, request: Request, end: float, on_tick: Callable[[], None]) -> str:
-    """Wait until the driver has loaded TensorFlow."""
-    has_loaded = bench.wait_for(child, "tf", end - time.monotonic(), on_tick)
-    if not has_loaded:
-        raise child.unavailable(request.seconds if has_loaded is None else None)
-    notes = child.notes()
-    if not notes["has_c_api"]:
-        raise child.without_c_api()
-    return str(notes["tf"])
-
-
-def _cannot_tune(failure: search.Failure, doubts: list[str]) -> RuntimeError:
-    if failure.status == "unfinished":
-        detail = f"The time ran out before the default had been timed once. {failure.reason}"
-        return UnavailableError(f"{detail} Give more --seconds.")
-    detail = "The model fails before anything is tuned."
-    return CannotTuneError(" ".join([detail, failure.reason, *doubts]))

@@ -1,7 +1,6 @@
 """Turns settings into configs, and rules out those that would not work where the config goes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from tfsession.composing import composer, presets
 from tfsession.core import hosts
@@ -10,25 +9,24 @@ from tfsession.core.dialects.environment import INTER, INTRA, TF_XLA_FLAGS
 from tfsession.core.findings import Finding, RefusedError
 from tfsession.core.schema import releases
 from tfsession.core.situation import Situation
+from tfsession.measuring.tuning.cores import Cores
 from tfsession.measuring.tuning.space import NO_GRAPPLER, XLA, Space, Variant
 from tfsession.rules.hosts import LOST
 
 _NO_GRAPPLER = "graph_options.rewrite_options.disable_meta_optimizer"
+_CPU_JIT = "tf_xla_cpu_global_jit"
 
 
 @dataclass(frozen=True)
 class Configs:
-    """`base` is the user's config, and `to` the format in which the pick will be written.
-
-    With `default_counts`, each pool that the user and the setting leave open gets that size.
-    """
+    """`base` is the user's config, and `to` the format in which the pick will be written."""
 
     base: Config
     to: str
     situation: Situation
-    default_counts: int | None = None
+    cores: Cores
 
-    def space(self, cpus: int, default_threads: int) -> Space:
+    def space(self) -> Space:
         """Search whatever the user's config does not state."""
         message = stated(self.base)
         optimizer = message.graph_options.optimizer_options
@@ -38,25 +36,15 @@ class Configs:
         # To turn Grappler off would undo whatever the user has asked of it.
         if not message.graph_options.rewrite_options.ListFields():
             graphs.append(NO_GRAPPLER)
-        return Space(
-            cpus=cpus,
-            default_threads=default_threads,
-            graphs=tuple(graphs),
-            is_intra_fixed=message.HasField(INTRA),
-            is_inter_fixed=message.HasField(INTER),
-        )
-
-    @property
-    def compiles_for_cpu(self) -> bool:
-        """Whether the preset `xla` reaches the CPU."""
-        has_field = hasattr(stated(self.base).graph_options.optimizer_options, "cpu_global_jit")
-        return has_field or "tf_xla_cpu_global_jit" in self.situation.env.get(TF_XLA_FLAGS, "")
+        fixed = message.HasField(INTRA), message.HasField(INTER)
+        return Space(self.cores.threads, self.cores.default_threads, tuple(graphs), *fixed)
 
     def of(self, setting: Variant) -> Config:
         """Make the config of a setting."""
         config, changes = self.base, []
         for path, count in ((INTRA, setting.intra), (INTER, setting.inter)):
-            count = count or self.default_counts
+            if count is None and self.cores.is_stated:
+                count = self.cores.threads
             if count and not stated(config).HasField(path):
                 changes.append(edits.Edit(path, str(count)))
         if setting.graph == NO_GRAPPLER:
@@ -65,15 +53,20 @@ class Configs:
             config = merge(config, presets.combine(["xla"], type_of(config), self.situation))
         return edits.apply(config, changes)
 
-    def objection(self, setting: Variant) -> str | None:
+    def objection(self, setting: Variant, has_gpu: bool) -> str | None:
         """Give the first error or warning that the setting would add to those of the base.
 
         That covers a field that the host ignores, one that the format cannot hold, and a timeout
         that would stop working.
         """
+        has_field = hasattr(stated(self.base).graph_options.optimizer_options, "cpu_global_jit")
+        has_flag = _CPU_JIT in self.situation.env.get(TF_XLA_FLAGS, "")
+        if setting.graph == XLA and not (has_gpu or has_field or has_flag):
+            return f"This release compiles for the CPU only with --env {TF_XLA_FLAGS}=--{_CPU_JIT}."
         config = self.of(setting)
+        already = {(each.rule, each.path) for each in self._serious(self.base)}
         for finding in self._serious(config):
-            is_new = (finding.rule, finding.path) not in self._already
+            is_new = (finding.rule, finding.path) not in already
             if is_new and not self._is_avoidable(finding, config):
                 return f"{finding.path}: {finding.detail} {finding.fix}".removeprefix(": ")
         return None
@@ -89,10 +82,6 @@ class Configs:
         carrier = config.form if self.to == composer.SAME.name else self.to
         loss = hosts.HOSTS[host].loss_of(hosts.Setting(finding.path, count, release, carrier))
         return loss is not None and loss.is_avoidable
-
-    @cached_property
-    def _already(self) -> set[tuple[str, str]]:
-        return {(each.rule, each.path) for each in self._serious(self.base)}
 
     def _serious(self, config: Config) -> list[Finding]:
         try:

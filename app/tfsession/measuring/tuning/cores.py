@@ -29,7 +29,8 @@ class Cores(NamedTuple):
 
 def choose(limit: float | None, own: float, env: Mapping[str, str]) -> Cores:
     """`limit` is the user's --cpus, and `own` what this process may use, by cores and by quota."""
-    visible = _visible()
+    can_pin = hasattr(os, "sched_setaffinity")
+    visible = sorted(os.sched_getaffinity(0) if can_pin else range(os.cpu_count() or 1))
     # Rounded down, as the preset `container` does: one more thread would be throttled.
     count = max(math.floor(min(limit or own, own)), 1)
     notes = []
@@ -38,17 +39,15 @@ def choose(limit: float | None, own: float, env: Mapping[str, str]) -> Cores:
 
     pinned: tuple[int, ...] = ()
     seen = len(visible)
-    if limit is not None and limit < own:
-        if hasattr(os, "sched_setaffinity"):
-            pinned, seen = tuple(visible[:count]), count
-            notes.append(
-                f"The trials kept to {count} of {len(visible)} cores. A CPU quota throttles in "
-                "bursts instead, so for exact figures run tune in the container."
-            )
-        else:
-            notes.append(
-                "This system cannot hold the trials to --cpus. Only their pools kept to it."
-            )
+    is_limited = limit is not None and limit < own
+    if is_limited and can_pin:
+        pinned, seen = tuple(visible[:count]), count
+        notes.append(
+            f"The trials kept to {count} of {len(visible)} cores. A CPU quota throttles in "
+            "bursts instead, so for exact figures run tune in the container."
+        )
+    elif is_limited:
+        notes.append("This system cannot hold the trials to --cpus. Only their pools kept to it.")
 
     inherited = [name for name in _SPEED_VARIABLES if name in os.environ and name not in env]
     if inherited:
@@ -60,9 +59,3 @@ def choose(limit: float | None, own: float, env: Mapping[str, str]) -> Cores:
     # the pools that were timed here.
     is_stated = limit is not None and seen == count
     return Cores(count, pinned, seen, is_stated, notes)
-
-
-def _visible() -> list[int]:
-    if hasattr(os, "sched_getaffinity"):
-        return sorted(os.sched_getaffinity(0))
-    return list(range(os.cpu_count() or 1))

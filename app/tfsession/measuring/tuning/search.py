@@ -63,8 +63,12 @@ class DefaultFailedError(Exception):
     """The user's own config cannot be timed, so there is nothing to compare with."""
 
     def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.reason)
-        self.failure = failure
+        self.lacks_time = failure.status == "unfinished"
+        if self.lacks_time:
+            detail = "The time ran out before the default had been timed once."
+            super().__init__(f"{detail} {failure.reason} Give more --seconds.")
+        else:
+            super().__init__(f"The model fails before anything is tuned. {failure.reason}")
 
 
 @dataclass
@@ -77,6 +81,10 @@ class Candidate:
     failure: Failure | None = None
 
     @property
+    def is_untried(self) -> bool:
+        return not self.timings and self.failure is None
+
+    @property
     def can_be_picked(self) -> bool:
         return bool(self.timings) and self.failure is None
 
@@ -85,50 +93,57 @@ class Candidate:
         return statistics.median(each.cost for each in self.timings)
 
 
-@dataclass(frozen=True)
-class SearchResult:
-    """`gain` is the challenger's over the default, from fresh trials, if time allowed."""
+@dataclass
+class Search:
+    """Searches until `end` on the bench's clock at the latest. `on_step` is told each trial."""
 
-    candidates: list[Candidate]
-    pick: Variant
-    challenger: Variant | None
-    gain: Gain | None
-    p99_gain: Gain | None
-    was_interrupted: bool
+    bench: Bench
+    space: Space
+    end: float
+    random: Random
+    on_step: Callable[[str], None]
+
+    candidates: dict[Variant, Candidate] = field(default_factory=dict)
+    leader: Variant = DEFAULT
+    # The best setting other than the default, and the fresh timings of the default and of it.
+    challenger: Variant | None = None
+    pairs: list[tuple[Timing, Timing]] = field(default_factory=list)
+    was_interrupted: bool = False
+
+    def run(self) -> None:
+        """Explore, and then confirm. Ctrl-C leaves the best so far."""
+        self.candidates[DEFAULT] = Candidate(DEFAULT)
+        try:
+            self._explore()
+            self._confirm()
+        except KeyboardInterrupt:
+            if not self.candidates[DEFAULT].timings:
+                raise
+            self.was_interrupted = True
+        self._choose_challenger()
+
+    @property
+    def gain(self) -> Gain | None:
+        """The challenger's over the default, if time allowed."""
+        return intervals.gain([(before.cost, after.cost) for before, after in self.pairs])
+
+    @property
+    def p99_gain(self) -> Gain | None:
+        return intervals.gain([(before.p99, after.p99) for before, after in self.pairs])
 
     @property
     def is_confirmed(self) -> bool:
-        return self.pick != DEFAULT and self.gain is not None and self.gain.is_real
+        return self.gain is not None and self.gain.is_real
 
+    @property
+    def pick(self) -> Variant:
+        if self.challenger is None:
+            return DEFAULT
+        cost = self.candidates[self.challenger].cost * _handicap(self.challenger, DEFAULT)
+        is_best_so_far = self.was_interrupted and cost < self.candidates[DEFAULT].cost
+        return self.challenger if self.is_confirmed or is_best_so_far else DEFAULT
 
-def search(
-    bench: Bench, space: Space, end: float, random: Random, on_step: Callable[[str], None]
-) -> SearchResult:
-    """Search until `end` on the bench's clock at the latest. Ctrl-C gives the best so far."""
-    state = _Search(bench, space, end, random, on_step)
-    try:
-        state.explore()
-        state.confirm()
-    except KeyboardInterrupt:
-        if not state.candidates[DEFAULT].timings:
-            raise
-        return state.result(was_interrupted=True)
-    return state.result(was_interrupted=False)
-
-
-class _Search:
-    def __init__(
-        self, bench: Bench, space: Space, end: float, random: Random, on_step: Callable[[str], None]
-    ) -> None:
-        self.bench, self.space, self.end = bench, space, end
-        self.random, self.on_step = random, on_step
-        self.candidates = {DEFAULT: Candidate(DEFAULT)}
-        self.leader = DEFAULT
-        self.challenger: Variant | None = None
-        # Timings of the default and of the challenger.
-        self.pairs: list[tuple[Timing, Timing]] = []
-
-    def explore(self) -> None:
+    def _explore(self) -> None:
         """Race the first settings, then the leader's neighbours, for as long as any is new."""
         total = self.end - self.bench.now()
         first = self._trial(DEFAULT, self.end, "timing")
@@ -149,7 +164,7 @@ class _Search:
                 return
             self._race(newcomers, stop, [])
 
-    def confirm(self) -> None:
+    def _confirm(self) -> None:
         """Time the best other setting against the default, in pairs.
 
         Of every two pairs each goes first once, in random order, so that no rhythm in the load
@@ -158,8 +173,7 @@ class _Search:
         """
         default_is_first = True
         while len(self.pairs) < MOST_PAIRS:
-            if self.challenger is None or not self.candidates[self.challenger].can_be_picked:
-                self.challenger, self.pairs = self._best_other(), []
+            self._choose_challenger()
             if self.challenger is None:
                 return
             wanted = 1 if self.pairs else LEAST_PAIRS
@@ -175,18 +189,10 @@ class _Search:
             if before and after:
                 self.pairs.append((before, after))
 
-    def result(self, *, was_interrupted: bool) -> SearchResult:
-        challenger, pairs = self.challenger, self.pairs
-        if challenger is None or not self.candidates[challenger].can_be_picked:
-            challenger, pairs = self._best_other(), []
-        gain = intervals.gain([(before.cost, after.cost) for before, after in pairs])
-        p99_gain = intervals.gain([(before.p99, after.p99) for before, after in pairs])
-        is_better = gain is not None and gain.is_real
-        if was_interrupted and challenger is not None:
-            is_better = is_better or self._seems_better(challenger)
-        pick = challenger if challenger is not None and is_better else DEFAULT
-        candidates = list(self.candidates.values())
-        return SearchResult(candidates, pick, challenger, gain, p99_gain, was_interrupted)
+    def _choose_challenger(self) -> None:
+        """Keep the challenger, unless there is none yet or it has failed."""
+        if self.challenger is None or not self.candidates[self.challenger].can_be_picked:
+            self.challenger, self.pairs = self._best_other(), []
 
     def _reserve(self, total: float) -> float:
         """Decide how long the confirmation gets: one pair more than it needs, since they vary."""
@@ -237,10 +243,6 @@ class _Search:
         best = min(others, key=lambda c: c.cost * _handicap(c.setting, DEFAULT), default=None)
         return None if best is None else best.setting
 
-    def _seems_better(self, setting: Variant) -> bool:
-        cost = self.candidates[setting].cost * _handicap(setting, DEFAULT)
-        return cost < self.candidates[DEFAULT].cost
-
     def _untried(self, settings: list[Variant]) -> list[Variant]:
         """Enter new settings as candidates, and list those that still wait for a trial."""
         for setting in settings:
@@ -248,8 +250,7 @@ class _Search:
                 objection = self.bench.objection(setting)
                 failure = None if objection is None else Failure("skipped", objection)
                 self.candidates[setting] = Candidate(setting, failure=failure)
-        waiting = (self.candidates[each] for each in dict.fromkeys(settings))
-        return [each.setting for each in waiting if not each.timings and each.failure is None]
+        return [each for each in dict.fromkeys(settings) if self.candidates[each].is_untried]
 
     def _expected(self, setting: Variant) -> float:
         """Guess how long a trial will take. The very first read from disk, and says little."""

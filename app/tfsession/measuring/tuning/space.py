@@ -33,7 +33,7 @@ class Variant(NamedTuple):
 DEFAULT = Variant()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Space:
     """`default_threads` is the size that each pool has in the default. `graphs` may be tried."""
 
@@ -66,11 +66,7 @@ class Space:
         """Leave out what the user has fixed, and what only restates the default."""
         settings = []
         for intra, inter in counts:
-            setting = Variant(
-                None if self.is_intra_fixed else intra,
-                None if self.is_inter_fixed else inter,
-                graph,
-            )
-            if {setting.intra, setting.inter} - {None, self.default_threads}:
-                settings.append(setting)
+            chosen = None if self.is_intra_fixed else intra, None if self.is_inter_fixed else inter
+            if set(chosen) - {None, self.default_threads}:
+                settings.append(Variant(*chosen, graph))
         return list(dict.fromkeys(settings))

@@ -1,33 +1,22 @@
 """What a search found, as data and in sentences. Times are in microseconds."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
+from math import inf
 from typing import Any
 
 from tfsession.core.config import Config
 from tfsession.measuring.traces import duration
 from tfsession.measuring.tuning.bench import DriverBench, percentile_99
 from tfsession.measuring.tuning.intervals import Gain
-from tfsession.measuring.tuning.search import Candidate, SearchResult
+from tfsession.measuring.tuning.search import Candidate, Search
 from tfsession.measuring.tuning.space import CALLER, DEFAULT, NO_GRAPPLER, XLA
 
 # The machine is called noisy if the middle half of the default's trials spans this ratio.
 _NOISY = 1.25
 _WORTH_HAVING = 1.15
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setup:
-    """What was measured. `shapes` are those fed, and `seconds` is how long it all took."""
-
-    tf: str
-    goal: str
-    callers: int
-    cpus: int
-    shapes: dict[str, list[int]]
-    tolerance: float
-    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +48,19 @@ class Challenger:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tuning(Setup):
-    """What `tune` found. There is a `gain` only if the pick is `confirmed` to beat the default."""
+class Tuning:
+    """What `tune` found. There is a `gain` only if the pick is `confirmed` to beat the default.
 
+    `shapes` are those fed, and `seconds` is how long it all took.
+    """
+
+    tf: str
+    goal: str
+    callers: int
+    cpus: int
+    shapes: dict[str, list[int]]
+    tolerance: float
+    seconds: float
     pick: Measurement
     gain: Gain | None
     confirmed: bool
@@ -73,23 +72,26 @@ class Tuning(Setup):
     candidates: list[Measurement]
 
 
-def make(setup: Setup, result: SearchResult, bench: DriverBench, notes: list[str]) -> Tuning:
-    candidates = {each.setting: each for each in result.candidates}
-    ranked = sorted(result.candidates, key=lambda c: c.cost if c.can_be_picked else float("inf"))
+def make(result: Search, bench: DriverBench, tf: str, began: float, notes: list[str]) -> Tuning:
+    ranked = sorted(result.candidates.values(), key=lambda c: c.cost if c.can_be_picked else inf)
     rows = {each.setting: _measurement(each, bench.configs.of(each.setting)) for each in ranked}
-    gain, p99_gain = _rounded(result.gain), _rounded(result.p99_gain)
+    gains = _rounded(result.gain), _rounded(result.p99_gain)
     return Tuning(
-        **vars(setup),
+        tf=tf,
+        goal=bench.goal,
+        callers=bench.callers,
+        cpus=result.space.cpus,
+        shapes={name: list(shape) for name, (_, shape, _) in bench.work.feeds.items()},
+        tolerance=bench.tolerance,
+        seconds=round(time.monotonic() - began, 1),
         pick=rows[result.pick],
-        gain=gain if result.is_confirmed else None,
+        gain=_rounded(result.gain) if result.is_confirmed else None,
         confirmed=result.is_confirmed,
         interrupted=result.was_interrupted,
         verdict=_verdict(result),
-        costs=list(_costs(candidates[result.pick], candidates[DEFAULT], result, setup, bench)),
-        notes=[*notes, *_notes(candidates[DEFAULT], result, bench)],
-        challenger=Challenger(result.challenger.name, gain, p99_gain)
-        if result.challenger
-        else None,
+        costs=[] if result.pick == DEFAULT else list(_costs(result, bench)),
+        notes=[*notes, *_notes(result, bench)],
+        challenger=Challenger(result.challenger.name, *gains) if result.challenger else None,
         candidates=list(rows.values()),
     )
 
@@ -105,7 +107,7 @@ def _measurement(candidate: Candidate, config: Config) -> Measurement:
     if timings:
         medians = (statistics.median(each.times) for each in timings)
         median = round(statistics.median(medians) * 1e6, 1)
-        p99 = round(percentile_99([time for each in timings for time in each.times]) * 1e6, 1)
+        p99 = round(percentile_99([run for each in timings for run in each.times]) * 1e6, 1)
         rate = round(statistics.median(each.per_second for each in timings), 3)
     return Measurement(
         name=candidate.setting.name,
@@ -125,7 +127,7 @@ def _worded(gain: Gain) -> str:
     return f"{gain.ratio:.2f} times as fast (95% interval: {gain.low:.2f} to {gain.high:.2f})"
 
 
-def _verdict(result: SearchResult) -> str:
+def _verdict(result: Search) -> str:
     if result.challenger is None:
         return "No other config was timed, so the default stays."
     name, gain = f'"{result.challenger.name}"', result.gain
@@ -147,24 +149,20 @@ def _is_open(gain: Gain) -> bool:
     return not gain.is_real and gain.high > _WORTH_HAVING
 
 
-def _costs(
-    pick: Candidate, default: Candidate, result: SearchResult, setup: Setup, bench: DriverBench
-) -> Iterator[str]:
+def _costs(result: Search, bench: DriverBench) -> Iterator[str]:
     """Say what the user gives up for the pick."""
-    setting = pick.setting
-    if setting == DEFAULT:
-        return
+    setting, cpus = result.pick, result.space.cpus
     if setting.inter == CALLER:
         yield (
             "Ops run one after another in the thread that calls the session, where no timeout "
             "stops them: operation_timeout_in_ms and a run's timeout_in_ms no longer fire."
         )
-    elif setting.inter is not None and setting.inter < setup.cpus:
+    elif setting.inter is not None and setting.inter < cpus:
         yield f"All callers share an inter-op pool of {setting.inter}, so concurrent runs wait."
-    if setting.intra is not None and setting.intra < setup.cpus:
-        yield f"An op spreads over {setting.intra} of {setup.cpus} CPUs, so larger inputs may lose."
+    if setting.intra is not None and setting.intra < cpus:
+        yield f"An op spreads over {setting.intra} of {cpus} CPUs, so larger inputs may lose."
     if setting.graph == XLA:
-        times = f"{_start_up(pick)} instead of {_start_up(default)}"
+        times = " instead of ".join(_start_up(result.candidates[x]) for x in (setting, DEFAULT))
         yield f"XLA compiles again for each new input shape. The first runs took {times}."
     if setting.graph == NO_GRAPPLER:
         yield "Grappler no longer optimizes the graph, which other inputs or a GPU may miss."
@@ -178,7 +176,8 @@ def _start_up(candidate: Candidate) -> str:
     return duration(statistics.median(each.start_up for each in candidate.timings) * 1e6)
 
 
-def _notes(default: Candidate, result: SearchResult, bench: DriverBench) -> Iterator[str]:
+def _notes(result: Search, bench: DriverBench) -> Iterator[str]:
+    default = result.candidates[DEFAULT]
     costs = [each.cost for each in default.timings]
     if len(costs) >= 4:
         lower, _, upper = statistics.quantiles(costs, method="inclusive")
@@ -190,7 +189,7 @@ def _notes(default: Candidate, result: SearchResult, bench: DriverBench) -> Iter
     if bench.unsteady:
         names = ", ".join(sorted(bench.unsteady))
         yield f"These outputs change by themselves, so they were not compared: {names}."
-    is_untried = any(not each.timings and each.failure is None for each in result.candidates)
+    is_untried = any(each.is_untried for each in result.candidates.values())
     is_unsure = result.challenger is not None and (result.gain is None or _is_open(result.gain))
     if (is_untried or is_unsure) and not result.was_interrupted:
         yield (

@@ -3,12 +3,11 @@ from math import inf, nan
 
 import pytest
 
-from tfsession.measuring.driver.raw_tensors import RawTensor
-from tfsession.measuring.tuning.outputs import difference
+from tfsession.measuring.dtypes import difference
 
 
 def floats(*values):
-    return RawTensor(1, (len(values),), struct.pack(f"{len(values)}f", *values))
+    return (1, (len(values),), struct.pack(f"{len(values)}f", *values))
 
 
 @pytest.mark.parametrize(
@@ -23,11 +22,11 @@ def floats(*values):
         (floats(0), floats(1e-9), inf),
         (floats(1), floats(1, 1), inf),
         (
-            RawTensor(3, (), struct.pack("i", 10**9)),
-            RawTensor(3, (), struct.pack("i", 10**9 + 1)),
+            (3, (), struct.pack("i", 10**9)),
+            (3, (), struct.pack("i", 10**9 + 1)),
             inf,
         ),
-        (RawTensor(7, (), [b"cat"]), RawTensor(7, (), [b"dog"]), inf),
+        ((7, (), [b"cat"]), (7, (), [b"dog"]), inf),
     ],
 )
 def test_a_change_is_measured_against_the_largest_value(expected, actual, change):

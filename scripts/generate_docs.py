@@ -211,7 +211,7 @@ def _errors() -> Iterator[str]:
     rows = ((about, "; ".join(_code(shown(x)) for x in messages)) for about, messages in notices)
     yield _table(("about", "message"), rows)
     yield "## Facts"
-    rows = ((f"`{each.id}`", _code(shown(each.messages[0]))) for each in symptoms.PROOFS)
+    rows = ((f"`{each.id}`", _code(shown(each.messages[0]))) for each in symptoms.PROOFS.values())
     yield _table(("fact", "is proved by"), rows)
 
 

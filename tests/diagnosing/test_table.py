@@ -50,8 +50,8 @@ def commands(text):
 
 
 def test_no_two_rules_or_entries_share_an_id():
-    entries = [*symptoms.CLUES, *symptoms.NOTICES, *symptoms.HOST_SIGNS]
-    ids = [each.rule for each in lookups.rules(*RULES)] + [x.id for x in symptoms.PROOFS] + entries
+    entries = [*symptoms.CLUES, *symptoms.NOTICES, *symptoms.HOST_SIGNS, *symptoms.PROOFS]
+    ids = [each.rule for each in lookups.rules(*RULES)] + entries
     assert [each for each in ids if ids.count(each) > 1] == []
 
 

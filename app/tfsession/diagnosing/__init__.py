@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import BinaryIO
 
 from tfsession.composing import checking, composer
@@ -49,19 +48,17 @@ def diagnose(
     """Explain a log. Without `host`, the fixes are for the one that the log shows."""
     tf = releases.find_release(tf) if tf else None
     host = hosts.find_host(host).name if host else None
-    blocks = sightings.blocks(log)
-    head = next(blocks, b"")
-    seen = sightings.search(chain([head], blocks))
+    seen = sightings.search(log)
     if seen.is_blank:
         raise InputError(Problem("", "There is no text to diagnose.", "Give the error or the log."))
-    shown_hosts = (each for each in symptoms.HOST_SIGNS if each in seen.by_name)
+    shown_hosts = (each for each in symptoms.HOST_SIGNS if each in seen)
     situation = Situation(host=host, model=model)
     host = host or next(shown_hosts, None)
     present = (each for each in symptoms.SYMPTOMS if _is_present(each, seen))
     findings = [_finding(each, seen, host, tf, model) for each in present]
     findings.sort(key=lambda each: (SEVERITIES.index(each.severity), each.line))
-    if not findings and len(head) <= limits.TEXT_BYTES and not is_log(head):
-        findings = _as_config(head, tf, situation)
+    if not findings and len(seen.head) <= limits.TEXT_BYTES and not is_log(seen.head):
+        findings = _as_config(seen.head, tf, situation)
     facts = sorted(_facts(seen), key=lambda each: each.line)
     return Diagnosis(tuple(_completed(findings, seen, facts)[:_MOST_FINDINGS]), tuple(facts))
 
@@ -74,31 +71,31 @@ def causes(text: str, tf: str | None = None, model: Model | None = None) -> tupl
 
 def pool_sizes(log: BinaryIO) -> tuple[int | None, int | None]:
     """Find the sizes of the first intra-op and inter-op pool that a log states."""
-    seen = sightings.search(sightings.blocks(log))
+    seen = sightings.search(log)
     intra, inter = (
-        int(seen.first(name).parts["threads"]) if name in seen.by_name else None
+        int(seen[name][0].parts["threads"]) if name in seen else None
         for name in ("intra-op-threads", "inter-op-threads")
     )
     return intra, inter
 
 
 def _is_present(symptom: Symptom, seen: Sightings) -> bool:
-    is_shown = all(each in seen.by_name for each in (symptom.id, *symptom.needs))
-    return is_shown and not any(each in seen.by_name for each in symptom.unless)
+    is_shown = all(each in seen for each in (symptom.id, *symptom.needs))
+    return is_shown and not any(each in seen for each in symptom.unless)
 
 
 def _finding(
     symptom: Symptom, seen: Sightings, host: str | None, tf: str | None, model: Model | None
 ) -> Finding:
-    sighting = seen.first(symptom.id)
+    sighting = seen[symptom.id][0]
     parts = {**_shared_parts(seen), **sighting.parts}
     words = parts | knowledge.about(parts, tf, model) | cures.host_words(host)
     family = "serving" if host in hosts.SERVING else host or ""
-    case = symptom.case_for({*words, *(seen.by_name.keys() - symptoms.HOST_SIGNS.keys()), family})
+    case = symptom.case_for({*words, *(seen.keys() - symptoms.HOST_SIGNS.keys()), family})
     change = Change(variables=case.variables, flags=case.flags)
     if case.setting:
         cure = symptoms.CURES[case.setting]
-        words["setting"], change = cures.prescribe(cure, host, tf, "session" in seen.by_name)
+        words["setting"], change = cures.prescribe(cure, host, tf, "session" in seen)
     detail = f'{shown(case.cause, words)} The log says "{shown(sighting.message, parts).strip()}".'
     found = symptom.rule.at("", detail, shown(case.fix, words), case.severity)
     return replace(found, line=sighting.line, change=None if change == Change() else change)
@@ -115,18 +112,15 @@ def _as_config(given: bytes, tf: str | None, situation: Situation) -> list[Findi
 
 def _shared_parts(seen: Sightings) -> dict[str, str]:
     """Collect the parts of the clues and the facts, which any symptom may go by."""
-    parts: dict[str, str] = {}
-    for name in (*symptoms.CLUES, *(each.id for each in symptoms.PROOFS)):
-        if name in seen.by_name:
-            parts.update(seen.first(name).parts)
-    return parts
+    names = (each for each in (*symptoms.CLUES, *symptoms.PROOFS) if each in seen)
+    return {part: value for name in names for part, value in seen[name][0].parts.items()}
 
 
 def _completed(findings: list[Finding], seen: Sightings, facts: list[Fact]) -> list[Finding]:
     """Add what there is to say of a log in which no known failure explains it all."""
     if findings and findings[0].severity == "error":
         return findings
-    notices = [name for name in symptoms.NOTICES if name in seen.by_name]
+    notices = [name for name in symptoms.NOTICES if name in seen]
     if seen.unexplained:
         detail = "This line looks like an error, but it is unknown to tfsession."
         fix = "Search for its exact words. Give the whole log, since the cause often comes earlier."
@@ -134,7 +128,7 @@ def _completed(findings: list[Finding], seen: Sightings, facts: list[Fact]) -> l
         unknown = replace(UNKNOWN.at("", detail, fix), line=seen.unexplained)
         findings = ranked([*findings[: _MOST_FINDINGS - 1], unknown])
     if notices:
-        line = min(seen.first(name).line for name in notices)
+        line = min(seen[name][0].line for name in notices)
         detail = f"The usual notices are harmless, even at level E or W: {'; '.join(notices)}."
         return [*findings, replace(HARMLESS.at("", detail, "They need no change."), line=line)]
     if findings:
@@ -147,10 +141,10 @@ def _completed(findings: list[Finding], seen: Sightings, facts: list[Fact]) -> l
 
 
 def _facts(seen: Sightings) -> Iterator[Fact]:
-    for proof in symptoms.PROOFS:
+    for proof in symptoms.PROOFS.values():
         first: dict[str, Sighting] = {}
         met: list[Mapping[str, str]] = []
-        for each in seen.by_name.get(proof.id, ()):
+        for each in seen.get(proof.id, ()):
             sentence = proof.again if proof.again and each.parts in met else proof.detail
             first.setdefault(shown(sentence, _readable(each.parts)), each)
             met.append(each.parts)

@@ -53,6 +53,18 @@ class Phrase:
         joint = "" if is_exact else _BETWEEN
         return re2.compile((start + joint.join(filter(None, pieces))).encode())
 
+    def matches(self, text: bytes, end: int) -> Iterator[tuple[int, dict[str, str]]]:
+        """Yield each place before `end` at which it starts, with the parts that it has there."""
+        for match in self.pattern.finditer(text):
+            if match.start() >= end:
+                return
+            groups = match.groupdict().items()
+            yield match.start(), {name.decode(): _unwrapped(part) for name, part in groups}
+
+
+def _unwrapped(part: bytes) -> str:
+    return re.sub(r"\n[ >]*+", "", part.decode()).rstrip("'\"]")
+
 
 def squeezed(text: bytes) -> bytes:
     """Keep only the letters and digits, in lower case."""
@@ -68,7 +80,7 @@ def candidates(text: bytes) -> list[Phrase]:
 
 def every_phrase() -> Iterator[Phrase]:
     lists = {each.id: each.messages for each in symptoms.SYMPTOMS}
-    lists |= {each.id: each.messages for each in symptoms.PROOFS}
+    lists |= {name: each.messages for name, each in symptoms.PROOFS.items()}
     for name, messages in (lists | symptoms.CLUES | symptoms.NOTICES).items():
         yield from (Phrase(name, each) for each in messages)
     for name, signs in symptoms.HOST_SIGNS.items():
@@ -77,18 +89,14 @@ def every_phrase() -> Iterator[Phrase]:
 
 @cache
 def _index() -> tuple[list[Phrase], re2.Set]:
-    phrases, keys = list(every_phrase()), re2.Set.SearchSet(_roomy())
+    # Without the memory to keep all its states, RE2 is many times slower.
+    options = re2.Options()
+    options.max_mem = 32 * 2**20
+    phrases, keys = list(every_phrase()), re2.Set.SearchSet(options)
     for each in phrases:
         keys.Add(max(each.literals, key=len))
     keys.Compile()
     return phrases, keys
-
-
-def _roomy() -> re2.Options:
-    """Give RE2 the memory to keep all its states, without which it is many times slower."""
-    options = re2.Options()
-    options.max_mem = 32 * 2**20
-    return options
 
 
 def _loose(words: str) -> str:

@@ -8,7 +8,7 @@ from tfsession.diagnosing import sightings, symptoms
 
 # Bare code with Python's complaint under it. The code's reader answers that, and reads the config.
 _COMPLAINT = re.compile(r"(?m)^AttributeError: module 'tensorflow' has no attribute '(\w++)'")
-_MESSAGES = sightings.EXPLAINED | sightings.PROOFS
+_MESSAGES = symptoms.EXPLAINED | symptoms.PROOFS.keys()
 # Of a text that is too long for a config, this much at each end decides.
 _END_CHARS = limits.TEXT_BYTES // 2
 # A serialized message has control characters that no terminal gets.
@@ -59,18 +59,14 @@ def is_log(given: str | bytes) -> bool:
     has_log_line = any(map(_LOG_LINE.search, said.split("\n")))
     if is_estimators or _has_settings(text) or (_PROGRAM.search(text) and not has_log_line):
         # Faults of the settings themselves are left to reading them.
-        seen = _search(said).by_name.keys() - {"flag-as-compose-key"}
+        seen = sightings.search(said).keys() - {"flag-as-compose-key"}
         complaint = _COMPLAINT.search(text)
         if complaint and f"tf.{complaint[1]}" in text and "```" not in text:
             seen.discard("tf1-name")
         return any(x.id in seen and x.case_for(seen).severity != "note" for x in symptoms.SYMPTOMS)
-    if has_log_line or _search(said).unexplained:
+    if has_log_line or sightings.search(said).unexplained:
         return True
-    return any(name in _MESSAGES for name in _search(text).by_name)
-
-
-def _search(text: str) -> sightings.Sightings:
-    return sightings.search(sightings.blocks(text))
+    return not _MESSAGES.isdisjoint(sightings.search(text))
 
 
 def _has_settings(text: str) -> bool:

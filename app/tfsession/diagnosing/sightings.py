@@ -4,26 +4,22 @@ import codecs
 import io
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, islice, pairwise
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import re2
 
 from tfsession.core import limits
 from tfsession.core.input_text import encoding_of
 from tfsession.diagnosing import phrases, symptoms
-from tfsession.diagnosing.phrases import SOFT_END, Phrase
+from tfsession.diagnosing.phrases import SOFT_END
 
 _PIECE_BYTES = limits.MIB
 # A message that starts in one piece ends within this much of the next.
 _OVERLAP = 8 * limits.KIB
 # Of one fact's messages. A machine has fewer GPUs.
 _MOST_REPEATS = 2 * limits.GPUS
-PROOFS = {each.id for each in symptoms.PROOFS}
 _ERRORS = {x.id for x in symptoms.SYMPTOMS if all(y.severity == "error" for y in (x, *x.cases))}
-EXPLAINED = {*symptoms.NOTICES, *(each.id for each in symptoms.SYMPTOMS)}
 
 # `\n`, `\u0027` or `\"` in JSON or a Python string, however often it was escaped.
 _ESCAPE = re.compile(rb"""\\\\{0,7}+(?:u00([0-7][0-9a-fA-F])|x(1b)|([nrt"']))""")
@@ -44,8 +40,7 @@ _REST = re.compile(
 _LONGEST_ENTRY = 300
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     """A message of the table in a log, with the parts that it has there."""
 
     message: str
@@ -53,117 +48,74 @@ class Sighting:
     parts: Mapping[str, str]
 
 
-@dataclass
-class Sightings:
-    """All that is kept of a log. Only a fact is noted more than once."""
+class Sightings(dict[str, list[Sighting]]):
+    """All that is kept of a log, by the names of the table's entries. Only facts repeat."""
 
-    by_name: dict[str, list[Sighting]] = field(default_factory=dict)
+    # The log's first piece, as it was given.
+    head = b""
     # The first line that looks like an error, and holds no message of the table. It is not looked
     # for once a known error has been seen.
     unexplained: int | None = None
-    is_blank: bool = True
-
-    def first(self, name: str) -> Sighting:
-        return self.by_name[name][0]
+    is_blank = True
 
 
-@dataclass(frozen=True)
-class _Piece:
-    """A stretch of a log up to `end`, which starts on `line`, and then the start of the next."""
-
-    text: bytes
-    end: int
-    line: int
-
-    def line_at(self, position: int) -> int:
-        return self.line + self.text.count(b"\n", 0, position)
-
-
-def blocks(log: str | bytes | BinaryIO) -> Iterator[bytes]:
-    """Read a log as it was given, a block at a time."""
+def search(log: str | bytes | BinaryIO) -> Sightings:
     if isinstance(log, str):
         log = log.encode(errors="replace")
     stream = io.BytesIO(log) if isinstance(log, bytes) else log
-    return iter(partial(stream.read, _PIECE_BYTES), b"")
-
-
-def search(log: Iterator[bytes]) -> Sightings:
-    found = Sightings()
-    for piece in _pieces(log):
-        found.is_blank = found.is_blank and not piece.text.strip()
+    found, line = Sightings(), 1
+    found.head = stream.read(_PIECE_BYTES)
+    pieces = map(_cleaned, _whole_lines(found.head, stream))
+    for piece, following in pairwise(chain(pieces, [b""])):
+        text = piece + following[:_OVERLAP]
+        found.is_blank = found.is_blank and not piece.strip()
         new: dict[str, list[Sighting]] = {}
-        for phrase in phrases.candidates(piece.text):
-            wanted = _MOST_REPEATS if phrase.name in PROOFS else 1
-            missing = max(0, wanted - len(found.by_name.get(phrase.name, ())))
-            for each in islice(_sightings_of(phrase, piece), missing):
-                new.setdefault(phrase.name, []).append(each)
+        for phrase in phrases.candidates(text):
+            wanted = _MOST_REPEATS if phrase.name in symptoms.PROOFS else 1
+            missing = max(0, wanted - len(found.get(phrase.name, ())))
+            for start, parts in islice(phrase.matches(text, len(piece)), missing):
+                sighting = Sighting(phrase.message, line + text.count(b"\n", 0, start), parts)
+                new.setdefault(phrase.name, []).append(sighting)
         for name, sightings in new.items():
-            found.by_name.setdefault(name, []).extend(sorted(sightings, key=_best_first))
-        if not found.unexplained and _ERRORS.isdisjoint(found.by_name):
-            found.unexplained = _unexplained(piece, EXPLAINED & found.by_name.keys())
+            # A message that names something comes first, and then the earliest.
+            sightings.sort(key=lambda each: (not each.parts, each.line))
+            found.setdefault(name, []).extend(sightings)
+        if not found.unexplained and _ERRORS.isdisjoint(found):
+            position = _unexplained(text, len(piece), symptoms.EXPLAINED & found.keys())
+            if position is not None:
+                found.unexplained = line + text.count(b"\n", 0, position)
+        line += piece.count(b"\n")
     return found
 
 
-def _best_first(sighting: Sighting) -> tuple[bool, int]:
-    """Prefer a message that names something, and then the earliest."""
-    return not sighting.parts, sighting.line
-
-
-def _sightings_of(phrase: Phrase, piece: _Piece) -> Iterator[Sighting]:
-    for match in phrase.pattern.finditer(piece.text):
-        if match.start() >= piece.end:
-            return
-        groups = match.groupdict().items()
-        parts = {name.decode(): _unwrapped(value) for name, value in groups}
-        yield Sighting(phrase.message, piece.line_at(match.start()), parts)
-
-
-def _unwrapped(part: bytes) -> str:
-    return re.sub(r"\n[ >]*+", "", part.decode()).rstrip("'\"]")
-
-
-def _unexplained(piece: _Piece, explained: set[str]) -> int | None:
-    for match in _FAILURE.finditer(piece.text):
+def _unexplained(text: bytes, end: int, explained: set[str]) -> int | None:
+    """Find the first sign of failure before `end` that no known message accounts for."""
+    for match in _FAILURE.finditer(text):
         position = match.end() - 1
-        if position >= piece.end:
+        if position >= end:
             break
         earliest = max(0, position - _LONGEST_ENTRY)
-        start = max(earliest, piece.text.rfind(b"\n", earliest, position))
-        rest = _REST.match(piece.text, position, position + _LONGEST_ENTRY)
-        entry = piece.text[start : rest.end() if rest else position]
+        start = max(earliest, text.rfind(b"\n", earliest, position))
+        rest = _REST.match(text, position, position + _LONGEST_ENTRY)
+        entry = text[start : rest.end() if rest else position]
         is_known = any(each.name in explained for each in phrases.candidates(entry))
         if not is_known and not _HANDLER.match(entry):
-            return piece.line_at(position)
+            return position
     return None
 
 
-def _pieces(log: Iterator[bytes]) -> Iterator[_Piece]:
-    line = 1
-    for text, following in pairwise(chain(map(_cleaned, _whole_lines(log)), [b""])):
-        yield _Piece(text + following[:_OVERLAP], len(text), line)
-        line += text.count(b"\n")
-
-
-def _whole_lines(log: Iterator[bytes]) -> Iterator[bytes]:
-    """Yield a log as ASCII, in stretches that end with a line unless it is very long."""
-    rest = b""
-    for text in _decoded(log):
-        data = rest + text.encode("ascii", "replace")
-        end = data.rfind(b"\n") + 1 or len(data)
-        data, rest = data[:end], data[end:]
-        if data:
-            yield data
-    yield rest + b"\n"
-
-
-def _decoded(log: Iterator[bytes]) -> Iterator[str]:
-    """Do as `core.text.decoded` does, a piece at a time."""
-    head = next(log, b"")
+def _whole_lines(head: bytes, stream: BinaryIO) -> Iterator[bytes]:
+    """Yield a log as ASCII, in pieces that end with a line unless it is very long."""
     characters = codecs.getincrementaldecoder(encoding_of(head))("replace")
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-    yield decoder.decode(head).removeprefix("\ufeff")
-    yield from map(decoder.decode, log)
-    yield decoder.decode(b"", final=True)
+    rest, block = b"", head
+    while block:
+        data = rest + decoder.decode(block).removeprefix("\ufeff").encode("ascii", "replace")
+        end = data.rfind(b"\n") + 1 or len(data)
+        if data:
+            yield data[:end]
+        rest, block = data[end:], stream.read(_PIECE_BYTES)
+    yield rest + decoder.decode(b"", final=True).encode("ascii", "replace") + b"\n"
 
 
 def _cleaned(text: bytes) -> bytes:

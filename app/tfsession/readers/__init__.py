@@ -36,8 +36,8 @@ def read(
         chosen = FORMS[form] if form else detect(source)
         config = _read_as(chosen, source)
     except InputError as error:
-        raise other_files.explained(source, error) from None
-    other_files.refuse(source, config)
+        raise other_files.explained(error, given, of, name) from None
+    other_files.refuse(config, name)
     return with_source(
         config, form=chosen.name, given=given, given_form=chosen.name, given_name=name
     )

@@ -4,12 +4,11 @@ import codecs
 import re
 from dataclasses import replace
 
-from tfsession.core import wire
 from tfsession.core.config import Config, layout, noted, notices, with_source
 from tfsession.core.config.diagnosis import from_bytes
 from tfsession.core.config.parsing import after_length, is_clean, parsed, survey
 from tfsession.core.findings import InputError, Problem
-from tfsession.core.input_text import Span, decoded, encoding_of
+from tfsession.core.input_text import decoded, encoding_of
 from tfsession.readers.inputs import HEAD, Input
 
 # What no text has. A colour's escape, and a form feed at the start of a line, are let through.
@@ -24,9 +23,7 @@ def from_text(source: Input, data: bytes, position: int, end: int | None = None)
     except InputError as error:
         line, column = source.place(position)
         raise type(error)(*(replace(p, line=line, column=column) for p in error.problems)) from None
-    return with_source(
-        config, spans={"": Span(position, end or position, source.place(position)[0])}
-    )
+    return with_source(config, spans={"": source.span(position, end or position)})
 
 
 def read_binary(source: Input) -> Config:
@@ -52,14 +49,12 @@ def read_delimited(source: Input) -> Config:
 
 def is_delimited(source: Input) -> bool:
     data = source.given
-    if isinstance(data, str):
-        return False
-    rest = after_length(data)
-    if rest is None or _reads_cleanly(source, data):
+    rest = after_length(data) if isinstance(data, bytes) else None
+    if rest is None or _reads_cleanly(source, _raw(source)):
         return False
     if _reads_cleanly(source, rest):
         return True
-    if looks_like_text(data):
+    if looks_like_text(_raw(source)):
         return False
     return bool(source.attempt(read_delimited) and not source.attempt(read_binary))
 
@@ -77,11 +72,7 @@ def starts_like_bytes(source: Input) -> bool:
     if isinstance(data, str) or re.match(rb"\s|[A-Za-z]{2}", data):
         return False
     field = source.type.by_number.get(data[0] >> 3)
-    if field is None:
-        return False
-    if field.key:
-        return data[0] & 7 == wire.DELIMITED
-    return data[0] & 7 == layout.wire_type(field)
+    return field is not None and layout.fits(field, data[0] & 7)
 
 
 def may_be_text(source: Input) -> bool:
@@ -114,6 +105,4 @@ def _reads_cleanly(source: Input, data: bytes) -> bool:
 
 def _raw(source: Input) -> bytes:
     given = source.given
-    if isinstance(given, str):
-        return given.encode(errors="surrogatepass")
-    return given
+    return given.encode(errors="surrogatepass") if isinstance(given, str) else given

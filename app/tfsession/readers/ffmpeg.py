@@ -11,9 +11,7 @@ from tfsession.core.config.diagnosis import from_bytes
 from tfsession.core.config.oddities import is_plausible, set_twice
 from tfsession.core.config.parsing import is_clean
 from tfsession.core.findings import Change, InputError
-from tfsession.core.input_text import Span
 from tfsession.core.message_table import CONFIG
-from tfsession.core.schema.types import MessageType
 from tfsession.core.situation import Situation
 from tfsession.core.source import Gap
 from tfsession.readers import header, paste
@@ -38,7 +36,7 @@ def is_ffmpeg(source: Input) -> bool:
     if source.opens_with_field or "sess_config" not in source.code:
         return False
     # A snippet of ours may quote the option, in a string such as a model's path.
-    if header.in_text(source.text):
+    if header.find(source.text):
         return False
     # In Python, the name is a common one for a variable.
     is_command = re.search(r"dnn_|ffmpeg |backend_configs|options=sess_", source.code)
@@ -46,14 +44,14 @@ def is_ffmpeg(source: Input) -> bool:
 
 
 def is_reversed(source: Input) -> bool:
-    if source.type.message is not CONFIG or not (is_bare_value(source) or is_ffmpeg(source)):
-        return False
-    return all(_is_reversed(source, each) for each in _values(source))
+    is_option = source.type.message is CONFIG and (is_bare_value(source) or is_ffmpeg(source))
+    return is_option and all(_is_reversed(source, each) for each in _values(source))
 
 
 def is_bare_value(source: Input) -> bool:
     """Tell whether the input is one run of hex after `0x`, which is how FFmpeg's users have it."""
-    return bool(re.fullmatch(r"\s*+0[xX][0-9a-fA-F]{4,}+\s*+", source.body))
+    is_one_run = re.fullmatch(r"\s*+0[xX][0-9a-fA-F]{4,}+\s*+", source.body)
+    return source.type.message is CONFIG and bool(is_one_run)
 
 
 def read_ffmpeg(source: Input, backwards: bool = False) -> Config:
@@ -131,7 +129,7 @@ def _read(source: Input, value: re.Match[str], backwards: bool) -> Config:
 
 
 def _unread(source: Input, value: re.Match[str]) -> Config:
-    span = Span(*value.span(1), source.place(value.start(1))[0])
+    span = source.span(*value.span(1))
     return with_source(empty(source.type), spans={"": span}, situation=_IN_FFMPEG)
 
 
@@ -141,10 +139,9 @@ def _is_open(value: re.Match[str]) -> bool:
 
 
 def _is_reversed(source: Input, value: re.Match[str]) -> bool:
-    return not _is_open(value) and _fits_better_reversed(source.type, _bytes(source, value))
-
-
-def _fits_better_reversed(of: MessageType, data: bytes) -> bool:
+    if _is_open(value):
+        return False
+    of, data = source.type, _bytes(source, value)
     if not is_clean(of, data[::-1]):
         return False
     if not is_clean(of, data):

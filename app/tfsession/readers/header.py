@@ -12,7 +12,7 @@ from tfsession.core.findings import Change, InputError
 from tfsession.core.hosts import HOSTS
 from tfsession.core.input_text import decoded
 from tfsession.core.message_table import MESSAGES
-from tfsession.readers import characters
+from tfsession.readers import paste
 from tfsession.readers.inputs import Input
 
 _COMMENT = r"(?m)^[ \t>]*+(?://|#) ++"
@@ -40,13 +40,26 @@ class Header:
 
 def find(given: bytes | str) -> Header | None:
     """Find the header in an input of any form. In a graph's file, only the start is searched."""
-    text = decoded(given[: limits.TEXT_BYTES])
-    return in_text(characters.with_plain_spaces(text))
+    text = paste.with_plain_spaces(decoded(given[: limits.TEXT_BYTES]))
+    found = re.finditer(_TITLE, text) if " for TensorFlow " in text else ()
+    titles = [each for each in found if each[1] in MESSAGES]
+    # Several that disagree count as none.
+    if len({each.groups() for each in titles}) != 1:
+        return None
+    title, options = titles[0], {}
+    command = re.search(_COMMAND, text[title.end() :])
+    with suppress(ValueError):
+        options = dict(pairwise(shlex.split(command[1][: limits.COMMAND_CHARS] if command else "")))
+    to, context, cpus = map(options.get, ("--to", "--context", "--cpus"))
+    # A format that is named after a host implies it, so the command leaves --host out.
+    host = options.get("--host", to if to in HOSTS else None)
+    line = text.count("\n", 0, title.start()) + 1
+    return Header(title[1], title[2], line, to, host, context, cpus)
 
 
 def heeded(source: Input, config: Config) -> Config:
     """Take over the situation that a header states, and warn if it is for another release."""
-    header = in_text(source.text[: limits.TEXT_BYTES])
+    header = find(source.text)
     if header is None:
         return config
     # A user may have edited the command into nonsense, which only leaves the situation unknown.
@@ -62,34 +75,4 @@ def heeded(source: Input, config: Config) -> Config:
     return noted(config, replace(finding, line=header.line))
 
 
-def in_text(text: str) -> Header | None:
-    """Find the header in decoded text. Several that disagree count as none."""
-    if " for TensorFlow " not in text:
-        return None
-    titles = [each for each in re.finditer(_TITLE, text) if each[1] in MESSAGES]
-    if len({each.groups() for each in titles}) != 1:
-        return None
-    title = titles[0]
-    options = dict(pairwise(_command_words(text[title.end() :])))
-    # A format that is named after a host implies it, so the command leaves --host out.
-    implied = options.get("--to") if options.get("--to") in HOSTS else None
-    return Header(
-        message=title[1],
-        tf=title[2],
-        line=text.count("\n", 0, title.start()) + 1,
-        to=options.get("--to"),
-        host=options.get("--host", implied),
-        context=options.get("--context"),
-        cpus=options.get("--cpus"),
-    )
-
-
-def _command_words(text: str) -> list[str]:
-    """Split the command that regenerates an output, as a shell would."""
-    command = re.search(_COMMAND, text)
-    if command is None:
-        return []
-    try:
-        return shlex.split(command[1][: limits.COMMAND_CHARS])
-    except ValueError:
-        return []
+in_text = find

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TypeVar, cast
 
 from tfsession.core.config import Config
-from tfsession.core.findings import InputError, Problem, TooLargeError, too_large
-from tfsession.core.input_text import Lines, decoded
+from tfsession.core.findings import Finding, InputError, Problem, TooLargeError, too_large
+from tfsession.core.input_text import Lines, Span, decoded
 from tfsession.core.limits import TEXT_BYTES, Limits
 from tfsession.core.schema.types import MessageType
-from tfsession.readers import characters, paste
+from tfsession.readers import paste
 
 Reader = Callable[["Input"], Config]
 # A pattern for the blank lines and comments above a text's first word.
@@ -40,21 +40,17 @@ class Input:
         """The input as text, with `\\n` line ends and plain spaces."""
         if len(self.given) > self.limits.text_bytes:
             raise too_large("The text", self.limits.text_bytes)
-        return characters.with_plain_spaces(decoded(self.given))
+        return paste.with_plain_spaces(decoded(self.given))
 
     @cached_property
     def code(self) -> str:
         """The text without Markdown and prompts."""
-        if self.is_large_file:
-            return self.text
-        return paste.code(self.text)
+        return self.text if self.is_large_file else paste.code(self.text)
 
     @cached_property
     def body(self) -> str:
         """The text without commands and prose either."""
-        if self.is_large_file:
-            return self.text
-        return paste.body(self.text)
+        return self.text if self.is_large_file else paste.body(self.text)
 
     @cached_property
     def is_large_file(self) -> bool:
@@ -105,6 +101,12 @@ class Input:
     def place(self, position: int) -> tuple[int, int]:
         """Find the line and column of a position in `text`."""
         return self._lines.place(position)
+
+    def span(self, start: int, end: int) -> Span:
+        return self._lines.span(start, end)
+
+    def placed(self, finding: Finding, position: int) -> Finding:
+        return replace(finding, line=self.place(position)[0])
 
     def error(self, position: int, detail: str, suggestion: str, path: str = "") -> InputError:
         return InputError(Problem(path, detail, suggestion, *self.place(position)))

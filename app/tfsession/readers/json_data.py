@@ -3,36 +3,29 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections import UserList
 from decimal import Decimal
-from functools import cache, partial
-from itertools import count
+from functools import cached_property
 
 from tfsession.core import budget, limits
 from tfsession.core.config import Config
-from tfsession.core.config.trails import Trail
 from tfsession.core.findings import too_deep
 from tfsession.core.schema.scalars import SAFE_INTEGER
 from tfsession.readers import nested
 from tfsession.readers.inputs import Input
-from tfsession.readers.places import Extent, Places
+from tfsession.readers.nodes import Node, mapping
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 # An object, perhaps under `//` comments: `{"`, `{}`, or `{` and a typographic quote.
 _START = r"""(?:\s++|//.*+)*+\{\s*+(?:["}\u201c]|//|/\*|\Z)"""
 # Passes over all that JSON has, so it stops only at something else.
 _PLAIN = rf"(?:[\s\d{{}}\[\]:.+eE-]++|{_STRING}|true|false|null|,(?![ \t]*+\n\s*+[}}\]]))*+"
-# In valid JSON, a bracket or a value, and its key if it has one: `]`, `"a": {` or `-1.5`.
-_PIECE = re.compile(rf"(?:(?P<key>{_STRING})\s*+:\s*+)?(?P<value>{_STRING}|[][{{}}]|[\w.+-]++)")
-# Such as `"key":`.
-_ENTRY = r'\s*+"\w++"\s*+:'
 # Where JSON stops, the start of Python: `True`, `'a'`, `dict(` or `args.n`.
 _PYTHON = r"True|False|None|['#(*,]|\w+[.(]"
-_OUT_OF_RANGE = Decimal("1e999")
-
-
-class _RepeatedKeyError(Exception):
-    pass
+# In valid JSON, what comes before a value or a closing bracket: `, "key": `.
+_BEFORE = re.compile(rf"[\s,]*+(?P<all>(?:(?P<key>{_STRING})\s*+:\s*+)?)")
+# An entry that was cut from a larger object: `"key":`.
+_ENTRY = r'\s*+"\w++"\s*+:'
 
 
 def is_json(source: Input) -> bool:
@@ -48,88 +41,74 @@ def is_json(source: Input) -> bool:
 
 
 def read_json(source: Input) -> Config:
-    text = source.body
-    # Entries that were cut from a larger object get their braces back.
-    is_cut = text[:1] != "{" and bool(re.match(_ENTRY, text))
-    whole, shift = text, 0
-    if is_cut:
-        whole, shift = "{" + text.rstrip().removesuffix(",") + "}", 1
+    body = source.body.rstrip()
+    start, is_cut = len(body) - len(body.lstrip()), bool(re.match(_ENTRY, body))
+    children = _Children(source, start if is_cut else start + 1)
     try:
-        data = _DECODER.decode(whole)
+        data = _DECODER.decode("{" + body.removesuffix(",") + "}" if is_cut else body)
     except json.JSONDecodeError as error:
-        cause, fix = _cause(error)
-        raise source.error(error.pos - shift, f"This is not valid JSON: {cause}.", fix) from None
-    except _RepeatedKeyError as error:
-        key = error.args[0]
-        second = source.body.find(f'"{key}"', source.body.find(f'"{key}"') + 1)
-        raise source.error(max(second, 0), "the key is given twice.", "Keep one.", key) from None
+        detail = f"This is not valid JSON: {error.msg.removesuffix(' at').lower()}."
+        fix = "Look for a lost quote or bracket, a comment, or if a comma follows the last item."
+        raise source.error(error.pos - is_cut, detail, fix) from None
     except RecursionError:
         raise too_deep() from None
-    budget.spend(min(text.count(","), source.limits.text_values))
-    return nested.to_config(source, data, cache(partial(_places, whole, shift)))
+    except KeyError:
+        # The nodes say where the key is repeated.
+        data = mapping(source, children)
+    budget.spend(min(body.count(","), source.limits.text_values))
+    is_scalar = not isinstance(data, dict | list)
+    root = Node("", data, start, start, len(body), () if is_scalar else children)
+    return nested.config_in(source, root)
 
 
-def _cause(error: json.JSONDecodeError) -> tuple[str, str]:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if after.startswith(("//", "/*", "#")):
-        return "it has a comment", "Remove the comment."
-    if (before.endswith(",") and after.startswith(("}", "]"))) or "trailing comma" in error.msg:
-        return "a comma follows the last item", "Remove that comma."
-    return error.msg.removesuffix(" at").lower(), "Check the quotes, commas and brackets."
+class _Children(UserList[Node]):
+    """The outermost nodes. `json` keeps no places, and most configs need none, so they wait."""
+
+    def __init__(self, source: Input, position: int) -> None:
+        self.source, self.position = source, position
+
+    @cached_property
+    def data(self) -> list[Node]:  # type: ignore[override]
+        return _nodes(self.source, self.source.body + "}", self.position, 0)[0]
+
+
+def _nodes(source: Input, text: str, position: int, depth: int) -> tuple[list[Node], int]:
+    """Read the entries or items from a position on. With them comes the end of their bracket."""
+    if depth > limits.DEPTH:
+        raise too_deep()
+    nodes: list[Node] = []
+    while before := _BEFORE.match(text, position):
+        first, start = before.span("all")
+        if text[start] in "}]":
+            break
+        budget.spend(1)
+        children: list[Node] = []
+        if text[start] in "{[":
+            children, position = _nodes(source, text, start + 1, depth + 1)
+            data = mapping(source, children) if text[start] == "{" else [x.data for x in children]
+        else:
+            data, position = _DECODER.raw_decode(text, start)
+        key = _DECODER.raw_decode(text, first)[0] if before["key"] else len(nodes)
+        nodes.append(Node(key, data, first, start, position, children))
+    return nodes, start + 1
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     data = dict(pairs)
     if len(data) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise _RepeatedKeyError(key)
-            seen.add(key)
+        raise KeyError
     return data
 
 
-def _float(text: str) -> float | Decimal:
-    """Parse a float. A large one keeps its digits, since it may be meant for a 64-bit integer."""
+def _number(text: str) -> int | float | Decimal:
+    """Parse a number. A large one keeps its digits, since it may be meant for a 64-bit integer."""
     number = float(text)
-    if abs(number) <= SAFE_INTEGER:
-        return number
-    # An overflow must reach the range check as a number, not as infinity.
     if math.isinf(number):
-        return _OUT_OF_RANGE
-    return Decimal(text)
+        # An overflow must reach the range check as a number, not as infinity.
+        return Decimal("1e999")
+    if text.lstrip("-").isdigit():
+        return int(text)
+    return number if abs(number) <= SAFE_INTEGER else Decimal(text)
 
 
-def _integer(text: str) -> int | Decimal:
-    """Parse an integer. Python refuses very long ones, which are out of range anyway."""
-    return int(text) if len(text) < 400 else _OUT_OF_RANGE
-
-
-def _places(text: str, shift: int) -> Places:
-    """Find where each value stands in valid JSON, of which `json` keeps no record.
-
-    The text has `shift` more characters before it than the input.
-    """
-    found: Places = {}
-    # The trail of each bracket that is still open, and a counter for its items.
-    unclosed: list[tuple[Trail, Iterator[int]]] = []
-    for piece in _PIECE.finditer(text):
-        budget.spend(1)
-        first, start, end = (at - shift for at in (piece.start(), *piece.span("value")))
-        if piece["value"] in ("}", "]"):
-            trail, _ = unclosed.pop()
-            found[trail] = found[trail]._replace(end=end, last=end)
-            continue
-        trail = ()
-        if unclosed:
-            above, items = unclosed[-1]
-            trail = (*above, json.loads(piece["key"]) if piece["key"] else next(items))
-        found[trail] = Extent(max(first, 0), max(start, 0), end, end)
-        if piece["value"] in ("{", "["):
-            unclosed.append((trail, count()))
-        if len(unclosed) > limits.DEPTH + 1:
-            raise too_deep()
-    return found
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_float, parse_int=_integer)
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_int=_number)

@@ -1,10 +1,11 @@
 """Estimator's log line `Using config: {...}`, where the text format sits inside a Python dict."""
 
 import re
-from itertools import islice
+from itertools import zip_longest
 
 from tfsession.core import limits
 from tfsession.core.config import Config, notices
+from tfsession.core.findings import too_many_values
 from tfsession.readers import paste, text
 from tfsession.readers.inputs import Input
 from tfsession.readers.text_syntax import parse
@@ -24,32 +25,26 @@ def is_log(source: Input) -> bool:
 
 
 def read_log(source: Input) -> Config:
-    keys = list(islice(re.finditer(_KEY, source.code), limits.PROBLEMS + 1))
+    keys = list(re.finditer(_KEY, source.code))
     if not keys:
         fix = "Copy the line that starts with `Using config:`, and those that continue it."
         raise source.error(0, "The log has no '_session_config'.", fix)
     if len(keys) > limits.PROBLEMS:
-        detail = f"The log has more than {limits.PROBLEMS} entries of '_session_config'."
-        raise source.error(keys[-1].start(), detail, "Keep the one that you mean.")
-    stops = [each.start() for each in keys[1:]] + [len(source.code)]
-    entries = [
-        (key.end(), _value(source, key.end(), stop))
-        for key, stop in zip(keys, stops, strict=True)
-        if not source.code.startswith("None", key.end())
-    ]
-    if not entries:
+        raise too_many_values(limits.PROBLEMS, "entries of '_session_config'")
+    # Each distinct text is read once, where it first stands.
+    starts: dict[str, int] = {}
+    for key, following in zip_longest(keys, keys[1:]):
+        if not source.code.startswith("None", key.end()):
+            stop = following.start() if following else len(source.code)
+            starts.setdefault(_value(source, key.end(), stop).rstrip(), key.end())
+    if not starts:
         detail = "'_session_config' is None, so this Estimator was given no config."
         raise source.error(keys[0].end(), detail, "Pass session_config to its RunConfig.")
-    # Each distinct text is read once, where it first stands.
-    first = {value.strip(): (start, value) for start, value in reversed(entries)}
+    blocks = (parse(source, " " * start + value) for value, start in starts.items())
     return notices.only_one(
-        ("'_session_config'", source.place(start), _config(source, start, value))
-        for start, value in sorted(first.values())[: limits.LOGGED_CONFIGS]
+        ("'_session_config'", source.place(start), text.to_config(source, block))
+        for start, block in zip(starts.values(), blocks, strict=True)
     )
-
-
-def _config(source: Input, start: int, value: str) -> Config:
-    return text.to_config(source, parse(source, paste.blank(source.code[:start]) + value))
 
 
 def _value(source: Input, start: int, stop: int) -> str:
@@ -70,9 +65,7 @@ def _without_prefixes(value: str) -> str:
     """Blank what a log collector has added to each line of the config."""
     if "\n" not in value:
         is_escaped = value.endswith(("\\n", "#012"))
-        if is_escaped:
-            return paste.blanked(r"\\n|#012", value)
-        return value
+        return paste.blanked(r"\\n|#012", value) if is_escaped else value
     # The config ends with a line break, so its last line holds only the collector's prefix.
     prefix = value.rpartition("\n")[2].strip()
     is_config = re.fullmatch(r"[\s}]*+|[a-z_]++: \S++", prefix)

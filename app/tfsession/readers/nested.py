@@ -1,51 +1,45 @@
 """A config that was cut from a larger document together with the keys above it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice, pairwise
 
 from tfsession.core import limits
 from tfsession.core.config import Config, noted, notices
 from tfsession.core.config.trails import Trail
-from tfsession.core.findings import Finding, nearest, quoted, too_deep
+from tfsession.core.findings import Finding, nearest, quoted
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import MessageType
-from tfsession.readers import places
 from tfsession.readers.inputs import Input, field_names
+from tfsession.readers.nodes import Node, to_config
 
 # More warnings of one kind say nothing new.
 _STRAYS_SHOWN = 5
 # These keys show what their value is, even when it is empty.
 _CONFIG_KEYS = ("session_config", "sessionConfig", "config_proto")
 
+_ReadNode = Callable[[Input, Node], Config]
 
-def to_config(source: Input, data: object, find_places: places.FindPlaces) -> Config:
-    """Read the config in plain data: the data itself, or else the part that has its fields."""
-    if (
-        not data
-        or not isinstance(data, dict)
-        or not source.type.by_spelling.keys().isdisjoint(data)
-    ):
-        return places.to_config(source, data, find_places)
-    found = find_places()
 
-    def read(above: Trail, part: object) -> tuple[str, tuple[int, int], Config]:
-        name = ".".join(map(str, above))
-        within = places.below(found, above)
-        config = places.to_config(source, part, lambda: within)
-        return name, places.locate(source, found, above) or (1, 1), noted_part(config, name)
-
-    parts = list(islice(_parts(source.type, data, ()), limits.PROBLEMS))
-    if not parts or any(is_field_like(source.type, above[-1]) for above, _ in parts):
-        return places.to_config(source, data, find_places)
-    config = notices.only_one(read(*each) for each in parts)
-    return noted(config, *strays(source, _keys(data, {id(part) for _, part in parts})))
+def config_in(source: Input, root: Node, read: _ReadNode = to_config) -> Config:
+    """Read the config in a document: the whole of it, or else the part that has its fields."""
+    names = source.type.by_spelling.keys()
+    is_wrapper = isinstance(root.data, dict) and names.isdisjoint(root.data)
+    parts = list(islice(_parts(source.type, root, ()), limits.PROBLEMS)) if is_wrapper else []
+    if not parts or any(is_field_like(source.type, part.key) for _, part in parts):
+        return read(source, root)
+    config = notices.only_one(
+        (name, source.place(part.first), _noted_part(read(source, part), name))
+        for name, part in parts
+    )
+    return noted(config, *strays(source, _keys_outside(root, {id(part) for _, part in parts})))
 
 
 def is_field_like(of: MessageType, parent: object) -> bool:
     """Tell whether a key is a field, perhaps misspelt, and so is no wrapper around a config."""
-    return parent in field_names(of) or bool(nearest(str(parent), of.fields, 0.8))
+    is_field = parent in of.by_spelling or parent in field_names(of)
+    return is_field or bool(nearest(str(parent), of.fields, 0.8))
 
 
 def strays(source: Input, keys: Iterable[object]) -> Iterator[Finding]:
@@ -58,7 +52,7 @@ def strays(source: Input, keys: Iterable[object]) -> Iterator[Finding]:
         yield notices.UNUSED_CONFIG.at("", detail, "If it is one, move it in as its field.")
 
 
-def noted_part(config: Config, name: str) -> Config:
+def _noted_part(config: Config, name: str) -> Config:
     detail, fix = f"The config was found under {name}.", "Nothing outside it was read."
     return noted(config, notices.PART_OF_INPUT.at("", detail, fix))
 
@@ -83,27 +77,19 @@ def _field_pairs(of: MessageType) -> frozenset[str]:
     return frozenset(pair for name in field_names(of) for pair in _pairs(name))
 
 
-def _keys(data: object, parts: set[int]) -> Iterator[object]:
-    """Yield the keys that are neither inside one of the parts nor right above it."""
-    pending = [data]
-    for each in pending:
-        if isinstance(each, dict) and id(each) not in parts:
-            yield from (key for key, value in each.items() if id(value) not in parts)
-            pending += each.values()
-        elif isinstance(each, list):
-            pending += each
+def _keys_outside(node: Node, parts: set[int]) -> Iterator[str | int]:
+    for child in node.children:
+        if id(child) not in parts:
+            yield child.key
+            yield from _keys_outside(child, parts)
 
 
-def _parts(of: MessageType, data: object, above: Trail) -> Iterator[tuple[Trail, object]]:
-    if len(above) > limits.DEPTH:
-        raise too_deep()
-    is_empty_config = data == {} and of.message is CONFIG and above[-1] in _CONFIG_KEYS
-    if has_fields(of, data) or is_empty_config:
-        yield above, data
+def _parts(of: MessageType, node: Node, above: Trail) -> Iterator[tuple[str, Node]]:
+    """Yield each node that is a config, with the keys that lead to it."""
+    is_empty_config = node.data == {} and of.message is CONFIG and node.key in _CONFIG_KEYS
+    if has_fields(of, node.data) or is_empty_config:
+        yield ".".join(map(str, above)), node
     # A misplaced field beside the part would be lost, so it rules the part out.
-    elif isinstance(data, dict) and field_names(of).isdisjoint(data):
-        for key, value in data.items():
-            yield from _parts(of, value, (*above, key))
-    elif isinstance(data, list):
-        for index, value in enumerate(data):
-            yield from _parts(of, value, (*above, index))
+    elif field_names(of).isdisjoint(each.key for each in node.children):
+        for child in node.children:
+            yield from _parts(of, child, (*above, child.key))

@@ -12,33 +12,26 @@ from tfsession.core.input_text import decoded
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import GRAPH, MessageType
 from tfsession.graphs import kinds
-from tfsession.readers.inputs import HEAD, Input
+from tfsession.readers.inputs import HEAD
 
 
-def explained(source: Input, error: InputError) -> InputError:
-    """Say what the input is, if it is another kind of file. One that is too large stays so."""
-    wrong = _wrong_kind(source.given, source.type, source.name) or _wrong_text(source)
-    if wrong is None:
-        return error
-    if isinstance(error, TooLargeError):
-        return TooLargeError(*wrong.problems)
-    return wrong
+def explained(error: InputError, given: bytes | str, of: MessageType, name: str) -> InputError:
+    """Say what an input is, if it is another kind of file. One that is too large stays so."""
+    wrong = _wrong_kind(given, of, name) or _wrong_text(given[:HEAD], name) or error
+    return TooLargeError(*wrong.problems) if isinstance(error, TooLargeError) else wrong
 
 
-def refuse(source: Input, config: Config) -> None:
+def too_large_input(name: str, head: bytes, of: MessageType, most: int) -> InputError:
+    """Make the error for a file that is past the limit `most`, of which `head` was read."""
+    return explained(too_large(name, most), head, of, name)
+
+
+def refuse(config: Config, name: str) -> None:
     """Raise an error if bytes that parsed as a config are another kind of file."""
     if config.original and _leaves_doubt(config):
-        wrong = _wrong_kind(config.original, source.type, source.name)
+        wrong = _wrong_kind(config.original, type_of(config), name)
         if wrong:
             raise wrong
-
-
-def too_large_input(name: str, head: bytes, of: MessageType, most: int) -> TooLargeError:
-    """Make the error for a file that is past the limit `most`, of which `head` was read."""
-    wrong = _wrong_kind(head, of, name)
-    if wrong:
-        return TooLargeError(*wrong.problems)
-    return too_large(name, most)
 
 
 def _leaves_doubt(config: Config) -> bool:
@@ -49,18 +42,17 @@ def _leaves_doubt(config: Config) -> bool:
     return not all(name.isprintable() for name in stated(config).device_count)
 
 
-def _wrong_text(source: Input) -> InputError | None:
+def _wrong_text(head: bytes | str, name: str) -> InputError | None:
     """Recognise a notebook, and bytes that a shell has saved as text."""
-    head = source.given[:HEAD]
     text = decoded(head)
     if re.match(r'\s*+\{\s*+"(?:cells|nbformat)"', text):
         fix = "Give it to `tfsession scan` or `tfsession check`, or paste the cell with the config."
-        return InputError(Problem(source.name, "This is a notebook, not a config.", fix))
+        return InputError(Problem(name, "This is a notebook, not a config.", fix))
     has_mark = isinstance(head, bytes) and head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF8))
     if has_mark and re.search(r"[\x00-\x08\x0e-\x1a]", text):
         detail = "These are bytes that were saved as text, as by PowerShell's >, which alters them."
         fix = "Write the file again with tfsession's -o, and not through the shell."
-        return InputError(Problem(source.name, detail, fix))
+        return InputError(Problem(name, detail, fix))
     return None
 
 

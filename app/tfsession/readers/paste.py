@@ -5,8 +5,10 @@ All of it is blanked and not removed, so that every line and column stays.
 
 import re
 
-from tfsession.readers import prose
-
+# What web pages and word processors put where a space was typed, the no-break space above all.
+_ODD_SPACES = "\xa0\u2028\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200C)))
+# A string such as "a b", which is kept as it is, or else one odd space.
+_STRING_OR_SPACE = rf"""("(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)|[{_ODD_SPACES}]"""
 # Such as "```python" or "> ~~~".
 _FENCE = r"^[ \t>]*+(?:`{3,}+|~{3,}+)[ \t]*+[\w+#.-]*+[ \t]*+$"
 # Such as `>>>` or `In [1]:`. Only where one of these shows is `...` a prompt too.
@@ -21,9 +23,20 @@ _COLOURS = r"\x1b\[[\d;]*+m"
 _LINE_NUMBER = r"[ \t]*+(?:-*+> *+)?([1-9][0-9]{0,5})(?: \| ?|[ \t]|(?![^\n]))"
 _NUMBERED_LINE = rf"(?m)^(?P<gutter>{_LINE_NUMBER})(?P<code>.*+)"
 _NUMBERED_LINES = rf"(?m)^{_LINE_NUMBER}.*+(?:(?:\n[ \t]*+)++{_LINE_NUMBER}.*+)++"
-# Such as `cat > config.yaml <<'EOF'`.
-_HEREDOC = r"""(?m)^[ \t]*+(?:\$ )?cat [^<\n]*+<<-? ?['"]?(\w++).*+"""
-_ONE_WORD = r"(?m)^[ \t]*+(\w++)[ \t]*+$"
+# The content of `cat > config.yaml <<'EOF'`.
+_HEREDOC = r"""(?mx) ^[ \t]*+ (?:\$[ ])? cat[ ] [^<\n]*+ <<-?[ ]? ['"]?(?P<end>\w++) .*+
+    (?P<content> (?: \n (?![ \t]*+(?P=end)[ \t]*+$) .*+ )*+ ) \n"""
+# No brackets, and no colon or = with a value after it: `My config:`, `**Example 1**` or `-----`.
+_WORDS = r"[ \t]*+(?:\*\*)?[^\W\d_](?:[^={}\[\]<>\\;:]|:(?=//|\d))*+:?\**+\s*+|\s*+[-=*_]{4,}+\s*+"
+# Settings that have lost their colon: `allow_growth 1`, `soft placement on` or `threads 4`.
+# `Example 1` and `GPU setup for TF 2` are titles.
+_SETTING = r"""(?x) [A-Za-z][a-zA-Z\d.]*+_\S++ [ ] \S++
+    | (?:\S++[ ]){1,4} (?:(?i:true|false|yes|no|on|off) | ["']\S*+) \.?
+    | (?!.*\b(?i:tf|tensorflow|version)[ ]\d)
+      (?=.*(?i:thread|core|memory|fraction|[gc]pu|timeout|int(?:ra|er)|device|limit|count|level))
+      (?:\S++[ ]){1,4} -?\d[\d.,]*+%? \.?"""
+# A word with a letter that hex lacks, and another after it: `config`, but not `de ad`.
+_NOT_HEX = r"(?i)\b[a-f]*+[^\W\d_a-f][^\W\d_]++\b"
 
 
 def blank(text: str) -> str:
@@ -34,28 +47,29 @@ def blanked(pattern: str, text: str) -> str:
     return re.sub(pattern, lambda match: blank(match[0]), text)
 
 
+def with_plain_spaces(text: str) -> str:
+    """Put a space in the place of each odd one outside quotes."""
+    if text.isascii() or not any(space in text for space in _ODD_SPACES):
+        return text
+    return re.sub(_STRING_OR_SPACE, lambda match: match[1] or " ", text)
+
+
 def code(text: str) -> str:
     """Blank a text's Markdown and its prompts."""
     text = _unmarked(text)
-    if _has_prompts(text):
-        return blanked(f"(?m)^{_PROMPT}", text)
-    return text
+    return blanked(f"(?m)^{_PROMPT}", text) if _has_prompts(text) else text
 
 
 def body(text: str) -> str:
     """Blank all but the data: also the commands that printed it, and the prose around it."""
-    text = _heredoc_content(_unmarked(text))
+    text = _unmarked(text)
+    heredoc = text.count("<<") == 1 and re.search(_HEREDOC, text)
+    if heredoc:
+        text = _only(text, *heredoc.span("content"))
     if "\n" not in text:
         return text
     command = f"{_PROMPT}|{_SHELL}" if _has_prompts(text) else _SHELL
-    text = blanked(f"(?m)^(?:{command}).*+", text)
-    lines = text.split("\n")
-    kept = prose.data_lines(lines)
-    if not kept:
-        return text
-    start = sum(len(line) + 1 for line in lines[: kept.start])
-    data = "\n".join(lines[kept.start : kept.stop])
-    return _only(text, start, start + len(data))
+    return _without_prose(blanked(f"(?m)^(?:{command}).*+", text))
 
 
 def _has_prompts(text: str) -> bool:
@@ -66,17 +80,31 @@ def _only(text: str, start: int, end: int) -> str:
     return blank(text[:start]) + text[start:end] + blank(text[end:])
 
 
-def _heredoc_content(text: str) -> str:
-    """Keep the file that a shell script writes with `cat <<EOF`, if it writes only one."""
-    if text.count("<<") != 1:
+def _without_prose(text: str) -> str:
+    """Blank the prose above the data, and the prose that follows a blank line below it."""
+    lines = text.split("\n")
+    first = next((n for n, line in enumerate(lines) if line.strip() and not _is_prose(line)), None)
+    if first is None:
         return text
-    start = re.search(_HEREDOC, text)
-    if start is None:
-        return text
-    end = re.compile(_ONE_WORD).search(text, start.end())
-    if end is None or end[1] != start[1]:
-        return text
-    return _only(text, start.end(), end.start())
+    end = len(lines)
+    for index in range(end - 1, first, -1):
+        if not lines[index].strip():
+            end = index
+        elif not _is_prose(lines[index]):
+            break
+    return "\n".join([*map(blank, lines[:first]), *lines[first:end], *map(blank, lines[end:])])
+
+
+def _is_prose(line: str) -> bool:
+    if not re.fullmatch(_WORDS, line):
+        return False
+    words, line = line.split(), line.strip(" \t*")
+    if len(words) == 1:
+        return bool(re.fullmatch(r"[A-Z][a-z]+:|[-=_]*", line))
+    if not line.endswith(":") and re.fullmatch(_SETTING, " ".join(words)):
+        return False
+    is_sentence = line[0].isupper() or line[-1] in ".:?!" or "_" not in line
+    return is_sentence and bool(re.search(_NOT_HEX, line))
 
 
 def _unmarked(text: str) -> str:

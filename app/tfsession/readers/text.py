@@ -1,39 +1,41 @@
-"""protobuf's text format. It becomes plain data, and so gets the checks of every other form."""
+"""protobuf's text format. It becomes plain data, and so gets the checks of every other form.
 
+tfsession reads more than the C++ parser in TensorFlow and TF Serving does, since people write
+`yes` and `1.0`, but says where that one would stop.
+"""
+
+import codecs
 import re
-from dataclasses import replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
 
 from tfsession.core import limits, paths
 from tfsession.core.config import Config, noted, notices
-from tfsession.core.config.trails import Trail, follow
-from tfsession.core.findings import Finding, Rule, Severity, quoted
-from tfsession.core.schema.scalars import Word
+from tfsession.core.findings import Finding, Rule, quoted
+from tfsession.core.input_text import decoded, encoding_of
 from tfsession.core.schema.types import Field, MessageType
-from tfsession.readers import characters, nested, places, text_values
+from tfsession.readers import nested, nodes, paste
 from tfsession.readers.inputs import LEAD, Input
-from tfsession.readers.text_syntax import Entry, parse
+from tfsession.readers.nodes import Node
+from tfsession.readers.text_syntax import parse
+from tfsession.readers.text_values import meaning, spelling, unstated
 
 # Such as `name:`, `name {` or `name [{`, but not `name::`.
 _START = rf"{LEAD}\w++\s*+(?::(?!:)|(?:\[\s*+)?[{{<])"
+_COMMA = re.compile(f"{LEAD},")
 _REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"
 
 
 def is_text(source: Input) -> bool:
-    if re.fullmatch(LEAD, source.code):
-        return True
-    return bool(re.match(_START, source.body))
+    return bool(re.fullmatch(LEAD, source.code) or re.match(_START, source.body))
 
 
 def read_text(source: Input) -> Config:
-    entries = parse(source)
-    if _is_wrapper(source.type, entries):
-        name, inner = entries[0].name, entries[0].value
-        assert isinstance(inner, list)
-        return nested.noted_part(to_config(source, inner, entries[0]), name)
-    config = to_config(source, entries)
-    if entries:
-        return noted(config, *saving_findings(source, "note"))
+    root = parse(source)
+    config = nested.config_in(source, root, to_config)
+    if root.children:
+        return with_unseen_noted(source, config)
     if "#" in source.body:
         detail = "The input holds only comments, so the config is empty."
         fix = "Remove the # before what should count."
@@ -41,170 +43,147 @@ def read_text(source: Input) -> Config:
     return config
 
 
-def to_config(source: Input, entries: list[Entry], block: Entry | None = None) -> Config:
-    """Check entries as a config, with a warning wherever protobuf's C++ parser would stop.
-
-    `block` is the entry whose value they are, in a larger text.
-    """
-    builder = _TextBuilder(source)
-    start = entries[0].position if entries else len(source.body.rstrip())
-    end = entries[-1].end if entries else start
-    builder.places[()] = block.extent if block else places.Extent(start, start, end, end)
-    data = builder.message(source.type, entries, ())
-    return noted(places.to_config(source, data, lambda: builder.places), *builder.findings)
+def to_config(source: Input, block: Node) -> Config:
+    """Check a parsed block as a config, with a warning wherever the C++ parser would stop."""
+    reader = _FieldReader(source)
+    return noted(nodes.to_config(source, reader.message(source.type, block, "")), *reader.findings)
 
 
-def saving_findings(source: Input, severity: Severity) -> list[Finding]:
-    """Find what an editor has added, unseen, that protobuf's C++ parser refuses."""
-    addition = characters.unseen_addition(source.given)
-    if addition is None:
-        return []
+def with_unseen_noted(source: Input, config: Config) -> Config:
+    """Name what an editor or a web page has added to a text, which its user cannot see."""
+    if source.given.isascii():
+        return config
+    start = source.given[:4]
+    start = start.encode(errors="replace") if isinstance(start, str) else start
+    uncommented = re.sub(r"(?m)^[ \t]*+#.*+", "", decoded(source.given))
+    additions = {
+        "UTF-16": encoding_of(start) != "utf-8",
+        "the byte-order mark at its start": start.startswith(codecs.BOM_UTF8),
+        "its no-break spaces": paste.with_plain_spaces(uncommented) != uncommented,
+    }
+    found = " and ".join(name for name, is_there in additions.items() if is_there)
     fix = "Before they load this very file, save it as plain UTF-8."
-    return [notices.LOOSE_TEXT.at("", f"{_REFUSED} {addition}.", fix, severity)]
+    note = notices.LOOSE_TEXT.at("", f"{_REFUSED} {found}.", fix, "note")
+    return noted(config, note) if found else config
 
 
-def _is_wrapper(of: MessageType, entries: list[Entry]) -> bool:
-    """Tell whether the text is one field of some larger message, with the config as its value."""
-    if len(entries) != 1 or not isinstance(entries[0].value, list):
-        return False
-    keys = dict.fromkeys(each.name for each in entries[0].value)
-    return nested.has_fields(of, keys) and not nested.is_field_like(of, entries[0].name)
-
-
-class _TextBuilder:
-    """Turns entries into plain data, and gathers their places and findings on the way."""
+class _FieldReader:
+    """Gives parsed nodes the shape and the data of their fields, and gathers findings."""
 
     def __init__(self, source: Input) -> None:
         self.source = source
-        self.places: places.Places = {}
-        self.findings: list[Finding] = []
+        self.findings: dict[Finding, None] = {}
 
-    def message(self, of: MessageType, entries: list[Entry], trail: Trail) -> dict[str, Any]:
-        data: dict[str, Any] = {}
-        for entry in entries:
-            field, here = of.by_spelling.get(entry.name), (*trail, entry.name)
-            if field is None and entry.name in of.reserved_names:
+    def message(self, of: MessageType, block: Node, path: str) -> Node:
+        children = []
+        for name, entries in _by_name(block).items():
+            field = of.by_spelling.get(name)
+            if field:
+                children.append(self.field(field, entries, paths.child(path, field.name)))
+            elif name in of.reserved_names:
                 detail = f"TensorFlow {of.release} has retired this field, and skips it."
-                path = paths.child(self.path(trail), entry.name)
-                self.report(notices.UNKNOWN_FIELD, path, entry, detail, "Remove it.")
-            elif field is None:
-                # The checks on plain data find the best words for it.
-                data[entry.name] = None
-                self.places[here] = entry.extent
+                here = paths.child(path, name)
+                self.report(notices.UNKNOWN_FIELD, here, entries[0], detail, "Remove it.")
             else:
-                self.check_spelling(field, entry, here)
-                self.put(data, field, entry, here)
-        return data
+                # The checks on plain data find the best words for it.
+                children.append(entries[0])
+        return block._replace(data={each.key: each.data for each in children}, children=children)
 
-    def put(self, data: dict[str, Any], field: Field, entry: Entry, trail: Trail) -> None:
+    def field(self, field: Field, entries: list[Node], path: str) -> Node:
+        """Join all the entries of one field."""
+        head = entries[0]
+        if head.key != field.name:
+            self.report_loose(path, head, f"the name {head.key}", f"Write {field.name}.")
         if field.shape == "single":
-            if entry.name in data:
-                self.check_repeat(field, data[entry.name], entry, trail)
-            data[entry.name] = self.value(field, entry, trail)
-            return
-        self.places.setdefault(trail, entry.brackets.extent if entry.brackets else entry.extent)
-        items = data.setdefault(entry.name, {} if field.key else [])
-        if entry.value is None:
-            return
+            return self.single(field, entries, path)._replace(key=head.key)
+        items = [item for each in entries for item in self.items(field, each, path)]
         if field.key:
-            key, value = self.key_and_value(field, field.key, entry, trail)
-            items[key] = self.value(field, value, (*trail, key))
-            self.places[*trail, key] = value.extent._replace(last=entry.end)
-        else:
-            items.append(self.value(field, entry, (*trail, len(items))))
+            pairs = (self.map_entry(field, field.key, each, path) for each in items)
+            # Of a key that is repeated, the last counts.
+            items = list({each.key: each for each in pairs}.values())
+            return head._replace(data={each.key: each.data for each in items}, children=items)
+        items = [
+            self.value(field, each._replace(key=index), paths.item(path, index))
+            for index, each in enumerate(items)
+        ]
+        return head._replace(data=[each.data for each in items], children=items)
 
-    def key_and_value(
-        self, field: Field, key_field: Field, entry: Entry, trail: Trail
-    ) -> tuple[str, Entry]:
-        fields = {"key": key_field, "value": field}
-        parts = entry.value
-        if not isinstance(parts, list) or any(part.name not in fields for part in parts):
-            detail = "a map entry has a key and a value."
+    def items(self, field: Field, entry: Node, path: str) -> Sequence[Node]:
+        """List what one entry adds to a list or a map: `name: a`, or `name: [a, b]`."""
+        if not isinstance(entry.data, list):
+            return [entry]
+        if entry.children and _COMMA.match(self.source.text, entry.children[-1].end):
+            self.report_loose(path, entry, "a comma after the last item", "Remove it.")
+        if not (field.type or field.key or ":" in self.source.text[entry.first : entry.start]):
+            self.report_loose(path, entry, "this list without a colon", "Put : before [.")
+        return entry.children
+
+    def single(self, field: Field, entries: list[Node], path: str) -> Node:
+        """Read one value. Another may follow only the default, which to protobuf is unset."""
+        values: list[Node] = []
+        for entry in entries:
+            items = [entry]
+            if isinstance(entry.data, list) and entry.children:
+                self.report_loose(path, entry, "a list for a single value", "Remove the brackets.")
+                items = list(entry.children)
+            values += (self.value(field, each, path) for each in items)
+        for earlier, later in pairwise(values):
+            if field.type or field.oneof or not self.is_default(field, earlier):
+                detail = "the field is given twice, which TensorFlow's parser refuses."
+                raise self.source.error(later.first, detail, "Join them into one.", field.name)
+            if not self.is_default(field, later):
+                detail = "The text gives this field its default, and then a value, which wins."
+                self.report(notices.SET_TWICE, path, later, detail, "Remove one of them.")
+        return values[-1]
+
+    def is_default(self, field: Field, node: Node) -> bool:
+        default = self.value(field, node._replace(data=unstated(field)), "")
+        return spelling(field, node.data) == spelling(field, default.data)
+
+    def map_entry(self, field: Field, key_field: Field, entry: Node, path: str) -> Node:
+        parts = _by_name(entry)
+        if not isinstance(entry.data, dict) or parts.keys() - {"key", "value"}:
             fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
-            raise self.source.error(entry.position, detail, fix, field.name)
-        named: dict[str, Entry] = {}
-        for part in parts:
-            self.check_single(part, trail)
-            if part.name in named:
-                earlier = self.scalar(fields[part.name], named[part.name], trail)
-                self.check_repeat(fields[part.name], earlier, part, trail)
-            named[part.name] = part
-        key = named.get("key") or entry._replace(value=_unstated(key_field))
-        value = named.get("value") or entry._replace(value=_unstated(field), start=entry.end)
-        return str(self.scalar(key_field, key, trail)), value._replace(position=entry.position)
+            raise self.source.error(entry.first, "a map entry has a key and a value.", fix, path)
+        # What the entry leaves out is a default that takes no room.
+        absent = Node("", unstated(key_field), entry.first, entry.end, entry.end)
+        key = str(self.single(key_field, parts["key"] or [absent], path).data)
+        absent = absent._replace(data={} if field.type else unstated(field))
+        value = self.single(field, parts["value"] or [absent], paths.item(path, key))
+        return value._replace(key=key, first=entry.first, last=entry.end)
 
-    def value(self, field: Field, entry: Entry, trail: Trail) -> object:
-        self.places[trail] = entry.extent
-        if field.type and isinstance(entry.value, list):
-            return self.message(field.type, entry.value, trail)
-        return self.scalar(field, entry, trail)
-
-    def scalar(self, field: Field, entry: Entry, trail: Trail) -> object:
-        """Give a value of the wrong shape as it is, for the checks on plain data to refuse."""
-        value = entry.value
-        if value is None:
-            return []
-        if isinstance(value, list):
-            return {}
-        if field.type:
-            if isinstance(value, bytes):
-                return value.decode("latin-1")
-            return value
-        if isinstance(value, bytes) != (field.kind in ("string", "bytes")):
-            fix = "Remove the quotes." if isinstance(value, bytes) else "Put the value in quotes."
+    def value(self, field: Field, node: Node, path: str) -> Node:
+        """Read a value. One of the wrong shape stays, for the checks on plain data to refuse."""
+        data = node.data
+        if field.type and isinstance(data, dict):
+            return self.message(field.type, node, path)
+        if field.type or isinstance(data, dict | list):
+            return node
+        if isinstance(data, bytes) != (field.kind in ("string", "bytes")):
+            fix = "Remove the quotes." if isinstance(data, bytes) else "Put the value in quotes."
             detail = "in the text format, strings have quotes and other values have none."
-            raise self.source.error(entry.position, detail, fix, field.name)
-        if isinstance(value, bytes):
-            if field.kind == "bytes":
-                return value
-            return value.decode(errors="surrogateescape")
-        if len(self.findings) < limits.PROBLEMS and not text_values.is_strict(field, value):
-            spelling = text_values.strict_spelling(field, value)
-            self.report_loose(trail, entry, f"{quoted(value)} here", f"Write {spelling}.")
-        return text_values.meaning(field, value)
+            raise self.source.error(node.first, detail, fix, field.name)
+        if field.kind == "bytes":
+            return node
+        if field.kind == "string":
+            return node._replace(data=data.decode(errors="surrogateescape"))
+        value, is_strict = meaning(field, data)
+        if not is_strict:
+            fix = f"Write {spelling(field, value)}."
+            self.report_loose(path, node, f"{quoted(data)} here", fix)
+        return node._replace(data=value)
 
-    def check_spelling(self, field: Field, entry: Entry, trail: Trail) -> None:
-        if entry.name != field.name:
-            self.report_loose(trail, entry, f"the name {entry.name}", f"Write {field.name}.")
-        if field.shape == "single":
-            self.check_single(entry, trail)
-        elif entry.brackets:
-            if entry.brackets.ends_in_comma:
-                self.report_loose(trail, entry, "a comma after the last item", "Remove it.")
-            if not (entry.brackets.has_colon or field.type or field.key):
-                self.report_loose(trail, entry, "this list without a colon", "Put : before [.")
-
-    def check_single(self, entry: Entry, trail: Trail) -> None:
-        if entry.brackets:
-            self.report_loose(trail, entry, "a list for a single value", "Remove the brackets.")
-
-    def check_repeat(self, field: Field, earlier: object, entry: Entry, trail: Trail) -> None:
-        """Refuse a second value, unless the first was the default, which to protobuf is unset."""
-        if field.type or field.oneof or not text_values.is_default(field, earlier):
-            detail = "the field is given twice, which TensorFlow's parser refuses."
-            raise self.source.error(entry.position, detail, "Join them into one.", field.name)
-        detail = "The text gives this field its default, and then another value, which wins."
-        if not text_values.is_default(field, self.scalar(field, entry, trail)):
-            self.report(notices.SET_TWICE, self.path(trail), entry, detail, "Remove one of them.")
-
-    def report_loose(self, trail: Trail, entry: Entry, what: str, fix: str) -> None:
+    def report_loose(self, path: str, node: Node, what: str, fix: str) -> None:
         detail = f"{_REFUSED} {what}, so they cannot load this text."
-        self.report(notices.LOOSE_TEXT, self.path(trail), entry, detail, fix)
+        self.report(notices.LOOSE_TEXT, path, node, detail, fix)
 
-    def report(self, rule: Rule, path: str, entry: Entry, detail: str, fix: str) -> None:
+    def report(self, rule: Rule, path: str, node: Node, detail: str, fix: str) -> None:
         if len(self.findings) < limits.PROBLEMS:
-            finding = replace(rule.at(path, detail, fix), line=self.source.place(entry.position)[0])
-            if finding not in self.findings:
-                self.findings.append(finding)
-
-    def path(self, trail: Trail) -> str:
-        return follow(self.source.type, trail)[1]
+            self.findings.setdefault(self.source.placed(rule.at(path, detail, fix), node.first))
 
 
-def _unstated(field: Field) -> "bytes | Word | list[Entry]":
-    """Return what stands for the key or the value that a map's entry leaves out."""
-    if field.type:
-        return []
-    if field.kind in ("string", "bytes"):
-        return b""
-    return Word("0")
+def _by_name(block: Node) -> defaultdict[str, list[Node]]:
+    entries = defaultdict(list)
+    for entry in block.children:
+        entries[str(entry.key)].append(entry)
+    return entries

@@ -6,66 +6,46 @@ time on a run of backslashes.
 
 import codecs
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfsession.core import budget, limits
 from tfsession.core.findings import InputError, quoted, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
 from tfsession.readers.inputs import Input, field_names
-from tfsession.readers.places import Extent
+from tfsession.readers.nodes import Node
 
-# After any spaces and comments: `"a\"b"`, `-1.5e3`, `{`, or the end.
+# After any spaces and comments: `"a\"b"`, `-1.5e3`, `- 1`, `{`, or the end.
 _TOKEN = re.compile(
     r"""(?:\s++|\#[^\n]*+)*+
     (?: (?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')
-      | (?P<word>[\w.+/-]++) | (?P<mark>.) | (?P<end>\Z) )""",
+      | (?P<word>(?:-\s++)?[\w.+/-]++) | (?P<mark>.) | (?P<end>\Z) )""",
     re.VERBOSE,
 )
 # A string with only the escapes that protobuf writes, such as `\n` and `\303`.
 _USUAL_ESCAPES = re.compile(rb"""(?:[^\\]++|\\(?:[0-3][0-7][0-7]|[nrt\\'"]))*+""")
-# Any escape: `\x41`, `\101`, `\ud83d\ude00`, `\u00e9`, `\U0001f600` or `\n`.
+# Any escape: `\x41`, `\101`, `\ud83d\ude00`, `\U0001f600` or `\n`.
 _ESCAPE = re.compile(
-    rb"""\\(?: [xX](?P<hex>[0-9a-fA-F]{1,2}) | (?P<octal>[0-7]{1,3})
-      | u(?P<high>[dD][89abAB][0-9a-fA-F]{2}) \\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})
-      | u(?P<short>[0-9a-fA-F]{4}) | U(?P<long>[0-9a-fA-F]{8}) | (?P<letter>.) )""",
+    rb"""\\[xX](?P<hex>[0-9a-fA-F]{1,2}) | \\(?P<octal>[0-7]{1,3})
+      | (?P<unicode>(?:\\u[0-9a-fA-F]{4})++ | \\U[0-9a-fA-F]{8}) | \\(?P<letter>.)""",
     re.VERBOSE,
 )
 _LETTERS = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 _CLOSERS = {"{": "}", "<": ">"}
 
 
-class Brackets(NamedTuple):
-    """How and where the list around a value was written."""
+def parse(source: Input, view: str | None = None) -> Node:
+    """Parse `source.body`, or another view of the source, whatever its message.
 
-    has_colon: bool
-    ends_in_comma: bool
-    extent: Extent
-
-
-class Entry(NamedTuple):
-    """`name: value`. A quoted value is bytes, a bare one a Word, and a message a list of entries.
-
-    `name: [a, b]` makes an entry for each item, and `name: []` one with the value None.
-    The value runs from `start` to `end`, with its quotes or braces.
+    A quoted value is bytes, and a bare one a Word. A name that is repeated has several children.
     """
-
-    name: str
-    value: "bytes | Word | list[Entry] | None"
-    position: int
-    start: int
-    end: int
-    brackets: Brackets | None = None
-
-    @property
-    def extent(self) -> Extent:
-        return Extent(self.position, self.start, self.end, self.end)
+    text = source.body if view is None else view
+    entries = _Parser(source, text).entries(closer="", opened=0, depth=0)
+    end = entries[-1].end if entries else len(text.rstrip())
+    start = entries[0].first if entries else end
+    return _block("", start, start, end, entries)
 
 
-def parse(source: Input, view: str | None = None) -> list[Entry]:
-    """Parse `source.body`, or another view of the source, whatever its message."""
-    parser = _Parser(source, source.body if view is None else view)
-    return list(parser.entries(closer="", opened=0, depth=0))
+def _block(key: str | int, first: int, start: int, end: int, entries: list[Node]) -> Node:
+    return Node(key, {each.key: each.data for each in entries}, first, start, end, entries)
 
 
 class _Parser:
@@ -73,10 +53,9 @@ class _Parser:
 
     def __init__(self, source: Input, view: str) -> None:
         self.source = source
-        self.values = 0
         self.tokens = _TOKEN.finditer(view)
         self.kind = self.text = ""
-        self.position = self.end = 0
+        self.position = self.end = self.values = 0
         self.take()
 
     def take(self) -> str:
@@ -87,11 +66,8 @@ class _Parser:
             self.position = match.start(match.lastgroup)
         return taken
 
-    def accept(self, *marks: str) -> bool:
-        if self.kind != "mark" or self.text not in marks:
-            return False
-        self.take()
-        return True
+    def accept(self, *marks: str) -> str:
+        return self.take() if self.text in marks else ""
 
     def unexpected(self, expected: str) -> InputError:
         if self.text in ("'", '"'):
@@ -101,84 +77,57 @@ class _Parser:
         detail = f"Expected {expected} in the text format, but found {found}."
         return self.source.error(self.position, detail, "Write `field: value` or `field { ... }`.")
 
-    def entries(self, closer: str, opened: int, depth: int) -> Iterator[Entry]:
+    def entries(self, closer: str, opened: int, depth: int) -> list[Node]:
         if depth > limits.DEPTH:
             raise too_deep()
+        found = []
         while self.text != closer:
             if self.kind == "end":
                 raise self.source.error(opened, "This bracket is never closed.", f"Add {closer}.")
-            position, name = self.position, self.name()
-            has_colon = self.accept(":")
-            if self.text == "[":
-                yield from self.items(name, position, has_colon, depth)
-            elif has_colon or self.text in _CLOSERS:
-                yield self.entry(name, position, depth)
-            else:
+            first, bracket = self.position, self.accept("[")
+            if self.kind != "word":
+                raise self.unexpected("a field name")
+            name = bracket + self.take()
+            if bracket and self.text != "]":
+                raise self.unexpected("]")
+            name += self.take() if bracket else ""
+            if not self.accept(":") and self.text not in ("[", *_CLOSERS):
                 shown = name if {name, name.lower()} & field_names(self.source.type) else "a name"
                 raise self.unexpected(f": or {{ after {shown}")
+            found.append(self.value(name, first, depth))
             self.accept(",", ";")
         self.take()
+        return found
 
-    def name(self) -> str:
-        bracketed = self.accept("[")
-        if self.kind != "word":
-            raise self.unexpected("a field name")
-        name = self.take()
-        if not bracketed:
-            return name
-        if not self.accept("]"):
-            raise self.unexpected("]")
-        return f"[{name}]"
-
-    def entry(self, name: str, position: int, depth: int) -> Entry:
-        start, value = self.position, self.value(depth)
-        return Entry(name, value, position, start, self.end)
-
-    def items(self, name: str, position: int, has_colon: bool, depth: int) -> list[Entry]:
-        start, items, has_comma = self.position, [], False
-        self.take()
-        while not self.accept("]"):
-            items.append(self.entry(name, self.position, depth))
-            has_comma = self.accept(",")
-            if not has_comma and self.text != "]":
-                raise self.unexpected(", or ]")
-        if not items:
-            self.count_value()
-            items.append(Entry(name, None, position, start, self.end))
-        brackets = Brackets(has_colon, has_comma, Extent(position, start, self.end, self.end))
-        return [each._replace(brackets=brackets) for each in items]
-
-    def count_value(self) -> None:
+    def value(self, key: str | int, first: int, depth: int) -> Node:
         budget.spend(4)
-        self.values += 1
+        start, self.values = self.position, self.values + 1
         if self.values > self.source.limits.text_values:
             raise too_many_values(self.source.limits.text_values)
-
-    def value(self, depth: int) -> "bytes | Word | list[Entry]":
-        self.count_value()
         if self.text in _CLOSERS:
-            opened = self.position
-            return list(self.entries(_CLOSERS[self.take()], opened, depth + 1))
-        if self.kind == "word":
-            word = self.take()
-            # A minus is a token of its own to protobuf, so a space may follow it.
-            if word == "-" and self.kind == "word":
-                word += self.take()
-            return Word(word)
-        if self.kind != "string":
-            raise self.unexpected("a value")
-        parts = []
-        while self.kind == "string":
-            parts.append(self.string())
-        return b"".join(parts)
+            entries = self.entries(_CLOSERS[self.take()], start, depth + 1)
+            return _block(key, first, start, self.end, entries)
+        if isinstance(key, str) and self.accept("["):
+            items: list[Node] = []
+            while not self.accept("]"):
+                items.append(self.value(len(items), self.position, depth))
+                if not self.accept(",") and self.text != "]":
+                    raise self.unexpected(", or ]")
+            return Node(key, [each.data for each in items], first, start, self.end, items)
+        data = Word("".join(self.take().split())) if self.kind == "word" else self.string()
+        return Node(key, data, first, start, self.end)
 
     def string(self) -> bytes:
-        position = self.position
+        if self.kind != "string":
+            raise self.unexpected("a value")
+        start, parts = self.position, []
+        while self.kind == "string":
+            parts.append(self.take()[1:-1])
         try:
-            return _unescaped(self.take()[1:-1].encode(errors="surrogateescape"))
-        except (KeyError, ValueError, OverflowError):
+            return b"".join(_unescaped(each.encode(errors="surrogateescape")) for each in parts)
+        except (KeyError, ValueError):
             detail = "The string has a bad escape."
-            raise self.source.error(position, detail, "Write \\\\ for a backslash.") from None
+            raise self.source.error(start, detail, "Write \\\\ for a backslash.") from None
 
 
 def _unescaped(escaped: bytes) -> bytes:
@@ -194,8 +143,8 @@ def _escaped_bytes(escape: re.Match[bytes]) -> bytes:
     if escape["octal"]:
         # As in protobuf's C++, `\400` overflows its byte.
         return bytes([int(escape["octal"], 8) % 256])
-    if escape["high"]:
-        return bytes.fromhex((escape["high"] + escape["low"]).decode()).decode("utf-16-be").encode()
     if escape["letter"]:
         return bytes([_LETTERS[escape["letter"][0]]])
-    return chr(int(escape["short"] or escape["long"], 16)).encode(errors="surrogatepass")
+    # The way through UTF-16 joins the two halves of a surrogate pair.
+    units = escape[0].decode("unicode_escape").encode("utf-16", "surrogatepass")
+    return units.decode("utf-16").encode()

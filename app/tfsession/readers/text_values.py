@@ -1,8 +1,4 @@
-"""The text format's scalars: what each means, and whether protobuf's C++ parser takes it.
-
-That parser is the one in TensorFlow and TF Serving. tfsession reads more than it does, since
-people write `yes` and `1.0`, but says where it would stop.
-"""
+"""The text format's bare words: what each means, and whether protobuf's C++ parser takes it."""
 
 import math
 import re
@@ -11,74 +7,46 @@ import struct
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field
 
-# Such as `12`, `0x1F` or the octal `017`.
-_UNSIGNED = r"(?:0[xX][0-9a-fA-F]++|0[0-7]*+|[1-9][0-9]*+)"
+# Such as `12`, `0x1F` or the octal `017`. Longer ones are out of every range.
+_INTEGER = r"-?(?:(?P<hex>0[xX]0*[0-9a-fA-F]{1,20})|(?P<octal>0+[0-7]{0,30})|[1-9][0-9]{0,30})"
 # Such as `-1`, `.5`, `1e-3f` or `inf`, but not `01` or `+1`.
 _FLOAT = r"""(?x) -? (?: (?i:inf|infinity|nan)
     | (?: (?:0|[1-9][0-9]*+) (?:\.[0-9]*+)? | \.[0-9]++ ) (?:[eE][+-]?[0-9]++)? [fF]? )"""
-_BOOLEAN = r"true|True|t|false|False|f|0[xX]0*[01]|0*[01]"
-# Such as `0x1F` or `-017`. Longer ones are out of every range.
-_PREFIXED = r"-?0(?:(?P<hex>[xX]0*[0-9a-fA-F]{1,20})|0*[0-7]{1,30})"
+_BOOLEANS = ("true", "True", "t", "false", "False", "f")
 
 
-def meaning(field: Field, word: str) -> object:
-    """Turn a bare word into what the checks on plain data take."""
+def meaning(field: Field, word: str) -> tuple[object, bool]:
+    """Turn a word into what the checks on plain data take, and tell whether it is strict."""
     if field.kind in ("float", "double"):
-        return _number(field, word)
-    number: object = word
-    prefixed = re.fullmatch(_PREFIXED, word)
-    if prefixed:
-        number = int(word, 16 if prefixed["hex"] else 8)
+        digits = re.sub(r"(?<=[0-9.])[fF]\Z", "", word)
+        return (_number(field, digits), True) if re.fullmatch(_FLOAT, word) else (digits, False)
+    integer = re.fullmatch(_INTEGER, word)
+    if integer is None:
+        return word, word in (field.enum.numbers if field.enum else _BOOLEANS)
+    number = int(word, 8 if integer["octal"] else 0)
     if field.kind == "bool" and number in (0, 1):
-        return bool(number)
-    return number
+        return bool(number), word[0] != "-"
+    return number, word[0] != "-" or field.kind in ("enum", "int32", "int64")
 
 
-def is_strict(field: Field, word: str) -> bool:
-    """Tell whether the C++ parser takes a word that is a value of the field to tfsession."""
-    if field.kind in ("float", "double"):
-        return bool(re.fullmatch(_FLOAT, word))
-    if field.kind == "bool":
-        return bool(re.fullmatch(_BOOLEAN, word))
-    if field.enum and word in field.enum.numbers:
-        return True
-    is_signed = field.enum or scalars.RANGES[field.kind][0] < 0
-    if is_signed:
-        word = word.removeprefix("-")
-    return bool(re.fullmatch(_UNSIGNED, word))
-
-
-def strict_spelling(field: Field, word: str) -> str | None:
-    """Spell a word's value as the C++ parser takes it. None means that it is no such value."""
+def spelling(field: Field, value: object) -> str | None:
+    """Spell a value as the C++ parser takes it. None means that it is no value of the field."""
     try:
-        value = scalars.checker(field)(meaning(field, word))
+        return scalars.to_text(field, scalars.checker(field)(value))
     except scalars.ScalarError:
         return None
-    return scalars.to_text(field, value)
 
 
-def is_default(field: Field, value: object) -> bool:
-    """Tell whether a value, as `meaning` gives it, is the one that an unset field has."""
-    try:
-        checked = scalars.checker(field)(value)
-    except scalars.ScalarError:
-        return False
-    if field.enum and isinstance(checked, str):
-        return field.enum.numbers[checked] == 0
-    if isinstance(checked, float):
-        return checked == 0 and math.copysign(1, checked) > 0
-    return not checked
+def unstated(field: Field) -> bytes | str:
+    """Give what a scalar's default looks like when it is parsed."""
+    return b"" if field.kind in ("string", "bytes") else "0"
 
 
-def _number(field: Field, word: str) -> float | str:
+def _number(field: Field, digits: str) -> float:
     """Parse a number. One that is too large is infinite, as it is to the C++ parser."""
-    digits = re.sub(r"(?<=[0-9.])[fF]\Z", "", word)
-    if not re.fullmatch(_FLOAT, word):
-        return digits
     number = float(digits)
-    if field.kind == "float":
-        try:
-            struct.pack("<f", number)
-        except OverflowError:
-            return math.copysign(math.inf, number)
+    try:
+        struct.pack("<f" if field.kind == "float" else "<d", number)
+    except OverflowError:
+        return math.copysign(math.inf, number)
     return number

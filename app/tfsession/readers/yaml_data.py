@@ -1,17 +1,18 @@
 """YAML. Its scalars stay words until a field says what they are, so `OFF` is never false."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
 from tfsession.core import budget, limits
 from tfsession.core.config import Config, noted, notices
-from tfsession.core.config.trails import Trail
 from tfsession.core.findings import Change, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
-from tfsession.readers import nested, paste, places, text
+from tfsession.readers import nested, paste, text
 from tfsession.readers.inputs import Input
-from tfsession.readers.places import Extent, Places
+from tfsession.readers.nodes import Node, mapping
+from tfsession.readers.text_syntax import parse
 
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
 # Such as `key: ` or `"a key": `.
@@ -37,34 +38,17 @@ def is_yaml(source: Input) -> bool:
     if re.search(_BLOCK, body):
         return True
     # Flat lines can be both. Unless the file's name decides, the text format has the first claim.
-    if _is_named_yaml(source) and source.attempt(read_yaml):
-        return True
-    return not source.attempt(text.read_text) and bool(source.attempt(read_yaml))
+    is_text = not _is_named_yaml(source) and source.attempt(text.read_text)
+    # Other keys beside a config are far more common in YAML.
+    if is_text and (source.opens_with_field or len(parse(source).children) == 1):
+        return False
+    return bool(source.attempt(read_yaml))
 
 
 def read_yaml(source: Input) -> Config:
-    import yaml
-
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    builder = _YamlBuilder(source, yaml.parse(_prepared(source.body), loader))
-    try:
-        documents = builder.documents()
-    except yaml.MarkedYAMLError as error:
-        position = error.problem_mark.index if error.problem_mark else 0
-        cause, fix = error.problem, "Check the indentation and the quotes."
-        if source.body.startswith("\t", position):
-            cause, fix = "it is indented with both tabs and spaces", "Use spaces only."
-        raise source.error(position, f"This is not valid YAML: {cause}.", fix) from None
-    except UnicodeError:
-        raise source.error(0, "The input is not UTF-8 text.", "Save it as UTF-8.") from None
-    except yaml.YAMLError:
-        detail = "This is not valid YAML: it has a character that YAML does not allow."
-        raise source.error(0, detail, "Write such characters as escapes in quotes.") from None
-    if len(documents) > 1:
-        numbered = {f"document {index + 1}": each for index, each in enumerate(documents)}
-        return nested.to_config(source, numbered, lambda: builder.places)
-    found = places.below(builder.places, ("document 1",)) or builder.places
-    config = nested.to_config(source, documents[0] if documents else {}, lambda: found)
+    documents, end = _documents(source), len(source.body.rstrip())
+    root = Node("", mapping(source, documents), end, end, end, documents)
+    config = nested.config_in(source, documents[0] if len(documents) == 1 else root)
     is_plainly_yaml = _is_named_yaml(source) or re.match(_MARKED, source.body)
     if documents and not is_plainly_yaml and not re.search(_BLOCK, source.body):
         detail = "These lines are YAML and not the text format, so TF Serving cannot load them."
@@ -78,109 +62,101 @@ def _is_named_yaml(source: Input) -> bool:
     return source.name.lower().endswith((".yaml", ".yml"))
 
 
-class _YamlBuilder:
-    """Builds data from the parser's events, so that the limits hold before anything is expanded."""
+def _documents(source: Input) -> list[Node]:
+    import yaml
+
+    events = yaml.parse(_prepared(source.body), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    composer = _Composer(source, events)
+    documents: list[Node] = []
+    try:
+        for event in events:
+            if isinstance(event, yaml.NodeEvent):
+                document = composer.node(event, f"document {len(documents) + 1}", 0)
+                documents += [] if document.data is None else [document]
+    except yaml.MarkedYAMLError as error:
+        position = error.problem_mark.index if error.problem_mark else 0
+        fix = "Check the quotes and the indentation, which must not mix tabs and spaces."
+        raise source.error(position, f"This is not valid YAML: {error.problem}.", fix) from None
+    except (UnicodeError, yaml.YAMLError):
+        detail = "This is not valid YAML: it has a character that YAML does not allow."
+        raise source.error(0, detail, "Save it as UTF-8, and escape control characters.") from None
+    return documents
+
+
+class _Composer:
+    """Makes nodes of the parser's events, so that the limits hold before anything is expanded."""
 
     def __init__(self, source: Input, events: Iterator[Any]) -> None:
         self.source, self.events = source, events
-        self.count = 0
-        # The value of each anchor, and how many values it counts for.
+        # The outermost mapping is no value.
+        self.count = -1
+        # The data of each anchor, and how many values it counts for.
         self.anchors: dict[str, tuple[object, int]] = {}
-        end = len(source.body.rstrip())
-        self.places: Places = {(): Extent(end, end, end, end)}
-        # Where the last value or bracket ended.
-        self.end = 0
 
-    def documents(self) -> list[object]:
-        starts = (each for each in self.events if _kind(each) == "DocumentStart")
-        documents: list[object] = []
-        for event in (next(self.events) for _ in starts):
-            if _kind(event) != "Scalar" or _plain(event.value) is not None:
-                documents.append(self.placed(event, (f"document {len(documents) + 1}",)))
-        return documents
-
-    def placed(self, event: Any, trail: Trail, first: int | None = None) -> object:
-        """Build a value, and note where it stands. Its key or its dash is at `first`."""
-        start, self.end = event.start_mark.index, event.end_mark.index
-        value = self.value(event, trail)
+    def node(self, event: Any, key: str | int, depth: int) -> Node:
+        """Read the value that starts with an event."""
+        if depth > limits.DEPTH:
+            raise too_deep()
+        start, before = event.start_mark.index, self.count
         # A block of text ends with its line break.
-        end = self.end
-        while end > start and self.source.body[end - 1].isspace():
-            end -= 1
-        self.places[trail] = Extent(start if first is None else first, start, end, end)
-        return value
+        end = start + len(self.source.body[start : event.end_mark.index].rstrip())
+        node = Node(key, None, start, start, end)
+        if _kind(event) == "Alias":
+            if event.anchor not in self.anchors:
+                detail = "This alias names no anchor that ends before it."
+                raise self.source.error(start, detail, "Write the value out.")
+            data, count = self.anchors[event.anchor]
+            self.spend(count)
+            return node._replace(data=data)
+        if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(?!python)\w+", event.tag):
+            raise self.source.error(start, "This tag is not followed.", "Write a plain value.")
+        self.spend(1)
+        if _kind(event) == "Scalar":
+            # A long string counts for more, or its aliases would multiply it.
+            self.spend(len(event.value) // _CHARS_IN_VALUE)
+            node = node._replace(data=_scalar(event))
+        else:
+            node = self.collection(event, node, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = node.data, self.count - before
+        return node
 
-    def item(self, event: Any, trail: Trail, is_block: bool) -> object:
-        dash = _DASH.match(self.source.body, self.end, event.start_mark.index + 1)
-        return self.placed(event, trail, dash.start(1) if dash and is_block else None)
+    def collection(self, opening: Any, node: Node, depth: int) -> Node:
+        is_list, end = _kind(opening) == "SequenceStart", node.start
+        children: list[Node] = []
+        for event in self.events:
+            first = event.start_mark.index
+            if _kind(event).endswith("End"):
+                break
+            if is_list:
+                child = self.node(event, len(children), depth + 1)
+                dash = _DASH.match(self.source.body, end, first + 1)
+                first = dash.start(1) if dash and not opening.flow_style else first
+            elif _kind(event) == "Scalar":
+                child = self.node(next(self.events), event.value, depth + 1)
+            else:
+                raise self.source.error(first, "A key must be a plain word.", "Write it out.")
+            children.append(child._replace(first=first))
+            end = child.end
+        # A block's end is marked at whatever comes next.
+        node = node._replace(end=event.end_mark.index if opening.flow_style else end)
+        data = [x.data for x in children] if is_list else _merged(mapping(self.source, children))
+        return node._replace(data=data, children=children)
 
     def spend(self, values: int) -> None:
         self.count += values
-        # The outermost mapping is no value.
-        if self.count - 1 > self.source.limits.text_values:
+        if self.count > self.source.limits.text_values:
             raise too_many_values(self.source.limits.text_values)
         budget.spend(4 * values)
 
-    def value(self, event: Any, trail: Trail) -> object:
-        if len(trail) > limits.DEPTH + 1:
-            raise too_deep()
-        kind, before, position = _kind(event), self.count, event.start_mark.index
-        if kind == "Alias":
-            return self.alias(event)
-        if event.tag and not re.fullmatch(r"tag:yaml.org,2002:(?!python)\w+", event.tag):
-            raise self.source.error(position, "This tag is not followed.", "Write a plain value.")
-        self.spend(1)
-        value: object
-        if kind == "Scalar":
-            # A long string counts for more, or its aliases would multiply it.
-            self.spend(len(event.value) // _CHARS_IN_VALUE)
-            is_plain = not event.style and not event.tag
-            value = _plain(event.value) if is_plain else event.value
-        elif kind == "SequenceStart":
-            self.end, items = position, enumerate(self.until_end())
-            value = [self.item(each, (*trail, i), not event.flow_style) for i, each in items]
-        else:
-            value = self.mapping(trail)
-        if event.anchor:
-            self.anchors[event.anchor] = value, self.count - before
-        return value
 
-    def alias(self, event: Any) -> object:
-        if event.anchor not in self.anchors:
-            detail = "This alias names no anchor that ends before it."
-            raise self.source.error(event.start_mark.index, detail, "Write the value out.")
-        value, count = self.anchors[event.anchor]
-        self.spend(count)
-        return value
-
-    def until_end(self) -> Iterator[Any]:
-        for event in self.events:
-            if _kind(event).endswith("End"):
-                # Only a bracket has a width. A block's end is marked at whatever comes next.
-                if event.end_mark.index > event.start_mark.index:
-                    self.end = event.end_mark.index
-                return
-            yield event
-
-    def mapping(self, trail: Trail) -> dict[str, object]:
-        data: dict[str, object] = {}
-        merged: dict[str, object] = {}
-        for event in self.until_end():
-            position = event.start_mark.index
-            if _kind(event) != "Scalar":
-                raise self.source.error(position, "A key must be a plain word.", "Write it out.")
-            key = event.value
-            if key in data:
-                raise self.source.error(position, "the key is given twice.", "Keep one.", key)
-            value = self.placed(next(self.events), (*trail, key), position)
-            bases: list[Any] = value if isinstance(value, list) else [value]
-            if key == "<<" and not event.style and all(isinstance(b, dict) for b in bases):
-                for base in bases:
-                    # Of several mappings that are merged in, the first wins.
-                    merged |= {name: each for name, each in base.items() if name not in merged}
-            else:
-                data[key] = value
-        return merged | data
+def _merged(data: dict[str | int, Any]) -> dict[str | int, Any]:
+    """Add what `<<` merges in. Of several mappings, the first wins."""
+    bases = data["<<"] if isinstance(data.get("<<"), list) else [data.get("<<")]
+    if all(isinstance(each, dict) for each in bases):
+        del data["<<"]
+        return dict(ChainMap(data, *bases))
+    return data
 
 
 def _prepared(body: str) -> str:
@@ -197,9 +173,9 @@ def _kind(event: object) -> str:
     return type(event).__name__.removesuffix("Event")
 
 
-def _plain(word: str) -> Word | None:
-    if word in _NULLS:
-        return None
-    if re.fullmatch(r"[+-]?\.(?:inf|Inf|INF|nan|NaN|NAN)", word):
-        return Word(word.replace(".", ""))
-    return Word(word)
+def _scalar(event: Any) -> object:
+    if event.style or event.tag:
+        return event.value
+    if re.fullmatch(r"[+-]?\.(?:inf|Inf|INF|nan|NaN|NAN)", event.value):
+        return Word(event.value.replace(".", ""))
+    return None if event.value in _NULLS else Word(event.value)

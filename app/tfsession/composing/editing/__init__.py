@@ -29,10 +29,6 @@ from tfsession.core.situation import UNSTATED, Situation
 
 __all__ = ["CANNOT_EDIT", "CannotEditError", "changed", "edited", "fix", "unverified"]
 
-# These take the whole decoded input, and the config as it was read from it.
-Editor = Callable[[str, Config, Config], list[Replacement]]
-ProcessEditor = Callable[[str, Config, Change], list[Replacement]]
-
 
 def _edit_code(text: str, old: Config, new: Config) -> list[Replacement]:
     # This loads the code reader, which most commands do not need.
@@ -41,11 +37,9 @@ def _edit_code(text: str, old: Config, new: Config) -> list[Replacement]:
     return code.edit(text, old, new)
 
 
-# By input form: what gives a config other values.
-EDITORS: dict[str, Editor] = {
-    "text": documents.edit_text,
-    "json": documents.edit_json,
-    "yaml": documents.edit_yaml,
+# By input form: what takes the decoded input, the config that it holds, and the one that it should.
+EDITORS: dict[str, Callable[[str, Config, Config], list[Replacement]]] = {
+    **dict.fromkeys(("text", "json", "yaml"), documents.edit),
     "paths": documents.edit_paths,
     "hex": encodings.edit_hex,
     "base64": encodings.edit_base64,
@@ -55,7 +49,7 @@ EDITORS: dict[str, Editor] = {
     **dict.fromkeys(("literal", "builder", *LANGUAGES), _edit_code),
 }
 # By input form: what applies the flags and variables of a Change.
-PROCESS_EDITORS: dict[str, ProcessEditor] = {**deployments.PROCESS_EDITORS}
+PROCESS_EDITORS = deployments.PROCESS_EDITORS
 
 
 def edited(config: Config) -> Config:
@@ -69,24 +63,17 @@ def edited(config: Config) -> Config:
         raise InputError(Problem("to", "same writes an input back, and there is none.", advice))
     old = _read(config, source.given)
     if old.form not in ("binary", "delimited"):
-        data = _applied(old, replacements(old, config))
+        with _advising(old, config):
+            result = _after(old, _proposed(old, config, is_only_site=True))
+            if result != config or open_paths(result) != open_paths(config):
+                raise refusal("After the edit, the input would not hold the wanted config.")
     elif old == config and isinstance(source.given, bytes):
-        data = source.given
+        result = old
     else:
         length = wire.varint(len(bytes(config))) if old.form == "delimited" else b""
-        data = length + bytes(config)
+        result = _read(old, length + bytes(config))
     # What was said of the other layers still holds.
-    return noted(_read(config, data), *(x for x in config.findings if x not in old.findings))
-
-
-def replacements(old: Config, new: Config) -> list[Replacement]:
-    """Find the replacements in the text of `old`'s input after which it reads as `new`."""
-    with _advising(old, new):
-        found = _proposed(old, new, is_only_site=True)
-        result = _after(old, found) if found else old
-        if result != new or open_paths(result) != open_paths(new):
-            raise refusal("After the edit, the input would not hold the wanted config.")
-    return found
+    return noted(result, *(x for x in config.findings if x not in old.findings))
 
 
 def fix(config: Config, change: Change, at: Situation = UNSTATED) -> list[Replacement]:
@@ -94,7 +81,8 @@ def fix(config: Config, change: Change, at: Situation = UNSTATED) -> list[Replac
 
     Raises CannotEditError, or another InputError if the Change does not fit the config.
     """
-    found = replacements(config, changed(config, change, at)) + _for_process(config, change)
+    edited(changed(config, change, at))
+    found = unverified(config, change, at)
     _after(config, found)
     return found
 
@@ -103,7 +91,12 @@ def unverified(config: Config, change: Change, at: Situation = UNSTATED) -> list
     """Do as `fix` for one site of several. The caller reads the result back."""
     new = changed(config, change, at)
     with _advising(config, new):
-        return _proposed(config, new, is_only_site=False) + _for_process(config, change)
+        found = _proposed(config, new, is_only_site=False)
+        if not (change.flags or change.variables):
+            return found
+        if config.form not in PROCESS_EDITORS:
+            raise refusal("Flags and variables cannot be set in this file.")
+        return found + PROCESS_EDITORS[config.form](_text(config), config, change)
 
 
 def changed(config: Config, change: Change, situation: Situation = UNSTATED) -> Config:
@@ -134,14 +127,6 @@ def _proposed(old: Config, new: Config, *, is_only_site: bool) -> list[Replaceme
     return EDITORS[old.form](text, old, new) + own_header.updated(text, old, new, is_only_site)
 
 
-def _for_process(config: Config, change: Change) -> list[Replacement]:
-    if not (change.flags or change.variables):
-        return []
-    if config.form not in PROCESS_EDITORS:
-        raise refusal("Flags and variables cannot be set in this file.", _line(config, ""))
-    return PROCESS_EDITORS[config.form](_text(config), config, change)
-
-
 def _read(config: Config, given: bytes | str) -> Config:
     """Read something as the config's own input was read."""
     source = source_of(config)
@@ -153,26 +138,15 @@ def _text(config: Config) -> str:
     return decoded(source_of(config).given or "")
 
 
-def _applied(old: Config, found: list[Replacement]) -> bytes:
-    try:
-        return replaced(source_of(old).given or "", found)
-    except ValueError as error:
-        reason = f"The input cannot be written back, since {error}."
-        raise refusal(reason, put="Edit it by hand.") from None
-
-
 def _after(old: Config, found: list[Replacement]) -> Config:
     """Apply replacements to a config's input, and read the result."""
-    data = _applied(old, found)
     try:
-        return _read(old, data)
+        return _read(old, replaced(source_of(old).given or "", found))
     except InputError as error:
         reason = f"After the edit, the input could not be read: {error.problems[0].detail}"
-        raise refusal(reason) from None
-
-
-def _line(config: Config, path: str) -> int | None:
-    return source_of(config).line_of(path) or source_of(config).line_of("")
+    except ValueError as error:
+        reason = f"The input cannot be written back, since {error}."
+    raise refusal(reason)
 
 
 @contextmanager
@@ -182,7 +156,8 @@ def _advising(old: Config, new: Config) -> Iterator[None]:
         yield
     except CannotEditError as error:
         (finding,) = error.findings
-        line = finding.line or _line(old, finding.path or next(iter(changed_leaves(old, new)), ""))
+        path = finding.path or next(iter(changed_leaves(old, new)), "")
+        line = finding.line or source_of(old).line_of(path) or source_of(old).line_of("")
         advised = refusal(finding.detail, line, finding.fix or by_hand(old, new), finding.path)
         advised.file = source_of(old).given_name or "input"
         raise advised from None

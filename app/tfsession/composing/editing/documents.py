@@ -4,14 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import zip_longest
 
 from tfsession.composing.editing import entries
 from tfsession.composing.editing.changes import changed_leaves, refusal
-from tfsession.composing.editing.spelling import Branch, Style, tree
+from tfsession.composing.editing.spelling import Branch, Style, fields_of
 from tfsession.core import paths
-from tfsession.core.config import Config, source_of, stated, type_of
+from tfsession.core.config import Config, source_of, type_of
 from tfsession.core.input_text import EntrySpan, Replacement
 
 _Pair = tuple[Branch | None, Branch | None]
@@ -21,16 +19,20 @@ _BARE_VALUE = re.compile(r"[\w./:+=-]++(?:,[\w./:+-]++)*+|\{\}")
 _HERE_DOCUMENT = re.compile(r"(?m)^[ \t$]*+cat [^<\n]*+<<-? ?\w")
 
 
-def edit_text(text: str, old: Config, new: Config) -> list[Replacement]:
-    return _Document(text, old, Style("text")).edited_to(new)
-
-
-def edit_json(text: str, old: Config, new: Config) -> list[Replacement]:
-    return _Document(text, old, Style("json")).edited_to(new)
-
-
-def edit_yaml(text: str, old: Config, new: Config) -> list[Replacement]:
-    return _Document(text, old, Style("yaml")).edited_to(new)
+def edit(text: str, old: Config, new: Config) -> list[Replacement]:
+    """Edit JSON, YAML, or the text format, which Serving's files are in too."""
+    spans = _entry_spans(old)
+    margins = sorted(set(re.findall(r"(?m)^[ \t]*+(?=[^\s#])", text)), key=len)
+    step = margins[1][len(margins[0]) :] if len(margins) > 1 else ""
+    keys = (text[each.first : each.start] for path, each in spans.items() if path)
+    is_camel = any(re.match(r"\W?[a-z]++[A-Z][a-z]", key) for key in keys)
+    syntax = old.form if old.form in ("json", "yaml") else "text"
+    document = _Document(text, spans, Style(syntax, step or "  ", is_camel))
+    before, after = (fields_of(type_of(each), each.to_dict()) for each in (old, new))
+    found = list(document.block("", before, after))
+    if _HERE_DOCUMENT.search(text) and any(re.search(r"[$`\\]", each.text) for each in found):
+        raise refusal("The shell that writes this here-document would alter the value.")
+    return found
 
 
 def edit_paths(text: str, old: Config, new: Config) -> list[Replacement]:
@@ -75,102 +77,66 @@ class _Document:
     """Compares two trees, and rewrites the smallest parts of the text that differ."""
 
     text: str
-    old: Config
-    plain_style: Style
+    spans: dict[str, EntrySpan]
+    style: Style
 
-    def edited_to(self, new: Config) -> list[Replacement]:
-        before, after = (tree(type_of(each), stated(each)) for each in (self.old, new))
-        found = list(self.changed(before, after, self.style))
-        if _HERE_DOCUMENT.search(self.text) and any(re.search(r"[$`\\]", x.text) for x in found):
-            raise refusal("The shell that writes this here-document would alter the value.")
-        return found
-
-    @cached_property
-    def spans(self) -> dict[str, EntrySpan]:
-        return _entry_spans(self.old)
-
-    @cached_property
-    def style(self) -> Style:
-        """Find the document's step of indentation, and whether its names are in camel case."""
-        lines = re.findall(r"(?m)^[ \t]*+(?=[^\s#])", self.text)
-        first, second, *_ = [*sorted(set(lines), key=len), "", ""]
-        keys = [self.text[each.first : each.start] for p, each in self.spans.items() if p]
-        is_camel = any(re.match(r"\W?[a-z]++[A-Z][a-z]", key) for key in keys)
-        return replace(self.plain_style, step=second[len(first) :] or "  ", is_camel=is_camel)
-
-    def span_of(self, branch: Branch) -> EntrySpan:
-        span = self.spans.get(branch.path)
+    def span_to_change(self, path: str) -> EntrySpan:
+        span = self.spans.get(path)
         if span is None:
-            raise refusal("This value is not written here, but merged in.", path=branch.path)
-        return span
-
-    def changed(self, before: Branch, after: Branch, style: Style) -> Iterator[Replacement]:
-        if before.content == after.content:
-            return
-        span = self.span_of(before)
+            raise refusal("This value is not written here, but merged in.", path=path)
         anchor = re.compile(r"[&*](\S++)").match(self.text, span.start)
         if anchor and f"*{anchor[1]}" in self.text:
             reason = f"This value is shared with other places, through &{anchor[1]}."
-            raise refusal(reason, span.line, path=before.path)
-        if before.children is not None and span.start < span.end:
-            yield from self.block(before, after, span)
-        elif not before.path:
-            yield Replacement(span.end, span.end, self.first_entries(after, span))
-        elif span.start < span.end:
-            yield Replacement(span.start, span.end, style.value(after))
-        else:
-            # The value of this map entry is left out.
-            yield self.rewritten(span, after, style)
+            raise refusal(reason, span.line, path=path)
+        return span
 
-    def rewritten(self, span: EntrySpan, branch: Branch, style: Style) -> Replacement:
-        line_break = "\n" + entries.indentation_at(self.text, span.first)
-        return Replacement(span.first, span.last, style.entry(branch).replace("\n", line_break))
-
-    def first_entries(self, after: Branch, span: EntrySpan) -> str:
-        """Spell the entries of a document that holds only comments so far."""
-        return "\n" * bool(span.end) + "\n".join(map(self.style.entry, after.children or ()))
-
-    def block(self, before: Branch, after: Branch, span: EntrySpan) -> Iterator[Replacement]:
+    def block(self, path: str, before: list[Branch], after: list[Branch]) -> Iterator[Replacement]:
         """Edit the entries of a message, a list or a map."""
-        inside = self.entries_in(before.path)
-        style = self.style_in(span, inside)
+        span, inside = self.span_to_change(path), self.entries_in(path)
+        opener, syntax = self.text[span.start : span.start + 1], self.style.syntax
+        is_yaml_block = syntax == "yaml" and opener not in ("{", "[")
+        is_text_list = syntax == "text" and opener == "["
+        # Keep to one line where the neighbours do, and in YAML's brackets.
+        neighbours = inside or ([span] if path else [])
+        is_inline = any(entries.margin_of(self.text, each.first) is None for each in neighbours)
+        is_flow = syntax == "yaml" and not is_yaml_block
+        style = replace(self.style, step=None) if is_flow or is_inline else self.style
         removed, added = [], []
         for old, new in self.pairs(before, after):
-            if old and new:
+            if old and new and repr(old.data) != repr(new.data):
                 yield from self.changed(old, new, style)
-            elif old:
-                removed.append(self.span_of(old))
-            elif new and new.path in self.spans and new.key is None:
+            elif old and not new:
+                removed.append(self.spans.get(old.path) or self.span_to_change(old.path))
+            elif new and not old and new.path in self.spans and new.key is None:
                 # The document has the key already, with null or an empty list.
-                yield self.rewritten(self.spans[new.path], new, style)
-            elif new:
+                yield self.rewritten(new, style)
+            elif new and not old:
                 added.append(style.entry(new))
-        is_yaml_block = style.syntax == "yaml" and self.text[span.start] not in "{["
+        if is_text_list:
+            # The field is named once, before the bracket.
+            added = [each.partition(" ")[2] for each in added]
         if is_yaml_block and not added and len(removed) == len(inside):
             added = ["{}"]
-        has_commas = style.in_brackets or not (is_yaml_block or style.syntax == "text")
+        comma = "," if is_text_list or is_flow or syntax == "json" else ""
         if inside:
-            yield from entries.rearranged(self.text, inside, removed, added, "," * has_commas)
-        elif self.text[span.start + 1 : span.end - 1].strip():
-            yield self.below_comments(span, ("," * has_commas + "\n").join(added))
+            yield from entries.rearranged(self.text, inside, removed, added, comma)
+        elif added:
+            yield entries.filled(self.text, span, added, comma, style.step)
+
+    def changed(self, old: Branch, new: Branch, style: Style) -> Iterator[Replacement]:
+        span = self.span_to_change(old.path)
+        if span.start == span.end:
+            # The value of this map entry is left out.
+            yield self.rewritten(new, style)
+        elif isinstance(old.data, dict | list):
+            yield from self.block(old.path, old.children, new.children)
         else:
-            line_break = "\n" + entries.indentation_at(self.text, span.first)
-            yield Replacement(span.start, span.end, style.value(after).replace("\n", line_break))
+            yield Replacement(span.start, span.end, style.scalar(new))
 
-    def below_comments(self, span: EntrySpan, new: str) -> Replacement:
-        """Add entries to brackets that hold only comments."""
-        at = span.start + len(self.text[span.start : span.end - 1].rstrip())
-        line_break = f"\n{entries.indentation_at(self.text, span.first)}{self.style.step}"
-        return Replacement(at, at, f"\n{new}".replace("\n", line_break))
-
-    def style_in(self, span: EntrySpan, inside: list[EntrySpan]) -> Style:
-        """Keep to one line where the neighbours do, and in YAML's brackets."""
-        opener = self.text[span.start]
-        in_brackets = self.style.syntax == "text" and opener == "["
-        is_inline = any(entries.margin_of(self.text, x.first) is None for x in inside or [span])
-        is_flow = self.style.syntax == "yaml" and opener in "{["
-        step = None if is_inline or is_flow else self.style.step
-        return replace(self.style, step=step, in_brackets=in_brackets)
+    def rewritten(self, branch: Branch, style: Style) -> Replacement:
+        span = self.spans[branch.path]
+        line_break = "\n" + entries.indentation_at(self.text, span.first)
+        return Replacement(span.first, span.last, style.entry(branch).replace("\n", line_break))
 
     def entries_in(self, path: str) -> list[EntrySpan]:
         """List the outermost entries within the value at a path, in the order of the text."""
@@ -183,7 +149,7 @@ class _Document:
                 found.append(span)
         return found
 
-    def pairs(self, before: Branch, after: Branch) -> Iterator[_Pair]:
+    def pairs(self, before: list[Branch], after: list[Branch]) -> Iterator[_Pair]:
         """Pair up the children. In the text format, a repeated field's items are among them."""
         for old, new in _matched(before, after):
             either = old or new
@@ -191,20 +157,19 @@ class _Document:
             span = self.spans.get(either.path)
             has_brackets = span is not None and self.text.startswith("[", span.start)
             if self.style.syntax == "text" and either.is_collection and not has_brackets:
-                nothing = replace(either, children=[])
-                yield from _matched(old or nothing, new or nothing)
+                yield from _matched(old.children if old else [], new.children if new else [])
             else:
                 yield old, new
 
 
-def _matched(before: Branch, after: Branch) -> list[_Pair]:
-    old, new = before.children or [], after.children or []
-    if not before.is_list:
-        by_path = {each.path: each for each in new}
-        kept: list[_Pair] = [(each, by_path.pop(each.path, None)) for each in old]
-        return [*kept, *((None, each) for each in by_path.values())]
+def _matched(old: list[Branch], new: list[Branch]) -> list[_Pair]:
+    is_list = bool(old) and isinstance(old[0].key, int)
     # A list that has lost items keeps those at its end where they are.
-    same = 0
-    while same < len(new) < len(old) and old[-1 - same].content == new[-1 - same].content:
-        same += 1
-    return list(zip_longest(old[: len(old) - same], new[: len(new) - same]))
+    while is_list and 0 < len(new) < len(old) and repr(old[-1].data) == repr(new[-1].data):
+        old, new = old[:-1], new[:-1]
+    by_path = {each.path: each for each in new}
+    kept: list[_Pair] = [(each, by_path.pop(each.path, None)) for each in old]
+    return [*kept, *((None, each) for each in by_path.values())]
+
+
+edit_text = edit

@@ -59,6 +59,20 @@ def rearranged(
     return _apart(found)
 
 
+def filled(
+    text: str, block: EntrySpan, added: Sequence[str], separator: str, step: str | None
+) -> Replacement:
+    """Add entries to brackets, or to a whole document, that hold at most comments."""
+    if block.start == block.end:
+        return Replacement(block.end, block.end, "\n" * bool(block.end) + "\n".join(added))
+    start = block.start + len(text[block.start : block.end - 1].rstrip())
+    if step is None and start == block.start + 1:
+        return Replacement(start, start, f"{separator} ".join(added))
+    line_break = "\n" + indentation_at(text, block.first)
+    lines = ("\n" + f"{separator}\n".join(added)).replace("\n", line_break + (step or ""))
+    return Replacement(start, block.end - 1, lines + line_break)
+
+
 def _line_below(text: str, line_end: int, line: str) -> Replacement:
     if line_end == len(text):
         return Replacement(line_end, line_end, f"\n{line}")

@@ -1,140 +1,110 @@
-"""A message as a tree of entries, and how the text format, JSON and YAML spell one."""
+"""A config's data as a tree of entries, and how the text format, JSON and YAML spell one."""
 
+import base64
 import json
+import textwrap
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from google.protobuf import text_encoding
 
 from tfsession.core import paths
-from tfsession.core.config import walk
-from tfsession.core.schema import scalars
+from tfsession.core.config import Config
 from tfsession.core.schema.types import Field, MessageType, Proto
 
-# How the text format spells the numbers that JSON has only as strings.
-_ENDLESS = {"NaN": "nan", "Infinity": "inf", "-Infinity": "-inf"}
 
-
-@dataclass(frozen=True)
-class Branch:
-    """A field, an item of a list or a map, or the whole message.
-
-    A list or a map has its items as its children, and a scalar has None.
-    """
+class Branch(NamedTuple):
+    """A field, or with a `key` one item of it. Its `data` is as `to_dict` gives it."""
 
     path: str
-    field: Field | None = None
-    key: str | int | None = None
-    value: Any = None
-    children: "list[Branch] | None" = None
+    field: Field
+    key: str | int | None
+    data: Any
 
     @property
     def is_collection(self) -> bool:
-        return self.field is not None and self.field.shape != "single" and self.key is None
+        return self.field.shape != "single" and self.key is None
 
     @property
-    def is_list(self) -> bool:
-        return self.is_collection and self.field is not None and not self.field.key
-
-    @property
-    def content(self) -> object:
-        """What it holds, to compare it with another branch wherever that stands."""
-        if self.children is None:
-            return repr(self.value)
-        return [(each.field, each.key, each.content) for each in self.children]
+    def children(self) -> list["Branch"]:
+        if not self.is_collection:
+            return fields_of(self.field.type, self.data, self.path) if self.field.type else []
+        items = self.data.items() if self.field.key else enumerate(self.data)
+        return [Branch(paths.item(self.path, key), self.field, key, each) for key, each in items]
 
 
-def tree(of: MessageType, message: Proto, path: str = "") -> Branch:
-    children = []
-    for field, value in walk.stated_fields(of, message):
-        here = paths.child(path, field.name)
-        if field.shape == "single":
-            children.append(_branch(here, field, None, value))
-            continue
-        pairs = sorted(value.items()) if field.key else enumerate(value)
-        items = [_branch(paths.item(here, key), field, key, each) for key, each in pairs]
-        children.append(Branch(here, field, children=items))
-    return Branch(path, children=children)
-
-
-def _branch(path: str, field: Field, key: str | int | None, value: Any) -> Branch:
-    if field.type:
-        return replace(tree(field.type, value, path), field=field, key=key)
-    return Branch(path, field, key, value)
+def fields_of(of: MessageType, data: dict[str, Any], path: str = "") -> list[Branch]:
+    held = (name for name in data if data[name] != [])
+    return [Branch(paths.child(path, name), of.fields[name], None, data[name]) for name in held]
 
 
 @dataclass(frozen=True)
 class Style:
     """How new entries are written. `step` is one level of indentation, and None keeps to a line."""
 
-    syntax: Literal["text", "json", "yaml"]
+    syntax: str
     step: str | None = "  "
     is_camel: bool = False
-    # Whether the entries stand in a list of the text format, which names their field only once.
-    in_brackets: bool = False
 
     def entry(self, branch: Branch) -> str:
-        """Spell a value with its key."""
-        field = branch.field
-        assert field
+        """Spell a value with its key, or an item of a list."""
         if self.syntax == "text":
-            return self._text_entry(branch, field)
-        value, is_block = self.value(branch), self.syntax == "yaml" and self.step is not None
-        if branch.key is not None and not field.key:
-            return "- " + value.replace("\n", "\n  ") if is_block else value
-        name = field.json_name if self.is_camel else field.name
-        key = self._scalar(name if branch.key is None else str(branch.key))
-        if is_block and branch.children:
-            # YAML indents with spaces only.
-            return f"{key}:" + f"\n{value}".replace("\n", f"\n{self.step}".replace("\t", "  "))
-        return f"{key}: {value}"
+            return self._text_entry(branch)
+        data = self._data(branch)
+        spelled = self._dumped([data] if isinstance(branch.key, int) else {self._key(branch): data})
+        is_yaml_block = self.syntax == "yaml" and self.step is not None
+        return spelled if is_yaml_block else textwrap.dedent(spelled[1:-1]).strip()
 
-    def value(self, branch: Branch) -> str:
-        if branch.children is None:
-            assert branch.field
-            if self.syntax == "text":
-                return _text_scalar(branch.field, branch.value)
-            return self._scalar(scalars.to_json(branch.field, branch.value))
-        entries = [replace(self, in_brackets=False).entry(each) for each in branch.children]
-        if self.syntax == "yaml" and self.step is not None and entries:
-            return "\n".join(entries)
-        return self._bracketed(entries, "[]" if branch.is_list else "{}")
+    def scalar(self, branch: Branch) -> str:
+        if self.syntax == "text":
+            return _text_scalar(branch.field, branch.data)
+        # As the one item of a list in brackets, it gets the quotes that it needs in any place.
+        return replace(self, step=None)._dumped([branch.data])[1:-1]
 
-    def _bracketed(self, entries: list[str], brackets: str = "{}") -> str:
-        comma = "" if self.syntax == "text" else ","
-        if not entries:
-            return brackets
-        if self.step is None:
-            margin = "" if comma else " "
-            return f"{brackets[0]}{margin}{f'{comma} '.join(entries)}{margin}{brackets[1]}"
-        inside = "\n" + f"{comma}\n".join(entries)
-        return brackets[0] + inside.replace("\n", f"\n{self.step}") + f"\n{brackets[1]}"
-
-    def _text_entry(self, branch: Branch, field: Field) -> str:
+    def _text_entry(self, branch: Branch) -> str:
+        field, inside = branch.field, [self.entry(each) for each in branch.children]
         if branch.is_collection:
-            between = " " if self.step is None else "\n"
-            return between.join(map(self.entry, branch.children or ()))
-        value, colon = self.value(branch), "" if field.type else ":"
+            return ("\n" if self.step else " ").join(inside)
+        value = f" {self._braced(inside)}" if field.type else f": {self.scalar(branch)}"
         if field.key:
             key = _text_scalar(field.key, branch.key)
-            value, colon = self._bracketed([f"key: {key}", f"value{colon} {value}"]), ""
-        return value if self.in_brackets else f"{field.name}{colon} {value}"
+            value = f" {self._braced([f'key: {key}', f'value{value}'])}"
+        return field.name + value
 
-    def _scalar(self, value: object) -> str:
+    def _braced(self, entries: list[str]) -> str:
+        if self.step and entries:
+            return "{\n" + textwrap.indent("\n".join(entries), self.step) + "\n}"
+        return f"{{ {' '.join(entries)} }}" if entries else "{}"
+
+    def _key(self, branch: Branch) -> str | int:
+        name = branch.field.json_name if self.is_camel else branch.field.name
+        return name if branch.key is None else branch.key
+
+    def _data(self, branch: Branch) -> object:
+        """Give a branch's data, with its names in the document's case."""
+        if isinstance(branch.data, list):
+            return [self._data(each) for each in branch.children]
+        if isinstance(branch.data, dict):
+            return {self._key(each): self._data(each) for each in branch.children}
+        return branch.data
+
+    def _dumped(self, data: object) -> str:
         if self.syntax == "json":
-            return json.dumps(value)
+            return json.dumps(data, indent=self.step)
         import yaml
 
-        quotes = '"' if isinstance(value, str) and not value.isprintable() else None
-        if quotes:
-            return yaml.safe_dump(value, default_style=quotes, width=2**30).rstrip("\n")
-        # As the one item of a list in brackets, it gets the quotes that it needs in any place.
-        return yaml.safe_dump([value], default_flow_style=True, width=2**30)[1:-2]
+        layout: Any = {"indent": len(self.step)} if self.step else {"default_flow_style": True}
+        return str(yaml.safe_dump(data, width=2**30, sort_keys=False, **layout)).rstrip("\n")
 
 
-def _text_scalar(field: Field, value: Any) -> str:
-    if isinstance(value, str | bytes):
-        data = value.encode() if isinstance(value, str) else value
-        return f'"{text_encoding.CEscape(data, False)}"'
-    text = scalars.to_text(field, value)
-    return _ENDLESS.get(text, text)
+def _text_scalar(field: Field, data: Any) -> str:
+    if field.kind in ("string", "bytes"):
+        raw = data.encode() if field.kind == "string" else base64.b64decode(data)
+        return f'"{text_encoding.CEscape(raw, False)}"'
+    # Unlike an enum's names, True, NaN and Infinity are in lower case.
+    return str(data) if field.enum else str(data).lower()
+
+
+def tree(of: MessageType, message: Proto) -> Any:
+    return SimpleNamespace(children=fields_of(of, Config(of, message).to_dict()))

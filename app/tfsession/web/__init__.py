@@ -5,9 +5,10 @@ import os
 from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
-from tfsession.web import assets, middleware, problems, turns
+from tfsession.web import assets, problems
+from tfsession.web.middleware import Front
 from tfsession.web.page import routes as page
-from tfsession.web.rest import compose_route, openapi
+from tfsession.web.rest import compose_route, file_routes, lookup_routes, openapi
 
 
 def create_app(root_path: str | None = None) -> FastAPI:
@@ -15,17 +16,13 @@ def create_app(root_path: str | None = None) -> FastAPI:
     if root_path is None:
         root_path = os.environ.get("TFSESSION_ROOT_PATH", "")
     prefix = f"/{root_path.strip('/')}".rstrip("/")
-    routers = (compose_route.router, *openapi.TYPED_ROUTERS, page.router, openapi.router)
+    modules = (compose_route, file_routes, lookup_routes, page, openapi)
     app = FastAPI(
-        routes=[*(route for router in routers for route in router.routes), *assets.mounts()],
+        routes=[*(route for each in modules for route in each.router.routes), *assets.mounts()],
         exception_handlers=problems.HANDLERS,
         root_path=prefix,
         openapi_url=None,
     )
-    # From the inside out.
     app.add_middleware(GZipMiddleware, minimum_size=2048, compresslevel=1)
-    app.add_middleware(turns.TakeTurns)
-    app.add_middleware(middleware.AddSecurityHeaders)
-    if prefix:
-        app.add_middleware(middleware.RestorePrefix, prefix=prefix)
+    app.add_middleware(Front, prefix=prefix)
     return app

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -11,21 +10,13 @@ from python_multipart.multipart import Field, File, FormParser, parse_options_he
 from starlette.requests import Request
 
 from tfsession.core import limits
-from tfsession.core.findings import (
-    InputError,
-    Problem,
-    not_one_of,
-    too_deep,
-    too_large,
-    too_many_values,
-)
+from tfsession.core.findings import InputError, Problem, too_deep, too_many_values
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 JSON = "application/json"
 # The most for a body with a graph, a model or a trace, and the parts beside it.
 UPLOAD_BYTES = limits.GRAPH_BYTES + limits.ENVELOPE_BYTES
-MODEL_FIX = "Send the file as the multipart part `model`, as `curl -F model=@saved_model.pb` does."
 
 Pairs = list[tuple[str, str]]
 
@@ -46,23 +37,12 @@ class Part(NamedTuple):
         return not self.data and not self.is_file
 
 
-class Upload(NamedTuple):
-    """The one input of a request, and what came beside it."""
-
-    data: bytes
-    file_name: str
-    options: dict[str, Any]
-    model: bytes | None
-
-
 def media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
 def pairs(encoded: bytes, most: int = limits.VALUES) -> Pairs:
     """Split a query or a form. Bytes that are not UTF-8 stay, for their field to refuse them."""
-    if not encoded:
-        return []
     if encoded.count(b"&") >= most:
         raise too_many_values(most)
     text = encoded.decode(errors="surrogateescape")
@@ -104,38 +84,6 @@ def parts(request: Request, body: bytes, most: int = limits.VALUES) -> list[Part
     return found
 
 
-def upload(
-    request: Request, body: bytes, names: Collection[str] = (), with_model: bool = False
-) -> Upload:
-    """Find the one input: the whole body, or the one part that is none of the options `names`."""
-    if media_type(request) != MULTIPART:
-        return Upload(body, "", {}, None)
-    given = parts(request, body)
-    if len(given) == 1:
-        return Upload(given[0].data, given[0].file_name, {}, None)
-    model = None
-    if with_model:
-        model = only_part(given, "model")
-        given = [part for part in given if part.name != "model"]
-    inputs = [part for part in given if part.name not in names and not part.is_blank]
-    if len(inputs) != 1:
-        detail = f"The body has {len(inputs)} inputs."
-        raise InputError(Problem("", detail, "Send one input, as a part or as the body."))
-    stated = options([part for part in given if part.name in names], names)
-    return Upload(inputs[0].data, inputs[0].file_name, stated, model)
-
-
-def options(given: list[Part], names: Collection[str]) -> dict[str, Any]:
-    """Read parts as the options of a query. Only `env` can be repeated."""
-    check_names((part.name for part in given), names, "a part of this request")
-    if sum(len(part.data) for part in given) > limits.TEXT_BYTES:
-        raise too_large("The text", limits.TEXT_BYTES)
-    stated: dict[str, Any] = {part.name: part.text for part in given if part.data}
-    if "env" in stated:
-        stated["env"] = [part.text for part in given if part.name == "env"]
-    return stated
-
-
 def only_part(given: list[Part], name: str) -> bytes | None:
     """Find the content of the part with this name, of which there may be one at most."""
     found = [part.data for part in given if part.name == name and not part.is_blank]
@@ -144,9 +92,9 @@ def only_part(given: list[Part], name: str) -> bytes | None:
     return found[0] if found else None
 
 
-def envelope(body: bytes, keys: Collection[str]) -> dict[str, Any]:
-    """Read a JSON object that should have some of these keys. A null counts as absent."""
-    fix = f"Send a JSON object with {', '.join(keys)}."
+def envelope(body: bytes) -> dict[str, Any]:
+    """Read a JSON object. A null counts as absent."""
+    fix = "Send the inputs and the options as one JSON object."
     try:
         data = json.loads(body, object_pairs_hook=_object, parse_float=_number)
     except json.JSONDecodeError as error:
@@ -157,25 +105,10 @@ def envelope(body: bytes, keys: Collection[str]) -> dict[str, Any]:
     except InputError:
         raise
     except ValueError:
-        raise InputError(Problem("", "The body is not JSON that can be read.", fix)) from None
+        data = None
     if not isinstance(data, dict):
-        raise InputError(Problem("", "The body is not a JSON object.", fix))
-    check_names(data, keys, "a key of this request")
+        raise InputError(Problem("", "The body is not a JSON object that can be read.", fix))
     return {key: value for key, value in data.items() if value is not None}
-
-
-def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
-    """Refuse a name that the route does not take, since it would do nothing."""
-    for name in names:
-        if name in known:
-            continue
-        if name == "model" and "signature" in known:
-            raise model_as_path()
-        raise not_one_of(name, name, kind, known)
-
-
-def model_as_path() -> InputError:
-    return InputError(Problem("model", "the service opens no path.", MODEL_FIX))
 
 
 def _object(members: list[tuple[str, object]]) -> dict[str, object]:

@@ -2,6 +2,9 @@
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tfsession.core import limits
+from tfsession.web.turns import Turn, Turns
+
 SECURITY_HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -16,29 +19,27 @@ SECURITY_HEADERS = {
 _RAW_HEADERS = [(name.encode(), value.encode()) for name, value in SECURITY_HEADERS.items()]
 
 
-class AddSecurityHeaders:
-    """Adds the security headers to every answer."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_RAW_HEADERS]
-            await send(message)
-
-        await self.app(scope, receive, send_with_headers)
-
-
-class RestorePrefix:
-    """Puts back the path prefix that a proxy has stripped, since routing wants the whole path."""
+class Front:
+    """Gives each request its whole path and a Turn, and each answer the security headers."""
 
     def __init__(self, app: ASGIApp, prefix: str) -> None:
-        self.app = app
-        self.prefix = prefix
+        self.app, self.prefix, self.turns = app, prefix, Turns(limits.UPLOADS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # A proxy may have stripped the prefix.
         if scope["type"] == "http" and not f"{scope['path']}/".startswith(f"{self.prefix}/"):
             scope["path"] = self.prefix + scope["path"]
-        await self.app(scope, receive, send)
+        turn = scope["turn"] = Turn(self.turns)
+
+        async def pass_on(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                await send({**message, "headers": [*message["headers"], *_RAW_HEADERS]})
+            elif turn.is_held:
+                await turn.send_paced(message, send)
+            else:
+                await send(message)
+
+        try:
+            await self.app(scope, receive, pass_on)
+        finally:
+            turn.give_up()

@@ -10,14 +10,12 @@ from urllib.parse import quote, urlencode
 from tfsession.composing import composer
 from tfsession.composing.layers import File, Layer
 from tfsession.core import limits, paths
-from tfsession.core import situation as situations
 from tfsession.core.config import diagnosis, edits
 from tfsession.core.findings import InputError, Problem, quoted
 from tfsession.core.message_table import find_message
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import message_type
 from tfsession.core.situation import UNSTATED, Situation
-from tfsession.graphs import Model
 from tfsession.web.bodies import Pairs
 
 _SITUATION = ("context", "host", "cpus", "signature", "tags")
@@ -87,24 +85,9 @@ def _assignment(name: str, value: str) -> tuple[str, str]:
     return name, value
 
 
-def situation_of(query: Query, model: Model | None = None) -> Situation:
-    """Read where the config runs. `signature` and `tags` are for whoever reads the model."""
-    return situations.parse(
-        context=query.options.get("context") or None,
-        host=query.options.get("host"),
-        cpus=query.options.get("cpus"),
-        env=query.env,
-        model=model,
-    )
-
-
-def takes_graph(message: str) -> bool:
-    return find_message(message).graph_field is not None
-
-
 def service_limits(message: str) -> limits.Limits:
     """Choose the limits on one input of this message."""
-    return limits.UPLOADED_GRAPH if takes_graph(message) else limits.CONFIG
+    return limits.UPLOADED_GRAPH if find_message(message).graph_field else limits.CONFIG
 
 
 def recipe(

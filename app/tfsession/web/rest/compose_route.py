@@ -1,7 +1,6 @@
 """The route `/compose`.
 
-It reads its own query, where any path may be a name, and its own body, since a typed one would
-judge an older release's fields by the newest model. So openapi_compose.py describes it by hand.
+Any path may be a name in its query, so openapi.py describes it, once for each message.
 """
 
 import re
@@ -18,6 +17,7 @@ from tfsession.core.findings import InputError, Problem, quoted, too_large, too_
 from tfsession.core.message_table import find_message
 from tfsession.core.schema.types import field_at, message_type
 from tfsession.web import answers, bodies, guards, query
+from tfsession.web.rest import calls
 
 router = APIRouter(prefix="/api/v1", include_in_schema=False)
 
@@ -42,7 +42,7 @@ class _Given:
 
 @router.api_route("/compose/{message}", methods=["GET", "HEAD", "POST"])
 async def compose(request: Request) -> Response:
-    message = answers.message_in_path(request.path_params["message"])
+    message = calls.message_in_path(request.path_params["message"])
     kind = bodies.media_type(request)
     work = partial(_compose, request, message, kind)
     if kind == bodies.MULTIPART:
@@ -57,13 +57,22 @@ def _compose(request: Request, message: str, kind: str, body: bytes) -> Response
     _check_query(asked, message)
     budget.spend(_STEPS_FOR_A_PAIR * len(given.pairs))
     to = composer.find_format(asked.get("to", "binary"))
-    model = answers.read_model(given.model, asked.get("signature", ""), asked.get("tags", ""))
-    situation = query.situation_of(asked, model)
+    stated = {**asked.options, "env": asked.env, "model": given.model}
+    call = calls.Call(stated, kind if given.inputs else "")
+    situation = call.situation()
     recipe = query.recipe(asked, message, given.inputs, given.files, situation)
-    recipe = replace(recipe, stays_open=to is composer.SAME)
-    config = answers.build(recipe, kind if given.inputs else "")
-    prefix = asked.get("prefix", "")
-    output = answers.produce(request, config, to, asked.variables, situation, asked.force, prefix)
+    config = call.build(replace(recipe, stays_open=to is composer.SAME))
+    if to.name not in answers.CHEAP_FORMATS:
+        answers.check_renderable(config)
+    output = composer.produce(
+        config,
+        to.name,
+        situation,
+        variables=asked.variables,
+        prefix=asked.get("prefix", ""),
+        force=asked.force,
+        service_url=answers.service_url(request),
+    )
     return answers.download(config, to, output)
 
 
@@ -73,7 +82,7 @@ def _check_query(asked: query.Query, message: str) -> None:
         detail = f"the query says {quoted(other)}, but the address says {message}."
         raise InputError(Problem("message", detail, "Remove it from the query."))
     if any(path == "model" for path, _ in asked.values):
-        raise bodies.model_as_path()
+        raise calls.model_as_path()
 
 
 def _take_apart(request: Request, message: str, kind: str, body: bytes) -> _Given:

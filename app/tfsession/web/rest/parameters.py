@@ -1,0 +1,106 @@
+"""All that a route can take, and the pieces of OpenAPI that describe it.
+
+FastAPI describes the answers. The routes read their own query and body, since the tables behind
+them know more spellings, give better errors, and judge an input by its own release.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from tfsession import readers
+from tfsession.code.languages import LANGUAGES
+from tfsession.core.hosts import HOSTS
+from tfsession.core.message_table import MESSAGES
+from tfsession.core.schema.releases import NEWEST
+from tfsession.core.situation import CONTEXTS
+from tfsession.web import answers, bodies, problems
+
+Json = dict[str, Any]
+STRING: Json = {"type": "string"}
+FILE: Json = {"type": "string", "format": "binary"}
+_STRINGS: Json = {"type": "array", "items": STRING}
+_OBJECT: Json = {"type": "object"}
+_FAILURES = {
+    404: "No such message.",
+    408: "The body took too long.",
+    413: "The input is past a limit.",
+    415: "The body is compressed.",
+    422: "Bad input (see `errors`), or a refusal (see `findings`).",
+}
+
+
+class Parameter(NamedTuple):
+    """`others` are the schemas that it may also have in an envelope."""
+
+    description: str
+    schema: Json = STRING
+    others: tuple[Json, ...] = ()
+
+
+def one_of(choices: Iterable[str]) -> Json:
+    return {**STRING, "enum": [*choices]}
+
+
+def component(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+_CONFIGS = (*map(component, MESSAGES), _OBJECT)
+_INPUT = Parameter("A string in any input form, or the message as an object.", STRING, _CONFIGS)
+PARAMETERS = {
+    **dict.fromkeys(("input", "left", "right"), _INPUT),
+    "session": Parameter("The ConfigProto that the input is used with.", STRING, _CONFIGS),
+    "message": Parameter("The message, by default ConfigProto.", one_of(MESSAGES)),
+    "tf": Parameter(f"The TensorFlow release, such as {NEWEST}. /check and /scan also take `all`."),
+    "from": Parameter("The input's form. Without it, it is detected.", one_of(readers.FORMS)),
+    "context": Parameter("Where the config is used, by default `local`.", one_of(CONTEXTS)),
+    "host": Parameter("The program that loads the config, or that wrote the log.", one_of(HOSTS)),
+    "cpus": Parameter("The container's CPU limit, like 2 or 500m.", STRING, ({"type": "number"},)),
+    "env": Parameter("`NAME=VALUE`, a variable of the host.", _STRINGS, (_OBJECT, STRING)),
+    "signature": Parameter("The model's signature, where it has several."),
+    "tags": Parameter("The tags of the model's graph, with commas.", STRING, (_STRINGS,)),
+    "file": Parameter("The text's file name, whose suffix tells its language."),
+    "language": Parameter("Its language, if no suffix tells it.", one_of(LANGUAGES)),
+    "preset": Parameter("`NAME[:k=v,...]`, from `/presets`.", _STRINGS),
+    "set": Parameter("`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS),
+    "unset": Parameter("A path to remove.", _STRINGS),
+    "variable": Parameter("A path whose value the snippet takes at run time.", _STRINGS),
+    "prefix": Parameter("What goes before every name that a snippet defines."),
+    "base": Parameter("Serialized bytes to start from, as base64url."),
+    "force": Parameter("Answer despite errors or losses.", {"type": "boolean"}),
+}
+
+
+def in_query(name: str, **more: object) -> Json:
+    description, schema, _ = PARAMETERS.get(name) or Parameter("")
+    return {"name": name, "in": "query", "description": description, "schema": schema, **more}
+
+
+def in_envelope(name: str) -> Json:
+    description, schema, others = PARAMETERS[name]
+    return {"description": description, **({"anyOf": [schema, *others]} if others else schema)}
+
+
+def body(files: Json, text: str = "", shape: str = "", example: object = None) -> Json:
+    """Describe a body: JSON of some `shape`, one input like `text`, or parts."""
+    content: Json = {}
+    if shape:
+        content[bodies.JSON] = {"schema": component(shape), "example": example}
+    if text:
+        content["text/plain"] = {"schema": STRING, "example": text}
+        content[answers.BYTES] = {"schema": FILE}
+    content[bodies.MULTIPART] = {"schema": {**_OBJECT, "properties": files}}
+    return {"content": content}
+
+
+def download(description: str, kinds: Iterable[str], **headers: str) -> Json:
+    """Describe an answer that is a file. Each header's name comes after `Tfsession-`."""
+    about = {f"Tfsession-{k}": {"description": v, "schema": STRING} for k, v in headers.items()}
+    content = {kind: {"schema": FILE} for kind in kinds}
+    return {"description": description, "headers": about, "content": content}
+
+
+def failures(*statuses: int) -> dict[int | str, Json]:
+    """Describe some failures of a route, by default all."""
+    content = {problems.MEDIA_TYPE: {"schema": component("ProblemDocument")}}
+    return {x: {"description": _FAILURES[x], "content": content} for x in statuses or _FAILURES}

@@ -205,7 +205,7 @@ def diagnose(call: Call) -> diagnosing.Diagnosis:
 @_post("/trace", ("trace",), text=_TRACE, most=bodies.UPLOAD_BYTES)
 def trace(call: Call) -> traces.TraceData:
     """Where a traced run spent its time"""
-    return traces.as_data(traces.read(call["trace"], uploaded=True))
+    return traces.TraceData(**traces.as_data(traces.read(call["trace"], uploaded=True)))
 
 
 @_post("/trace/timeline", ("trace",), text=_TRACE, most=bodies.UPLOAD_BYTES)

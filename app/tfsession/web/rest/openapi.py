@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.openapi.utils import get_openapi
@@ -40,11 +41,10 @@ def document() -> Json:
     )
     composing = {f"/api/v1/compose/{name}": _compose(each) for name, each in MESSAGES.items()}
     described["paths"] = composing | described["paths"]
-    described["components"]["schemas"] |= file_routes.ENVELOPES
-    for model in (ProblemDocument, *(model_for(message_type(name)) for name in MESSAGES)):
-        # As a list's item, the model itself is among the definitions.
-        schema = TypeAdapter(list[model]).json_schema(ref_template="#/components/schemas/{model}")
-        described["components"]["schemas"] |= schema["$defs"]
+    models = (model_for(message_type(name)) for name in MESSAGES)
+    adapters: list[Any] = [(x, "validation", TypeAdapter(x)) for x in (ProblemDocument, *models)]
+    _, schemas = TypeAdapter.json_schemas(adapters, ref_template="#/components/schemas/{model}")
+    described["components"]["schemas"] |= file_routes.ENVELOPES | schemas["$defs"]
     release, *_ = described["paths"]["/api/v1/backport"]["post"]["parameters"]
     release.update(required=True, example="1.15")
     return described

@@ -70,20 +70,21 @@ def as_edit(value: str | edits.Edit | File, of: MessageType, within: Limits | No
     """Turn `PATH=VALUE`, or a file for a message field, into an Edit."""
     if isinstance(value, str):
         return edits.parse(value)
-    if not isinstance(value, File):
-        return value
-    step = edits.resolve(of, value.path)[-1]
+    path, given = value
+    if given is None or isinstance(given, str):
+        return edits.Edit(path, given)
+    step = edits.resolve(of, path)[-1]
     if step.field.type is None:
         detail = "only a message field can be filled from a file."
         raise InputError(Problem(step.path, detail, "Give the value itself."))
     try:
-        config = readers.read(value.data, step.field.type, within=within)
+        config = as_config(given, step.field.type, within=within)
         if source_of(config).gaps:
             raise InputError(*OpenFieldsError(config).problems)
     except InputError as error:
         problems = (replace(p, path=edits.below(step.path, p.path)) for p in error.problems)
         raise type(error)(*problems) from None
-    return edits.Edit(value.path, config)
+    return edits.Edit(path, config)
 
 
 def _from_mapping(layer: Mapping[str, Any], of: MessageType, within: Limits | None) -> Config:

@@ -31,8 +31,6 @@ PROBLEM_CHARS = 300
 REPAIR_BYTES = 1 * KIB
 # The fields of a text whose lines are kept, the outer ones first. The rest get their message's.
 LOCATED_PATHS = 500
-# A log repeats its config. This many spellings of it are read and compared.
-LOGGED_CONFIGS = 5
 # Of one value in `explain`. A tensor's contents would bury the fields around it.
 EXPLAINED_ROWS = 16
 # Of a search for fields. Each word is looked for in every help text.

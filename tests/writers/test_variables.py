@@ -4,13 +4,13 @@ import tfsession
 from tests.writers.cases import OPTIMIZER, compose, one
 from tfsession.core.limits import VARIABLES
 from tfsession.core.schema.types import message_type
-from tfsession.writers.run_time import find_variables
+from tfsession.writers.variables import find_variables
 
 POOL = "session_inter_op_thread_pool"
 
 
 def names(*paths, message="ConfigProto"):
-    return [each.name.snake for each in find_variables(message_type(message), paths)]
+    return [each.name.snake for each in find_variables(message_type(message), paths).values()]
 
 
 def test_an_argument_is_named_for_the_end_of_its_path():
@@ -22,7 +22,9 @@ def test_paths_that_end_alike_get_distinct_names():
     pools = names(f"{POOL}[0].num_threads", f"{POOL}[1].num_threads")
     assert pools == [f"{POOL}_0_num_threads", f"{POOL}_1_num_threads"]
     keys = ("a1", "a_1", "A1", "é", "ü", "2", "")
-    found = find_variables(message_type("ConfigProto"), [f"device_count[{key}]" for key in keys])
+    found = find_variables(
+        message_type("ConfigProto"), [f"device_count[{key}]" for key in keys]
+    ).values()
     assert (
         len({each.name.snake for each in found})
         == len({each.name.camel for each in found})
@@ -58,10 +60,10 @@ def test_a_function_holds_only_the_helpers_that_it_needs():
     ("paths", "words"),
     [
         (["gpu_options.allow_grow"], "Did you mean gpu_options.allow_growth?"),
-        (["gpu_options"], "such as gpu_options.per_process_gpu_memory_fraction"),
+        (["gpu_options"], "such as gpu_options.FIELD"),
         (["device_count"], "such as device_count[KEY]"),
         (["device_filters"], "such as device_filters[0]"),
-        ([POOL], f"such as {POOL}[0].num_threads"),
+        ([POOL], f"such as {POOL}[0].FIELD"),
         (["device_filters[1]"], "leaves a gap"),
         (["cluster_def.job[0].tasks[x]"], "not an integer"),
         ([""], "not a field path"),

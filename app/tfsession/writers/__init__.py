@@ -20,17 +20,11 @@ from tfsession.core.findings import (
 )
 from tfsession.core.hosts import HOSTS
 from tfsession.core.message_table import MESSAGES
-from tfsession.writers import ffmpeg, plain, serving
-from tfsession.writers.curl import write_curl
-from tfsession.writers.environment import write_env
-from tfsession.writers.explain import write_explain
+from tfsession.writers import curl, environment, explain, ffmpeg, plain, python, scala, serving, tf2
 from tfsession.writers.identifiers import check_prefix
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 from tfsession.writers.loading import NOT_LOADED
-from tfsession.writers.python import write_python
-from tfsession.writers.scala import write_scala
 from tfsession.writers.snippets import write_snippet
-from tfsession.writers.tf2 import write_tf2
 
 WRONG_FORMAT = Rule(
     "format-not-for-host", "warning", "source", "The host cannot load the output format."
@@ -66,16 +60,16 @@ _WRITERS: dict[str, Callable[[Job], Output]] = {
     "yaml": plain.write_yaml,
     "hex": plain.write_hex,
     "base64": plain.write_base64,
-    "explain": write_explain,
-    "python": write_python,
-    "tf2": write_tf2,
-    "scala": write_scala,
+    "explain": explain.write,
+    "python": python.write,
+    "tf2": tf2.write,
+    "scala": scala.write,
     "ffmpeg": ffmpeg.write_forwards,
     "ffmpeg-reversed": ffmpeg.write_backwards,
     "serving-flags": serving.write_serving_flags,
     "serving-platform": serving.write_serving_platform,
-    "env": write_env,
-    "curl": write_curl,
+    "env": environment.write,
+    "curl": curl.write,
 }
 
 
@@ -116,15 +110,12 @@ def write(job: Job, to: str, force: bool) -> Output:
     """
     chosen = find_format(to)
     _require_fit(job, chosen)
-    job = replace(job, format_host=chosen.host)
-    output = chosen.write(job)
+    output = chosen.write(replace(job, format_host=chosen.host))
     findings = (*output.findings, *_unloadable(job, chosen))
-    if not has_errors(findings):
-        return Output(output.data, findings)
-    if not force:
+    if has_errors(findings) and not force:
         raise RefusedError(*findings)
     softened = (replace(f, severity="warning") if f.severity == "error" else f for f in findings)
-    return Output(chosen.write(replace(job, force=True)).data, tuple(softened))
+    return Output(output.data, tuple(softened))
 
 
 def _require_fit(job: Job, to: Format) -> None:

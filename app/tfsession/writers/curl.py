@@ -16,7 +16,7 @@ from tfsession.writers.snippets import render
 _WORD_BREAK = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
-def write_curl(job: Job) -> Output:
+def write(job: Job) -> Output:
     """Write a shell script that posts the config to the service, and saves the answer."""
     config = job.config
     query = [("tf", config.tf), *job.situation.options()]

@@ -29,7 +29,7 @@ _USAGE = (
 _QUOTES = "docker run --env-file keeps quotes, which kills TensorFlow: remove them for it."
 
 
-def write_env(job: Job) -> Output:
+def write(job: Job) -> Output:
     config = job.config
     assignments = environment.assignments(stated(config), version(config.tf))
     carried = [path for each in assignments for path in each.paths]

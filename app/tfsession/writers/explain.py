@@ -15,7 +15,7 @@ _BYTES_IN_ROW = 12
 _Row = tuple[str, str, str]
 
 
-def write_explain(job: Job) -> Output:
+def write(job: Job) -> Output:
     config = job.config
     data = bytes(config) if config.original is None else config.original
     pieces: list[layout.Piece] = []

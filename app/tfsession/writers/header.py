@@ -7,16 +7,18 @@ backslash, or holds a trigraph, a comment's bracket, or a `\\u` that Java would 
 import re
 import shlex
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from tfsession.core import limits
 from tfsession.core.config import Config, edits, stated, type_of, walk
-from tfsession.core.findings import Finding
+from tfsession.core.findings import Finding, has_errors
 from tfsession.core.message_table import CONFIG
 from tfsession.writers.job import Job
 from tfsession.writers.literals import octal_escapes
 from tfsession.writers.losses import rebuilt
+from tfsession.writers.variables import Plan
 
 _SHOWN_CHARS = 100
 _SHOWN_WARNINGS = 10
@@ -28,19 +30,13 @@ _ACTIVE = re.compile(r"[^ -~]|\\|(?<=\?)\?|(?<=\*)/|(?<=/)\*")
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 
-def header(
-    job: Job,
-    to: str,
-    lost: Iterable[Finding] = (),
-    filled: Config | None = None,
-    arguments: Mapping[str, str] | None = None,
-) -> list[str]:
-    """Write the lines of the comment, without their markers.
-
-    `filled` is the config with a value at each path of `arguments`, which describes them.
-    """
-    config = job.config
-    settings = list(_settings(filled or config, arguments or {})) or ["(nothing is set)"]
+def header(job: Job, to: str, lost: Sequence[Finding] = (), plan: Plan | None = None) -> list[str]:
+    """Write the lines of the comment, without their markers."""
+    config, arguments = job.config, plan.by_path if plan else {}
+    settings = list(_settings(plan.filled if plan else config, arguments))
+    settings += (f"{inert(path)} = {each.description}" for path, each in arguments.items())
+    settings = settings or ["(nothing is set)"]
+    job = replace(job, variables=tuple(arguments), force=job.force or has_errors(lost))
     settings += (f"(left out: {inert(each.path)})" for each in lost)
     return [
         f"{config.message} for TensorFlow {config.tf}",
@@ -65,12 +61,10 @@ def inert(text: str) -> str:
 
 
 def _escape(match: re.Match[str]) -> str:
-    if match[0] in _ESCAPES:
-        return _ESCAPES[match[0]]
-    return octal_escapes(match[0])
+    return _ESCAPES.get(match[0]) or octal_escapes(match[0])
 
 
-def _settings(config: Config, arguments: Mapping[str, str]) -> Iterator[str]:
+def _settings(config: Config, arguments: Container[str]) -> Iterator[str]:
     config, has_graph = _without_graph(config)
     leaves = walk.leaves(type_of(config), stated(config))
     for leaf in islice(leaves, limits.COMMENT_SETTINGS):
@@ -80,12 +74,9 @@ def _settings(config: Config, arguments: Mapping[str, str]) -> Iterator[str]:
         yield "(and more)"
     if has_graph:
         yield "graph_def = (a graph)"
-    for each in islice(
-        walk.unknown_fields(type_of(config), stated(config)), limits.COMMENT_SETTINGS
-    ):
+    unknown = walk.unknown_fields(type_of(config), stated(config))
+    for each in islice(unknown, limits.COMMENT_SETTINGS):
         yield f"{inert(each.path)} = (an unknown field)"
-    for path, description in arguments.items():
-        yield f"{inert(path)} = {description}"
 
 
 def _shown(leaf: walk.Leaf) -> str:
@@ -123,10 +114,8 @@ def _regeneration(job: Job, to: str) -> list[str]:
         after.append("--force")
     intro, graph = "Regenerate it:", []
     if has_graph:
-        intro, graph = (
-            "Regenerate it, with the graph in graph.pb:",
-            ["--set", "graph_def=@graph.pb"],
-        )
+        intro = "Regenerate it, with the graph in graph.pb:"
+        graph = ["--set", "graph_def=@graph.pb"]
     for values in _ways_to_give(config):
         command = " ".join(map(_quote, [*before, *values, *graph, *after]))
         if len(command) <= limits.COMMAND_CHARS:

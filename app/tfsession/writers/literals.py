@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _ITEMS_IN_ROW = 12
 _ITEMS_ON_ONE_LINE = 8
@@ -13,25 +13,12 @@ _JAVA_STRING_CHARS = 65_532
 _NEEDS_ESCAPE = re.compile(r'[^ -~]|["\\?]')
 
 
-def hex_items(data: Iterable[int]) -> list[str]:
-    return [f"0x{byte:02x}" for byte in data]
-
-
-def signed_items(data: bytes) -> list[int]:
-    """List the bytes as Java has them, from -128 to 127."""
-    return list(memoryview(data).cast("b"))
-
-
 def hex_escapes(data: Iterable[int]) -> str:
     return "".join(f"\\x{byte:02x}" for byte in data)
 
 
 def octal_escapes(text: str) -> str:
     return "".join(f"\\{byte:03o}" for byte in text.encode(errors="surrogateescape"))
-
-
-def wrapped(item: object, before: str, after: str = "") -> str:
-    return f"{before}{item}{after}"
 
 
 def listed(items: Iterable[object], brackets: str, margin: str = "", step: str = "    ") -> str:
@@ -70,13 +57,21 @@ def rust_string(text: str) -> str:
     return f'"{escaped}"'
 
 
-def java_string(text: str) -> str:
-    """Quote text for Java, Scala or C#, which all read JSON's escapes."""
-    return json.dumps(text)
-
-
 def python_string(text: str) -> str:
     """Quote text for Python, in double quotes unless it holds one."""
     if '"' in text:
         return ascii(text)
     return f'"{ascii(text)[1:-1]}"'
+
+
+# What the templates call them.
+FILTERS: dict[str, Callable[..., object]] = {
+    "hex": lambda data: [f"0x{byte:02x}" for byte in data],
+    # As Java has bytes, from -128 to 127.
+    "signed": lambda data: list(memoryview(data).cast("b")),
+    "escaped": hex_escapes,
+    "wrapped": lambda item, before, after="": f"{before}{item}{after}",
+    # Java, Scala and C# all read JSON's escapes.
+    "java_string": json.dumps,
+    **{each.__name__: each for each in (listed, java_base64, c_string, rust_string, python_string)},
+}

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from tfsession.core.findings import Change, Finding, Rule
@@ -19,17 +18,12 @@ NOT_LOADED = Rule(
     "The host cannot load the model as it is stored, so the output leaves the model out.",
 )
 
-_SAVED_MODEL = "a SavedModel"
-_GRAPH = "a binary GraphDef"
-_META_GRAPH = "a binary MetaGraphDef"
-_TEXT_GRAPH = "a GraphDef in text format"
-_TEXT_META_GRAPH = "a MetaGraphDef in text format"
-_ANY = (_SAVED_MODEL, _GRAPH, _META_GRAPH, _TEXT_GRAPH, _TEXT_META_GRAPH)
+_SAVED_MODEL, _GRAPH, _META_GRAPH = "a SavedModel", "a binary GraphDef", "a binary MetaGraphDef"
+_IN_TEXT = ("a GraphDef in text format", "a MetaGraphDef in text format")
 # By output format. A format that is not listed has nothing to do with models.
 _LOADS = {
     "c": (_SAVED_MODEL, _GRAPH, _META_GRAPH),
-    "cpp": _ANY,
-    "python": _ANY,
+    **dict.fromkeys(("cpp", "python"), (_SAVED_MODEL, _GRAPH, _META_GRAPH, *_IN_TEXT)),
     **dict.fromkeys(("cppflow", "go", "rust", "java", "csharp"), (_SAVED_MODEL, _GRAPH)),
     "djl": (_SAVED_MODEL,),
     "tf2": (_SAVED_MODEL,),
@@ -68,8 +62,7 @@ class Port(NamedTuple):
         return math.prod(self.trial_shape)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Loading:
+class Loading(NamedTuple):
     """What a template needs to load a model and to run it."""
 
     source: Model
@@ -135,27 +128,19 @@ def plan_loading(job: Job, to: str) -> tuple[Loading | None, tuple[Finding, ...]
         change = Change(options={"host": "c", "to": "c"})
         return None, (NOT_LOADED.at("model", detail, "Choose the format c or cpp.", change=change),)
     model.require_signature()
-    loading = Loading(
-        source=model,
-        path=model.location or _USUAL_PATHS[model.kind],
-        inputs=list(_ports("input", model.inputs)),
-        outputs=list(_ports("output", model.outputs)),
-    )
-    return loading, ()
+    inputs, outputs = _ports("input", model.inputs), _ports("output", model.outputs)
+    return Loading(model, model.location or _USUAL_PATHS[model.kind], inputs, outputs), ()
 
 
 def _storage(model: Model) -> str:
     if model.kind == "SavedModel":
         return _SAVED_MODEL
-    if model.kind == "GraphDef":
-        return _TEXT_GRAPH if model.is_text else _GRAPH
-    return _TEXT_META_GRAPH if model.is_text else _META_GRAPH
+    return f"a {model.kind} in text format" if model.is_text else f"a binary {model.kind}"
 
 
-def _ports(role: str, tensors: Mapping[str, Tensor]) -> Iterator[Port]:
+def _ports(role: str, tensors: Mapping[str, Tensor]) -> list[Port]:
     names = distinct(_port_words(role, key) for key in tensors)
-    for (key, tensor), name in zip(tensors.items(), names, strict=True):
-        yield Port(key, name, tensor)
+    return [Port(key, name, tensors[key]) for key, name in zip(tensors, names, strict=True)]
 
 
 def _port_words(role: str, key: str) -> list[str]:

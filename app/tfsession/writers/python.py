@@ -1,9 +1,10 @@
 """Python that builds the message with TensorFlow's own classes."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
-from tfsession.core.config import Config, stated, type_of, walk
+from tfsession.core.config import stated, type_of, walk
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType, Proto
 from tfsession.writers.job import Job, Output
@@ -14,14 +15,20 @@ _WIDTH = 88
 _INDENT = "    "
 
 
-def write_python(job: Job) -> Output:
+class _NoLiteralError(Exception):
+    """Some release of protobuf cannot take a value as a keyword argument."""
+
+
+def write(job: Job) -> Output:
     """Write the message as keyword arguments or, where those cannot say it, as its bytes."""
-    config = job.config
-    require_embeddable(config)
-    arguments = None
-    if _can_be_spelled_out(config):
-        fields = _fields(type_of(config), stated(config)).items()
-        arguments = [literal(value, f"{name}=", _INDENT) for name, value in fields]
+    require_embeddable(job.config)
+    of, message, arguments = type_of(job.config), stated(job.config), None
+    # TensorFlow's wheels have no class for the request that holds a graph.
+    if not (of.holds_graph or walk.has_unknown_fields(message)):
+        with suppress(_NoLiteralError):
+            arguments = [
+                literal(v, f"{name}=", _INDENT) for name, v in _fields(of, message).items()
+            ]
     return write_snippet("python", job, arguments=arguments)
 
 
@@ -44,30 +51,6 @@ def literal(value: object, prefix: str = "", margin: str = "") -> str:
     return "\n".join([prefix + opening, *(f"{inner}{each}," for each in items), margin + closing])
 
 
-def _can_be_spelled_out(config: Config) -> bool:
-    of, message = type_of(config), stated(config)
-    # TensorFlow's wheels have no class for the request that holds a graph.
-    if of.holds_graph or walk.has_unknown_fields(message):
-        return False
-    return _has_literals(of, message)
-
-
-def _has_literals(of: MessageType, message: Proto) -> bool:
-    """Tell whether every value can be a keyword argument, in every release of protobuf.
-
-    Older ones take no dict for a message in a map, and drop a message that is `{}`.
-    """
-    for field, value in walk.stated_fields(of, message):
-        for _, each in walk.items(field, value, ""):
-            if isinstance(each, float) and not math.isfinite(each):
-                return False
-            if field.type and (field.key or not _has_literals(field.type, each)):
-                return False
-            if field.type and field.shape == "single" and not each.ListFields():
-                return False
-    return True
-
-
 def _fields(of: MessageType, message: Proto) -> dict[str, object]:
     fields: dict[str, object] = {}
     for field, value in walk.stated_fields(of, message):
@@ -81,7 +64,12 @@ def _fields(of: MessageType, message: Proto) -> dict[str, object]:
 
 
 def _value(field: Field, value: Any) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise _NoLiteralError
     if field.type:
+        # Older releases take no dict for a message in a map, and drop a message that is `{}`.
+        if field.key or (field.shape == "single" and not value.ListFields()):
+            raise _NoLiteralError
         return _fields(field.type, value)
     if field.enum or field.kind == "float":
         return scalars.to_json(field, value)

@@ -1,23 +1,18 @@
-"""TensorFlow Scala's `SessionConfig(...)`."""
+"""TensorFlow Scala's `SessionConfig(...)`, whose strings and integers are spelled as JSON's are."""
 
 import json
-import math
 import re
 from collections.abc import Callable
 from typing import Any
 
 from tfsession.core import paths
-from tfsession.core.config import Config, stated, type_of, walk
 from tfsession.core.dialects.scala import PARAMETERS, Parameter
-from tfsession.core.schema import scalars
-from tfsession.core.schema.types import Field, Proto
 from tfsession.writers.job import Job, Output
-from tfsession.writers.literals import java_string
 from tfsession.writers.losses import losses
 from tfsession.writers.snippets import require_embeddable, write_snippet
 
-# Numbers that fit an Int, without spaces or leading zeros: 0,2,10
-_INDEXES = re.compile("(?:0|[1-9][0-9]{0,8})(?:,(?:0|[1-9][0-9]{0,8}))*")
+# Numbers that fit an Int, without spaces or leading zeros, or none: 0,2,10
+_INDEXES = re.compile("(?:0|[1-9][0-9]{0,8})(?:,(?:0|[1-9][0-9]{0,8}))*|")
 _ARGUMENTS_WIDTH = 60
 _FIX = "Remove it, accept the loss, or choose java and use the bytes."
 # By the type of a parameter.
@@ -29,14 +24,13 @@ _NEEDS = {
 }
 
 
-def write_scala(job: Job) -> Output:
+def write(job: Job) -> Output:
     """Write the fields that SessionConfig has a parameter for. The others are losses."""
     require_embeddable(job.config)
-    arguments = {}
-    for parameter in PARAMETERS:
-        code = _argument(job.config, parameter)
-        if code is not None:
-            arguments[parameter.path] = (parameter.name, code)
+    data, arguments = job.config.to_dict(), {}
+    for each in PARAMETERS:
+        if code := _argument(data, each):
+            arguments[each.path] = (each.name, f"Some({code})" if each.optional else code)
     lost = losses(job.config, arguments, _why, _FIX, "java")
     has_cluster = "cluster_def" in arguments
     return write_snippet("scala", job, lost, arguments=arguments.values(), has_cluster=has_cluster)
@@ -52,36 +46,15 @@ def _why(path: str) -> str:
     return "SessionConfig has no parameter for this."
 
 
-def _argument(config: Config, parameter: Parameter) -> str | None:
+def _argument(data: dict[str, Any], parameter: Parameter) -> str | None:
     """Write a parameter's argument, or None if its field is not stated or does not fit it."""
-    found = _stated_at(config, parameter.path)
-    if found is None:
+    *parents, name = parameter.path.split(".")
+    for parent in parents:
+        data = data.get(parent, {})
+    if data.get(name, []) == []:
         return None
-    field, value = found
-    code = _object(parameter, field, value) if parameter.objects else _CODE[parameter.type](value)
-    if code is not None and parameter.optional:
-        return f"Some({code})"
-    return code
-
-
-def _stated_at(config: Config, path: str) -> tuple[Field, Any] | None:
-    owner, value = type_of(config), stated(config)
-    for name in path.split("."):
-        by_name = {field.name: (field, each) for field, each in walk.stated_fields(owner, value)}
-        if name not in by_name:
-            return None
-        field, value = by_name[name]
-        owner = field.type or owner
-    return field, value
-
-
-def _object(parameter: Parameter, field: Field, value: scalars.Scalar) -> str | None:
-    """Find the case object that stands for a value."""
-    text = scalars.to_text(field, value)
-    for name, meaning in parameter.objects.items():
-        if meaning == text:
-            return f"SessionConfig.{name}"
-    return None
+    objects = {value: f"SessionConfig.{each}" for each, value in parameter.objects.items()}
+    return objects.get(data[name]) if objects else _CODE[parameter.type](data[name])
 
 
 def _call(name: str, items: list[str]) -> str:
@@ -92,56 +65,41 @@ def _call(name: str, items: list[str]) -> str:
     return f"{name}(\n  {rows}\n)"
 
 
-def _double(value: float) -> str | None:
-    return repr(value) if math.isfinite(value) else None
+def _pool(pool: dict[str, Any]) -> str:
+    names = ("global_name", "num_threads")
+    options = (f"Some({json.dumps(pool[name])})" if name in pool else "None" for name in names)
+    return f"({', '.join(options)})"
 
 
-def _map(name: str, entries: Any) -> str:
-    # JSON's strings and integers are Scala's too.
-    pairs = [f"{json.dumps(key)} -> {json.dumps(entries[key])}" for key in sorted(entries)]
-    return _call(name, pairs)
+def _counts(counts: dict[str, int]) -> str:
+    return _call("Map", [f"{json.dumps(kind)} -> {count}" for kind, count in counts.items()])
 
 
-def _option(message: Proto, name: str) -> str:
-    if not message.HasField(name):
-        return "None"
-    return f"Some({json.dumps(getattr(message, name))})"
+def _filters(filters: list[str]) -> str | None:
+    return _call("Set", [*map(json.dumps, filters)]) if len(set(filters)) == len(filters) else None
 
 
-def _pools(pools: Any) -> str:
-    pairs = [f"({_option(pool, 'global_name')}, {_option(pool, 'num_threads')})" for pool in pools]
-    return _call("Seq", pairs)
+def _cluster(cluster: dict[str, Any]) -> str | None:
+    names, jobs = [], []
+    for job in cluster.get("job", []):
+        names.append(job.get("name", ""))
+        tasks = [f"{key} -> {json.dumps(address)}" for key, address in job.get("tasks", {}).items()]
+        jobs.append(f"{json.dumps(names[-1])} -> {_call('JobConfig', tasks)}")
+    return f"ClusterConfig({_call('Map', jobs)})" if names == sorted(set(names)) else None
 
 
-def _filters(filters: Any) -> str | None:
-    if len(set(filters)) < len(filters):
-        return None
-    return _call("Set", [java_string(each) for each in filters])
-
-
-def _gpus(text: str) -> str | None:
-    if text and not _INDEXES.fullmatch(text):
-        return None
-    return f"Seq({text.replace(',', ', ')})"
-
-
-def _cluster(cluster: Any) -> str | None:
-    names = [job.name for job in cluster.job]
-    if names != sorted(set(names)):
-        return None
-    jobs = [f"{java_string(job.name)} -> {_map('JobConfig', job.tasks)}" for job in cluster.job]
-    return f"ClusterConfig({_call('Map', jobs)})"
-
-
-# By the type of a parameter. Each gives None for a value that the type cannot hold.
+# By the type of a parameter. Each takes JSON data, and gives None if the type cannot hold that.
 _CODE: dict[str, Callable[[Any], str | None]] = {
     "Boolean": json.dumps,
     "Int": str,
     "Long": "{}L".format,
-    "Double": _double,
-    "Map[String, Int]": lambda entries: _map("Map", entries),
-    "Seq[(Option[String], Option[Int])]": _pools,
+    # As data, infinity and NaN are strings.
+    "Double": lambda value: None if isinstance(value, str) else repr(value),
+    "Map[String, Int]": _counts,
+    "Seq[(Option[String], Option[Int])]": lambda pools: _call("Seq", [*map(_pool, pools)]),
     "Set[String]": _filters,
-    "Seq[Int]": _gpus,
+    "Seq[Int]": lambda text: (
+        f"Seq({text.replace(',', ', ')})" if _INDEXES.fullmatch(text) else None
+    ),
     "ClusterConfig": _cluster,
 }

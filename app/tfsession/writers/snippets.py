@@ -5,7 +5,6 @@ is particular to a message, and `file.jinja` the rest. That includes `function.j
 are variables, and `model.jinja` when there is a model. A § marks a name that takes the prefix.
 """
 
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from tfsession.writers.header import comment, header, inert
 from tfsession.writers.identifiers import with_prefix
 from tfsession.writers.job import Job, Output
 from tfsession.writers.loading import plan_loading
-from tfsession.writers.parts import make_plan
+from tfsession.writers.variables import Plan
 
 
 def write_snippet(to: str, job: Job, lost: tuple[Finding, ...] = (), **values: object) -> Output:
@@ -32,15 +31,9 @@ def write_snippet(to: str, job: Job, lost: tuple[Finding, ...] = (), **values: o
     language = to.removesuffix("-header")
     model, not_loaded = plan_loading(job, language)
     findings = lost + not_loaded
-    config, plan = job.config, None
-    if job.variables:
-        plan = make_plan(job.config, job.variables)
-        config = plan.filled
-        arguments = {each.path: each.description for each in plan.variables}
-        job = replace(job, variables=tuple(arguments))
-        lines = header(job, to, findings, filled=config, arguments=arguments)
-    else:
-        lines = header(job, to, findings)
+    plan = Plan(job.config, job.variables) if job.variables else None
+    config = plan.filled if plan else job.config
+    lines = header(job, to, findings, plan)
     values |= {
         "data": bytes(config),
         "plan": plan,
@@ -97,18 +90,5 @@ def _environment() -> Any:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters.update(
-        comment=comment,
-        inert=inert,
-        hex=literals.hex_items,
-        signed=literals.signed_items,
-        escaped=literals.hex_escapes,
-        wrapped=literals.wrapped,
-        listed=literals.listed,
-        java_base64=literals.java_base64,
-        c_string=literals.c_string,
-        rust_string=literals.rust_string,
-        java_string=literals.java_string,
-        python_string=literals.python_string,
-    )
+    environment.filters.update(literals.FILTERS, comment=comment, inert=inert)
     return environment

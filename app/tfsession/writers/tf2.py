@@ -81,7 +81,7 @@ class _Devices(NamedTuple):
         return [path for path, is_said in said.items() if is_said]
 
 
-def write_tf2(job: Job) -> Output:
+def write(job: Job) -> Output:
     """Write the settings that tf.config has a call for. The others are losses."""
     config = job.config
     require_embeddable(config)

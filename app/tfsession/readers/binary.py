@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from dataclasses import replace
 
 from tfsession.core.config import Config, layout, noted, notices, with_source
 from tfsession.core.config.diagnosis import from_bytes
@@ -18,11 +17,8 @@ _SHORT = 16
 
 def from_text(source: Input, data: bytes, position: int, end: int | None = None) -> Config:
     """Read bytes that are written from `position` to `end`, so that errors have their line too."""
-    try:
+    with source.locating(position):
         config = from_bytes(source.type, data, source.limits)
-    except InputError as error:
-        line, column = source.place(position)
-        raise type(error)(*(replace(p, line=line, column=column) for p in error.problems)) from None
     return with_source(config, spans={"": source.span(position, end or position)})
 
 

@@ -1,7 +1,8 @@
 """What every reader starts from."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TypeVar, cast
@@ -107,6 +108,16 @@ class Input:
 
     def placed(self, finding: Finding, position: int) -> Finding:
         return replace(finding, line=self.place(position)[0])
+
+    @contextmanager
+    def locating(self, position: int) -> Iterator[None]:
+        """Give the errors of some work the line and column of a position."""
+        try:
+            yield
+        except InputError as error:
+            line, column = self.place(position)
+            problems = (replace(each, line=line, column=column) for each in error.problems)
+            raise type(error)(*problems) from None
 
     def error(self, position: int, detail: str, suggestion: str, path: str = "") -> InputError:
         return InputError(Problem(path, detail, suggestion, *self.place(position)))

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 from tfsession.core.dialects import serving
 from tfsession.core.dialects.environment import INTER, INTRA, count_in
 from tfsession.core.dialects.serving import BOTH_POOLS, FLAGS, PLATFORM_FILE
-from tfsession.core.findings import Change, Finding, Rule, Severity, nearest, quoted
+from tfsession.core.findings import Change, Rule, Severity, nearest, quoted
 from tfsession.deployments import programs
 from tfsession.deployments.flags import KINDS, SINCE, CommandLine, ServingFlag
-from tfsession.deployments.process import Process, Remark
+from tfsession.deployments.process import Process
 from tfsession.deployments.traced import Traced
-from tfsession.readers import deployments
-from tfsession.readers.inputs import Input
 
 BAD_FLAG = Rule(
     "bad-serving-flag",
@@ -28,52 +27,44 @@ _MEANT_FOR_SESSION = re.compile(
     r"--?(?:tensorflow[_-](?:int|sess|para)|int(?:ra|er)[_-]op|per[_-]process|allow_growth)"
 )
 _DOCKER_OPTION = re.compile(r"--(?:cpus|cpuset-cpus|cpu-quota|gpus|env|env-file)|-e")
-_NOWHERE = Remark(
-    0, "It is no part of its command, as in a variable that nothing passes on.", "Put it there."
-)
+_NOWHERE = "It is no part of its command, as in a variable that nothing passes on.", "Put it there."
 
 
-def faults(process: Process, line: CommandLine, source: Input) -> Iterator[Finding]:
+class Fault(NamedTuple):
+    """What is the matter with the flag `name`, and what to do."""
+
+    name: Traced
+    detail: str
+    fix: str
+    severity: Severity = "warning"
+    change: Change | None = None
+
+
+def faults(process: Process, line: CommandLine) -> Iterator[Fault]:
     """List the faults of a server's command."""
-
-    def at(part: Traced, detail: str, fix: str, severity: Severity = "warning") -> Finding:
-        return deployments.finding(BAD_FLAG, Remark(part.start, detail, fix), source, severity)
-
-    if process.failure:
-        yield deployments.finding(BAD_FLAG, process.failure, source)
-        return
-    for flag in line.refused:
-        yield at(flag.name, *_why_refused(flag), "error")
-    for flag in line.ignored:
+    yield from (Fault(each.name, *_why_refused(each), "error") for each in line.refused)
+    misnamed = [ServingFlag(name, None) for name, _ in process.strays if name.chars not in KINDS]
+    for flag in (*line.ignored, *misnamed):
         if why := _why_ignored(flag):
-            yield replace(at(flag.name, *why), change=_respelt(flag, line))
-    for name in buried(process, line):
+            yield Fault(flag.name, *why, change=_respelt(flag, line))
+    known = {each.name.start for each in line.refused} | {each.start for each in line.unparsed}
+    for name in programs.flags_in(x[1:] for x in process.arguments if x.start not in known):
         detail = f"{name.chars} shares one argument with other text, so TF Serving does not see it."
-        yield at(name, detail, "Make each flag an item of its own, with no quote or \\ in it.")
+        yield Fault(name, detail, "Make each flag an item of its own, with no quote or \\ in it.")
     for name in programs.flags_in(line.unparsed):
-        yield at(
-            name, f"TF Serving reads nothing after a bare --, as {name.chars}.", "Remove the --."
-        )
+        detail = f"TF Serving reads nothing after a bare --, as {name.chars}."
+        yield Fault(name, detail, "Remove the --.")
     for name, cause in process.strays:
-        if name.chars not in KINDS:
-            yield at(name, *(_why_ignored(ServingFlag(name, None)) or ("", "")))
-        elif cause or not has_open_argument(process):
-            _, detail, fix = cause or _NOWHERE
-            yield at(name, f"{name.chars} never reaches TF Serving. {detail}", fix)
-    for flag, detail, fix, severity in _overridden(line.taken):
-        removal = Change(flags={flag.name.chars: None})
-        yield replace(at(flag.name, detail, fix, severity), change=removal)
+        if name.chars in KINDS and (cause or not has_open_argument(process)):
+            detail, fix = (cause.detail, cause.fix) if cause else _NOWHERE
+            yield Fault(name, f"{name.chars} never reaches TF Serving. {detail}", fix)
+    for overruled, detail, fix, severity in _overridden(line.taken):
+        removal = Change(flags={overruled: None})
+        yield Fault(line.taken[overruled].name, detail, fix, severity, removal)
 
 
 def has_open_argument(process: Process) -> bool:
     return any(map(programs.may_be_any_flag, process.arguments))
-
-
-def buried(process: Process, line: CommandLine) -> list[Traced]:
-    """List the flags that stand inside another argument, where that does not make Serving exit."""
-    known = {each.name.start for each in line.refused} | {each.start for each in line.unparsed}
-    words = [each for each in process.arguments if each.start not in known]
-    return programs.flags_in(each[1:] for each in words)
 
 
 def meant_by(name: str) -> str | None:
@@ -142,28 +133,23 @@ def _respelt(flag: ServingFlag, line: CommandLine) -> Change | None:
     return Change(flags={name: None, str(meant): flag.value.chars}, is_safe=is_plain)
 
 
-def _overridden(taken: dict[str, ServingFlag]) -> Iterator[tuple[ServingFlag, str, str, Severity]]:
+def _overridden(taken: dict[str, ServingFlag]) -> Iterator[tuple[str, str, str, Severity]]:
+    """List the flags that others overrule, each with what happens and what to do."""
     if PLATFORM_FILE in taken:
-        for name in (*COUNTS, FLAGS[serving.FRACTION], serving.SESSION_FILE):
-            if name in taken:
-                detail = f"Beside {PLATFORM_FILE}, TF Serving ignores this flag, {name}."
-                yield taken[name], detail, "Set the field in that file.", "warning"
+        for name in filter(taken.__contains__, (*FLAGS.values(), BOTH_POOLS, serving.SESSION_FILE)):
+            detail = f"Beside {PLATFORM_FILE}, TF Serving ignores this flag, {name}."
+            yield name, detail, "Set the field in that file.", "warning"
         return
     intra, inter, both = (count_in(taken[x].setting) if x in taken else 0 for x in COUNTS)
     if intra is None or inter is None:
         return
     if min(intra, inter, both or 0) > 0:
         detail = f"TF Serving refuses to start with {BOTH_POOLS} beside both of the other counts."
-        yield taken[BOTH_POOLS], detail, "Remove it.", "error"
+        yield BOTH_POOLS, detail, "Remove it.", "error"
     elif max(intra, inter) > 0 and both:
         detail = f"TF Serving ignores {BOTH_POOLS} beside a count of one pool's own."
-        yield (
-            taken[BOTH_POOLS],
-            detail,
-            f"Give both {COUNTS[0]} and {COUNTS[1]} in its place.",
-            "warning",
-        )
+        yield BOTH_POOLS, detail, f"Give both {COUNTS[0]} and {COUNTS[1]} in its place.", "warning"
     elif max(intra, inter) <= 0:
-        for name in (name for name, count in zip(COUNTS, (intra, inter), strict=False) if count):
+        for name in compress(COUNTS, (intra, inter)):
             detail = f"TF Serving ignores {name} unless one of the two counts is positive."
-            yield taken[name], detail, "Give the other pool a positive count too.", "warning"
+            yield name, detail, "Give the other pool a positive count too.", "warning"

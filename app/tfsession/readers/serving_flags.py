@@ -6,31 +6,22 @@ from dataclasses import replace
 from itertools import islice
 
 from tfsession.core import limits
-from tfsession.core.config import (
-    Config,
-    edits,
-    empty,
-    noted,
-    notices,
-    source_of,
-    stated,
-    with_source,
-)
+from tfsession.core.config import Config, edits, empty, noted, notices, source_of, with_source
 from tfsession.core.dialects import environment, serving
 from tfsession.core.dialects.environment import INTER, INTRA
 from tfsession.core.dialects.serving import BOTH_POOLS, FLAGS, FRACTION, PLATFORM_FILE
-from tfsession.core.findings import Finding, InputError, TooLargeError, has_errors, quoted
+from tfsession.core.findings import InputError, TooLargeError, has_errors, quoted
 from tfsession.core.schema.releases import RELEASES, version
 from tfsession.core.situation import Situation, cpus_in
 from tfsession.core.source import Gap
 from tfsession.deployments import flags, programs
 from tfsession.deployments.flags import CommandLine, ServingFlag
-from tfsession.deployments.process import Process, Remark
+from tfsession.deployments.process import Process
 from tfsession.deployments.traced import OPEN, Traced, implied
 from tfsession.readers import deployments, serving_faults
 from tfsession.readers.inputs import Input
 from tfsession.readers.serving_faults import BAD_FLAG as BAD_FLAG
-from tfsession.readers.serving_faults import COUNTS
+from tfsession.readers.serving_faults import COUNTS, Fault
 
 # A server with one of these is worth a check, though it sets no field.
 NOTABLE = {*serving.KEPT} - {serving.REST_PORT}
@@ -66,12 +57,19 @@ def read_flags(source: Input) -> Config:
 def config_of(process: Process, source: Input) -> Config:
     """Work out the config of one server."""
     line = command_line(process, source.type.release)
-    findings = list(islice(serving_faults.faults(process, line, source), limits.PROBLEMS))
+    faults = list(islice(serving_faults.faults(process, line), limits.PROBLEMS))
+    findings = [
+        source.placed(BAD_FLAG.at("", detail, fix, severity, change), name.start)
+        for name, detail, fix, severity, change in faults
+    ]
+    if process.failure:
+        findings = [deployments.finding(BAD_FLAG, process.failure, source)]
     findings += (deployments.finding(notices.PART_OF_CONFIG, x, source) for x in process.remarks)
-    config, is_whole = _from_files(process, line.taken, source)
-    if is_whole:
-        situation = source_of(config).situation
-    else:
+    config = _mounted(process, line.taken.get(PLATFORM_FILE), source)
+    is_whole = config.form is not None
+    situation = source_of(config).situation
+    if not is_whole:
+        config = config if PLATFORM_FILE in line.taken else _from_files(process, line.taken, source)
         config = _with_flags(config, line.taken, source)
         situation = Situation(host="serving", batching=source_of(config).situation.batching)
     variables = deployments.variables_of(process, source)
@@ -86,10 +84,10 @@ def config_of(process: Process, source: Input) -> Config:
         cpus=cpus,
         has_open_limit=is_limited and cpus is None and process.cpus is not None,
         env=variables,
-        flags=_kept_flags(process, line) | dict(situation.flags or {}),
+        flags=_kept_flags(process, line, faults) | dict(situation.flags or {}),
     )
-    spans = {name: deployments.span_of(each.name, source) for name, each in line.taken.items()}
-    spans = {name: span for name, span in spans.items() if name in serving.KEPT}
+    kept = line.taken.keys() & serving.KEPT
+    spans = {name: deployments.span_of(line.taken[name].name, source) for name in sorted(kept)}
     spans |= {**source_of(config).spans, **deployments.spans_of(process, source)}
     return noted(with_source(config, situation=situation, spans=spans), *findings)
 
@@ -114,16 +112,14 @@ def command_line(process: Process, release: str) -> CommandLine:
     return line
 
 
-def _kept_flags(process: Process, line: CommandLine) -> dict[str, str | None]:
+def _kept_flags(process: Process, line: CommandLine, faults: list[Fault]) -> dict[str, str | None]:
     """List the flags for a Situation. Of a file, only the last part of its name is safe to keep."""
-    kept: dict[str, str | None] = {}
+    # A count that was meant and does not arrive stays at 0. To add another would hide the slip.
+    slips = (each.name.chars.split(" ")[0] for each in faults if each.severity != "error")
+    meant = set(map(serving_faults.meant_by, slips))
+    kept: dict[str, str | None] = {name: "0" for name in COUNTS if name in meant}
     if serving_faults.has_open_argument(process) or process.failure:
         kept = dict.fromkeys(serving.KEPT)
-    # A count that was meant and does not arrive stays at 0. To add another would hide the slip.
-    slips = [each.name for each in line.ignored] + [each.name for each in process.strays]
-    slips += (*serving_faults.buried(process, line), *programs.flags_in(line.unparsed))
-    meant = (serving_faults.meant_by(each.chars.split(" ")[0]) for each in slips[: limits.PROBLEMS])
-    kept = {name: "0" for name in meant if name and name in COUNTS} | kept
     for name in filter(line.taken.__contains__, serving.KEPT):
         setting = line.taken[name].setting
         kept[name] = _file_name(setting) if setting and name in serving.FILES else setting
@@ -134,7 +130,7 @@ def _file_name(path: str) -> str:
     return re.split(r"[?\s]", posixpath.basename(path))[0] or "/"
 
 
-def flags_by_path(taken: dict[str, ServingFlag]) -> dict[str, ServingFlag]:
+def _flags_by_path(taken: dict[str, ServingFlag]) -> dict[str, ServingFlag]:
     """Choose the flag that sets each field, as Serving does."""
     chosen = {path: taken[name] for path, name in FLAGS.items() if name in taken}
     own = [chosen[path] for path in (INTRA, INTER) if path in chosen]
@@ -151,48 +147,28 @@ def flags_by_path(taken: dict[str, ServingFlag]) -> dict[str, ServingFlag]:
 
 def _with_flags(config: Config, taken: dict[str, ServingFlag], source: Input) -> Config:
     gaps, spans = [], {}
-    for path, flag in flags_by_path(taken).items():
+    for path, flag in _flags_by_path(taken).items():
         spans[path] = deployments.span_of(flag.value or flag.name, source)
         if flag.setting is None:
             reason = f"The value of {flag.name.chars} is known only at run time."
             gaps.append(Gap(path, reason, *source.place(flag.name.start)))
             continue
-        try:
-            config = edits.apply(config, [edits.Edit(path, _number(flag.setting))])
-        except InputError as error:
-            line, column = source.place(flag.name.start)
-            raise InputError(
-                *(replace(x, line=line, column=column) for x in error.problems)
-            ) from None
+        # C reads a fraction in hex too.
+        is_hex = "x" in flag.setting.lower()
+        number = repr(float.fromhex(flag.setting[:50])) if is_hex else flag.setting
+        with source.locating(flag.name.start):
+            config = edits.apply(config, [edits.Edit(path, number)])
     return with_source(config, gaps=tuple(gaps), spans={**source_of(config).spans, **spans})
 
 
-def _number(written: str) -> str:
-    """Respell a number of C's for `--set`."""
-    count = environment.count_in(written)
-    if count is not None:
-        return str(count)
-    return (
-        repr(float.fromhex(written[:50])) if "x" in written.lower() else written.strip().lstrip("+")
-    )
-
-
-def _from_files(
-    process: Process, taken: dict[str, ServingFlag], source: Input
-) -> tuple[Config, bool]:
-    """Read the mounted files that the flags name. Tell too whether a platform file says it all."""
-    if PLATFORM_FILE in taken:
-        config = _mounted(process, taken[PLATFORM_FILE], source)
-        return config, config.form is not None
-    config = empty(source.type)
-    if serving.SESSION_FILE in taken:
-        config = _without_overwritten(_mounted(process, taken[serving.SESSION_FILE], source), taken)
-    if serving.BATCHING_FILE in taken and _file_of(process, taken[serving.BATCHING_FILE]):
-        batching = source_of(_mounted(process, taken[serving.BATCHING_FILE], source))
-        spans = {**batching.spans, **source_of(config).spans}
-        config = with_source(config, situation=batching.situation, spans=spans)
-        config = noted(config, *batching.findings)
-    return config, False
+def _from_files(process: Process, taken: dict[str, ServingFlag], source: Input) -> Config:
+    """Read the session config file and the batching file, if they are mounted."""
+    config = _without_overwritten(_mounted(process, taken.get(serving.SESSION_FILE), source), taken)
+    if serving.BATCHING_FILE not in taken or not _file_of(process, taken[serving.BATCHING_FILE]):
+        return config
+    batching = source_of(_mounted(process, taken[serving.BATCHING_FILE], source))
+    spans = {**batching.spans, **source_of(config).spans}
+    return noted(with_source(config, situation=batching.situation, spans=spans), *batching.findings)
 
 
 def files_read(process: Process) -> list[Traced]:
@@ -206,16 +182,16 @@ def _file_of(process: Process, flag: ServingFlag) -> Traced | None:
     return process.files.get(posixpath.normpath(flag.setting or ""))
 
 
-def _mounted(process: Process, flag: ServingFlag, source: Input) -> Config:
+def _mounted(process: Process, flag: ServingFlag | None, source: Input) -> Config:
     """Read the file that a flag names. Where that fails, an empty config says why."""
+    if flag is None:
+        return empty(source.type)
     file, name = _file_of(process, flag), flag.name.chars
     if file is None or file.is_open:
         named = quoted(_file_name(flag.setting)) if flag.setting else "a file"
         detail = f"{name} names {named}, which was not read."
-        remark = Remark(flag.name.start, detail, "Check that file too, for the host serving.")
-        return noted(
-            empty(source.type), deployments.finding(notices.PART_OF_CONFIG, remark, source)
-        )
+        note = notices.PART_OF_CONFIG.at("", detail, "Check that file too, for the host serving.")
+        return noted(empty(source.type), source.placed(note, flag.name.start))
     try:
         return next(deployments.configs_in(file, source))
     except TooLargeError:
@@ -230,17 +206,12 @@ def _mounted(process: Process, flag: ServingFlag, source: Input) -> Config:
 
 def _without_overwritten(config: Config, taken: dict[str, ServingFlag]) -> Config:
     """Drop the three fields of a session config file that Serving overwrites with its flags."""
-    message, findings = stated(config), list[Finding]()
-    values = {
-        INTRA: message.intra_op_parallelism_threads,
-        INTER: message.inter_op_parallelism_threads,
-        FRACTION: message.gpu_options.per_process_gpu_memory_fraction,
-    }
-    by_flags = flags_by_path(taken)
-    for path, value in values.items():
-        if value and path not in by_flags:
-            detail = f"TF Serving overwrites {path} of a session config file with its flag, or 0."
-            found = BAD_FLAG.at("", detail, f"Start it with {FLAGS[path]}={value}.", "warning")
-            findings.append(replace(found, line=source_of(config).line_of(path)))
-    removals = [edits.Edit(path, None) for path, value in values.items() if value]
-    return noted(edits.apply(config, removals), *findings)
+    data, findings = config.to_dict(), []
+    fraction = data.get("gpu_options", {}).get("per_process_gpu_memory_fraction")
+    values = {INTRA: data.get(INTRA), INTER: data.get(INTER), FRACTION: fraction}
+    overwritten = [path for path, value in values.items() if value]
+    for path in (each for each in overwritten if each not in _flags_by_path(taken)):
+        detail = f"TF Serving overwrites {path} of a session config file with its flag, or 0."
+        found = BAD_FLAG.at("", detail, f"Start it with {FLAGS[path]}={values[path]}.", "warning")
+        findings.append(replace(found, line=source_of(config).line_of(path)))
+    return noted(edits.apply(config, [edits.Edit(path, None) for path in overwritten]), *findings)

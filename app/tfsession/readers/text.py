@@ -5,7 +5,9 @@ tfsession reads more than the C++ parser in TensorFlow and TF Serving does, sinc
 """
 
 import codecs
+import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -14,15 +16,21 @@ from tfsession.core import limits, paths
 from tfsession.core.config import Config, noted, notices
 from tfsession.core.findings import Finding, Rule, quoted
 from tfsession.core.input_text import decoded, encoding_of
+from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType
 from tfsession.readers import nested, nodes, paste
 from tfsession.readers.inputs import LEAD, Input
 from tfsession.readers.nodes import Node
 from tfsession.readers.text_syntax import parse
-from tfsession.readers.text_values import meaning, spelling, unstated
 
 # Such as `name:`, `name {` or `name [{`, but not `name::`.
 _START = rf"{LEAD}\w++\s*+(?::(?!:)|(?:\[\s*+)?[{{<])"
+# Such as `12`, `0x1F` or the octal `017`. Longer ones are out of every range.
+_INTEGER = r"-?(?:(?P<hex>0[xX]0*[0-9a-fA-F]{1,20})|(?P<octal>0+[0-7]{0,30})|[1-9][0-9]{0,30})"
+# Such as `-1`, `.5`, `1e-3f` or `inf`, but not `01` or `+1`.
+_FLOAT = r"""(?x) -? (?: (?i:inf|infinity|nan)
+    | (?: (?:0|[1-9][0-9]*+) (?:\.[0-9]*+)? | \.[0-9]++ ) (?:[eE][+-]?[0-9]++)? [fF]? )"""
+_BOOLEANS = ("true", "True", "t", "false", "False", "f")
 _COMMA = re.compile(f"{LEAD},")
 _REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"
 
@@ -137,8 +145,8 @@ class _FieldReader:
         return values[-1]
 
     def is_default(self, field: Field, node: Node) -> bool:
-        default = self.value(field, node._replace(data=unstated(field)), "")
-        return spelling(field, node.data) == spelling(field, default.data)
+        default = self.value(field, node._replace(data=_unstated(field)), "")
+        return _spelling(field, node.data) == _spelling(field, default.data)
 
     def map_entry(self, field: Field, key_field: Field, entry: Node, path: str) -> Node:
         parts = _by_name(entry)
@@ -146,9 +154,9 @@ class _FieldReader:
             fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
             raise self.source.error(entry.first, "a map entry has a key and a value.", fix, path)
         # What the entry leaves out is a default that takes no room.
-        absent = Node("", unstated(key_field), entry.first, entry.end, entry.end)
+        absent = Node("", _unstated(key_field), entry.first, entry.end, entry.end)
         key = str(self.single(key_field, parts["key"] or [absent], path).data)
-        absent = absent._replace(data={} if field.type else unstated(field))
+        absent = absent._replace(data={} if field.type else _unstated(field))
         value = self.single(field, parts["value"] or [absent], paths.item(path, key))
         return value._replace(key=key, first=entry.first, last=entry.end)
 
@@ -167,9 +175,9 @@ class _FieldReader:
             return node
         if field.kind == "string":
             return node._replace(data=data.decode(errors="surrogateescape"))
-        value, is_strict = meaning(field, data)
+        value, is_strict = _meaning(field, data)
         if not is_strict:
-            fix = f"Write {spelling(field, value)}."
+            fix = f"Write {_spelling(field, value)}."
             self.report_loose(path, node, f"{quoted(data)} here", fix)
         return node._replace(data=value)
 
@@ -187,3 +195,40 @@ def _by_name(block: Node) -> defaultdict[str, list[Node]]:
     for entry in block.children:
         entries[str(entry.key)].append(entry)
     return entries
+
+
+def _meaning(field: Field, word: str) -> tuple[object, bool]:
+    """Turn a word into what the checks on plain data take, and tell whether it is strict."""
+    if field.kind in ("float", "double"):
+        digits = re.sub(r"(?<=[0-9.])[fF]\Z", "", word)
+        return (_number(field, digits), True) if re.fullmatch(_FLOAT, word) else (digits, False)
+    integer = re.fullmatch(_INTEGER, word)
+    if integer is None:
+        return word, word in (field.enum.numbers if field.enum else _BOOLEANS)
+    number = int(word, 8 if integer["octal"] else 0)
+    if field.kind == "bool" and number in (0, 1):
+        return bool(number), word[0] != "-"
+    return number, word[0] != "-" or field.kind in ("enum", "int32", "int64")
+
+
+def _spelling(field: Field, value: object) -> str | None:
+    """Spell a value as the C++ parser takes it. None means that it is no value of the field."""
+    try:
+        return scalars.to_text(field, scalars.checker(field)(value))
+    except scalars.ScalarError:
+        return None
+
+
+def _unstated(field: Field) -> bytes | str:
+    """Give what a scalar's default looks like when it is parsed."""
+    return b"" if field.kind in ("string", "bytes") else "0"
+
+
+def _number(field: Field, digits: str) -> float:
+    """Parse a number. One that is too large is infinite, as it is to the C++ parser."""
+    number = float(digits)
+    try:
+        struct.pack("<f" if field.kind == "float" else "<d", number)
+    except OverflowError:
+        return math.copysign(math.inf, number)
+    return number

@@ -5,8 +5,7 @@ from tfsession.core.config import Config, noted, notices, with_source
 from tfsession.core.findings import InputError, Problem, not_one_of
 from tfsession.core.schema.types import MessageType
 from tfsession.readers import binary, header, other_files
-from tfsession.readers.detection import detect
-from tfsession.readers.forms import FORMS, RULES, Form
+from tfsession.readers.forms import FORMS, RULES, Form, detect
 from tfsession.readers.inputs import Input
 from tfsession.readers.other_files import too_large_input
 

@@ -142,7 +142,7 @@ def _encoded(source: Input) -> _Encoded:
     # This is how Python prints the result of b64encode.
     if re.fullmatch(r"b'[\w+/=-]{4,}+'", text):
         return _Encoded(text[2:-1], start + 2, is_labelled=True)
-    ends = text[:1] + text[1:][-1:]
+    ends = text[:1] + text[-1:]
     if ends in ('""', "''", *_BRACKETS):
         inside = text[1:-1].lstrip()
         text, start = inside.rstrip(), start + len(text) - 1 - len(inside)

@@ -44,7 +44,7 @@ def is_ffmpeg(source: Input) -> bool:
 
 
 def is_reversed(source: Input) -> bool:
-    is_option = source.type.message is CONFIG and (is_bare_value(source) or is_ffmpeg(source))
+    is_option = is_bare_value(source) or (source.type.message is CONFIG and is_ffmpeg(source))
     return is_option and all(_is_reversed(source, each) for each in _values(source))
 
 
@@ -59,10 +59,6 @@ def read_ffmpeg(source: Input, backwards: bool = False) -> Config:
         ("sess_config", source.place(each.start(1)), _read(source, each, backwards))
         for each in _values(source)
     )
-
-
-def read_reversed(source: Input) -> Config:
-    return read_ffmpeg(source, backwards=True)
 
 
 def each_option(source: Input) -> Iterator[Config]:

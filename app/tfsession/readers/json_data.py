@@ -1,7 +1,6 @@
 """protobuf's JSON mapping, in snake or camel case."""
 
 import json
-import math
 import re
 from collections import UserList
 from decimal import Decimal
@@ -10,7 +9,6 @@ from functools import cached_property
 from tfsession.core import budget, limits
 from tfsession.core.config import Config
 from tfsession.core.findings import too_deep
-from tfsession.core.schema.scalars import SAFE_INTEGER
 from tfsession.readers import nested
 from tfsession.readers.inputs import Input
 from tfsession.readers.nodes import Node, mapping
@@ -52,6 +50,8 @@ def read_json(source: Input) -> Config:
         raise source.error(error.pos - is_cut, detail, fix) from None
     except RecursionError:
         raise too_deep() from None
+    except (ValueError, ArithmeticError):
+        raise source.error(start, "A number is far out of range.", "Correct it.") from None
     except KeyError:
         # The nodes say where the key is repeated.
         data = mapping(source, children)
@@ -100,15 +100,5 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return data
 
 
-def _number(text: str) -> int | float | Decimal:
-    """Parse a number. A large one keeps its digits, since it may be meant for a 64-bit integer."""
-    number = float(text)
-    if math.isinf(number):
-        # An overflow must reach the range check as a number, not as infinity.
-        return Decimal("1e999")
-    if text.lstrip("-").isdigit():
-        return int(text)
-    return number if abs(number) <= SAFE_INTEGER else Decimal(text)
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_int=_number)
+# A float keeps its digits, since it may be meant for a 64-bit integer.
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)

@@ -31,6 +31,9 @@ _INTEGER = r"-?(?:(?P<hex>0[xX]0*[0-9a-fA-F]{1,20})|(?P<octal>0+[0-7]{0,30})|[1-
 _FLOAT = r"""(?x) -? (?: (?i:inf|infinity|nan)
     | (?: (?:0|[1-9][0-9]*+) (?:\.[0-9]*+)? | \.[0-9]++ ) (?:[eE][+-]?[0-9]++)? [fF]? )"""
 _BOOLEANS = ("true", "True", "t", "false", "False", "f")
+# What the default of each kind looks like when it is parsed, unless it is a 0.
+_UNSTATED: dict[str, object] = {"string": b"", "bytes": b"", "message": {}}
+_STRINGS = ("string", "bytes")
 _COMMA = re.compile(f"{LEAD},")
 _REFUSED = "The C++ parser in TensorFlow and TF Serving refuses"
 
@@ -41,7 +44,9 @@ def is_text(source: Input) -> bool:
 
 def read_text(source: Input) -> Config:
     root = parse(source)
-    config = nested.config_in(source, root, to_config)
+    # It may be one field of some larger message, with the config as its value.
+    is_wrapped = len(root.children) == 1 and nested.has_fields(source.type, root.children[0].data)
+    config = nested.config_in(source, root, to_config) if is_wrapped else to_config(source, root)
     if root.children:
         return with_unseen_noted(source, config)
     if "#" in source.body:
@@ -130,23 +135,18 @@ class _FieldReader:
         """Read one value. Another may follow only the default, which to protobuf is unset."""
         values: list[Node] = []
         for entry in entries:
-            items = [entry]
-            if isinstance(entry.data, list) and entry.children:
+            items = entry.children if isinstance(entry.data, list) else ()
+            if items:
                 self.report_loose(path, entry, "a list for a single value", "Remove the brackets.")
-                items = list(entry.children)
-            values += (self.value(field, each, path) for each in items)
+            values += (self.value(field, each, path) for each in items or [entry])
         for earlier, later in pairwise(values):
-            if field.type or field.oneof or not self.is_default(field, earlier):
+            if field.type or field.oneof or not _is_default(field, earlier.data):
                 detail = "the field is given twice, which TensorFlow's parser refuses."
                 raise self.source.error(later.first, detail, "Join them into one.", field.name)
-            if not self.is_default(field, later):
+            if not _is_default(field, later.data):
                 detail = "The text gives this field its default, and then a value, which wins."
                 self.report(notices.SET_TWICE, path, later, detail, "Remove one of them.")
         return values[-1]
-
-    def is_default(self, field: Field, node: Node) -> bool:
-        default = self.value(field, node._replace(data=_unstated(field)), "")
-        return _spelling(field, node.data) == _spelling(field, default.data)
 
     def map_entry(self, field: Field, key_field: Field, entry: Node, path: str) -> Node:
         parts = _by_name(entry)
@@ -154,10 +154,11 @@ class _FieldReader:
             fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
             raise self.source.error(entry.first, "a map entry has a key and a value.", fix, path)
         # What the entry leaves out is a default that takes no room.
-        absent = Node("", _unstated(key_field), entry.first, entry.end, entry.end)
-        key = str(self.single(key_field, parts["key"] or [absent], path).data)
-        absent = absent._replace(data={} if field.type else _unstated(field))
-        value = self.single(field, parts["value"] or [absent], paths.item(path, key))
+        absent = Node("", None, entry.first, entry.end, entry.end)
+        keys = parts["key"] or [absent._replace(data=_UNSTATED.get(key_field.kind, "0"))]
+        values = parts["value"] or [absent._replace(data=_UNSTATED.get(field.kind, "0"))]
+        key = str(self.single(key_field, keys, path).data)
+        value = self.single(field, values, paths.item(path, key))
         return value._replace(key=key, first=entry.first, last=entry.end)
 
     def value(self, field: Field, node: Node, path: str) -> Node:
@@ -167,7 +168,7 @@ class _FieldReader:
             return self.message(field.type, node, path)
         if field.type or isinstance(data, dict | list):
             return node
-        if isinstance(data, bytes) != (field.kind in ("string", "bytes")):
+        if isinstance(data, bytes) != (field.kind in _STRINGS):
             fix = "Remove the quotes." if isinstance(data, bytes) else "Put the value in quotes."
             detail = "in the text format, strings have quotes and other values have none."
             raise self.source.error(node.first, detail, fix, field.name)
@@ -219,9 +220,8 @@ def _spelling(field: Field, value: object) -> str | None:
         return None
 
 
-def _unstated(field: Field) -> bytes | str:
-    """Give what a scalar's default looks like when it is parsed."""
-    return b"" if field.kind in ("string", "bytes") else "0"
+def _is_default(field: Field, value: object) -> bool:
+    return _spelling(field, value) == _spelling(field, "" if field.kind in _STRINGS else "0")
 
 
 def _number(field: Field, digits: str) -> float:

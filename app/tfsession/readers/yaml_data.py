@@ -12,7 +12,6 @@ from tfsession.core.schema.scalars import Word
 from tfsession.readers import nested, paste, text
 from tfsession.readers.inputs import Input
 from tfsession.readers.nodes import Node, mapping
-from tfsession.readers.text_syntax import parse
 
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
 # Such as `key: ` or `"a key": `.
@@ -38,11 +37,8 @@ def is_yaml(source: Input) -> bool:
     if re.search(_BLOCK, body):
         return True
     # Flat lines can be both. Unless the file's name decides, the text format has the first claim.
-    is_text = not _is_named_yaml(source) and source.attempt(text.read_text)
-    # Other keys beside a config are far more common in YAML.
-    if is_text and (source.opens_with_field or len(parse(source).children) == 1):
-        return False
-    return bool(source.attempt(read_yaml))
+    has_claim = _is_named_yaml(source) or not source.attempt(text.read_text)
+    return has_claim and bool(source.attempt(read_yaml))
 
 
 def read_yaml(source: Input) -> Config:

@@ -50,7 +50,7 @@ def rearranged(
     if new and not kept:
         found[0] = Replacement(anchor.first, anchor.last, _comments(text, anchor) + new)
     elif new and rest and has_own_line and not separator:
-        found.append(_line_below(text, rest.end(), f"{margin}{new}"))
+        found.append(Replacement(rest.end(), rest.end(), between + new))
     elif new:
         found.append(Replacement(anchor.last, anchor.last, between + new))
     is_new_last = bool(kept or new) and anchor != entries[-1]
@@ -71,12 +71,6 @@ def filled(
     line_break = "\n" + indentation_at(text, block.first)
     lines = ("\n" + f"{separator}\n".join(added)).replace("\n", line_break + (step or ""))
     return Replacement(start, block.end - 1, lines + line_break)
-
-
-def _line_below(text: str, line_end: int, line: str) -> Replacement:
-    if line_end == len(text):
-        return Replacement(line_end, line_end, f"\n{line}")
-    return Replacement(line_end + 1, line_end + 1, f"{line}\n")
 
 
 def _separator(text: str, entry: EntrySpan) -> str:

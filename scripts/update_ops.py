@@ -89,7 +89,7 @@ def update(table: dict[str, Any], release: str) -> None:
     table[ops.GRAPH_VERSIONS][release] = answer["graph_version"]
     defined, implemented = definitions(answer), kernels(answer)
     for name in {*table, *defined} - {ops.GRAPH_VERSIONS}:
-        entry = table.setdefault(name, ops.Record(definitions={}, kernels={}))
+        entry = table.setdefault(name, {"definitions": {}, "kernels": {}})
         record(entry["definitions"], release, defined.get(name))
         record(entry["kernels"], release, implemented.get(name) if name in defined else None)
 

@@ -49,6 +49,10 @@ def signature(name, inputs, outputs):
     return f'signature_def {{ key: "{name}" value {{ {body} }} }} '
 
 
+X = placeholder("x")
+SERVES_Y = signature("serving_default", {"x": "x:0"}, {"y": "y:0"})
+
+
 def meta_graph(graph, rest="", tags=("serve",)):
     info = f'tags: {json.dumps(list(tags))} tensorflow_version: "2.15.1"'
     return f"meta_info_def {{ {info} }} graph_def {{ {graph} }} {rest}"

@@ -7,21 +7,20 @@ import pytest
 from tests.graphs import faulty
 from tests.graphs.support import (
     FLOAT,
+    SERVES_Y,
+    X,
     attr,
     meta_graph,
     node,
     placeholder,
     saved_model,
     serialized,
-    signature,
 )
 from tfsession import InputError, graphs
 from tfsession.core import wire
 from tfsession.graphs import adapters, inspecting, outline, protos
-from tfsession.graphs.backporting import UnmendableError, backport, summary
+from tfsession.graphs.backporting import UnmendableError, backport
 
-X = placeholder("x")
-SERVES_Y = signature("serving_default", {"x": "x:0"}, {"y": "y:0"})
 NEGATED = X + node("y", "Neg", "x")
 AT_DEFAULT = X + node("y", "GatherNd", "x", "i", fields="@") + placeholder("i", "DT_INT32")
 AT_DEFAULT = AT_DEFAULT.replace(
@@ -68,9 +67,7 @@ def test_an_attribute_goes_only_if_it_has_its_default_or_cannot_matter():
     result = backport(graph(AT_DEFAULT + VARIABLE), "2.4")
     assert sorted(nodes_of(result)["y"].attr) == ["Tindices", "Tparams"]
     assert sorted(nodes_of(result)["v"].attr) == ["dtype", "shape"]
-    assert [
-        (each["adapter"], each["op"], each["count"]) for each in summary(result)["changes"]
-    ] == [
+    assert [(each.adapter, each.op, each.count) for each in result.changes] == [
         ("default-attribute", "GatherNd", 1),
         ("idle-attribute", "VarHandleOp", 1),
     ]

@@ -5,21 +5,20 @@ import pytest
 import tfsession
 from tests.graphs.support import (
     FLOAT,
+    SERVES_Y,
+    X,
     attr,
     meta_graph,
     node,
     placeholder,
     saved_model,
     serialized,
-    signature,
 )
 from tests.support.tools import JUDGES, in_tensorflow
 from tfsession import graphs
 from tfsession.core.schema.releases import describe_releases
 from tfsession.graphs import inspecting, outline
 
-X = placeholder("x")
-SERVES_Y = signature("serving_default", {"x": "x:0"}, {"y": "y:0"})
 DTYPE = attr("dtype", "type: DT_FLOAT")
 
 

@@ -164,7 +164,7 @@ def test_a_model_with_variables_names_the_op_that_old_releases_lack(exported):
 
 def test_every_release_has_its_ops_in_under_a_megabyte():
     assert ops.releases_with("MatMul") == set(RELEASES)
-    assert all(kernels for kernels, _ in ops.kernels("MatMul", RELEASES))
+    assert all(kernels for kernels, _ in ops.variants("MatMul", ops.EVERY_RELEASE, "kernels"))
     assert all(map(ops.graph_version, RELEASES))
     assert ops.FILE.stat().st_size < 10**6
     assert not any(each.summary or each.description for each in ops.definitions("MatMul"))

@@ -4,6 +4,7 @@ import pytest
 
 import tfsession
 from tests.graphs.support import meta_graph, placeholder, saved_model, serialized
+from tests.rules.topics import rules_of
 from tfsession import graphs, rules
 from tfsession.cli import main
 from tfsession.core.situation import Situation
@@ -39,7 +40,7 @@ def findings(parameters=None, flags=None, data=None, tf="2.20"):
         host="serving", flags=flags, batching=parameters, model=data and graphs.from_bytes(data)
     )
     found = rules.check(tfsession.compose(tf=tf), situation)
-    return [each for each in found if each.rule in {rule.id for rule in batching.RULES}]
+    return [each for each in found if each.rule in {rule.id for rule in rules_of(batching)}]
 
 
 @pytest.mark.parametrize(

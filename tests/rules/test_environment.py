@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import tfsession
+from tests.rules.topics import rules_of
 from tests.support.hosts import LIBRARY_RELEASE, compile_host, fake_cores, libtensorflow
 from tests.support.tools import run
 from tfsession import InputError, RefusedError
@@ -86,7 +87,7 @@ def test_a_variable_is_checked_against_the_config(values, variable, expected):
 
 def test_every_rule_has_a_case_with_its_worst_severity():
     seen = {tuple(each.split()[:2]) for *_, expected in EXAMPLES for each in expected}
-    assert {(rule.severity, rule.id) for rule in environment.RULES} <= seen
+    assert {(rule.severity, rule.id) for rule in rules_of(environment)} <= seen
 
 
 @pytest.mark.parametrize(

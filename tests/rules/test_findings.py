@@ -3,6 +3,7 @@ import pytest
 import tfsession
 from tests.rules.replaying import VERDICTS
 from tests.rules.test_verdicts import checked
+from tests.rules.topics import rules_of
 from tests.support.random_configs import random_data
 from tfsession import rules
 from tfsession.core import limits
@@ -12,16 +13,14 @@ from tfsession.core.message_table import BY_FULL_NAME, MESSAGES
 from tfsession.core.schema.releases import NEWEST, RELEASES
 from tfsession.core.schema.types import type_in
 from tfsession.core.situation import CONTEXTS, Situation
+from tfsession.graphs import flaws, wording
 from tfsession.rules import (
     batching,
     containers,
     environment,
-    graph_ops,
-    graphs,
     hosts,
     model_loading,
     model_tensors,
-    serving,
 )
 
 CPU = "/job:worker/replica:0/task:0/device:CPU:0"
@@ -237,17 +236,17 @@ def test_every_rule_has_a_case_and_its_worst_severity_is_the_listed_one():
     for finding in sorted(found, key=lambda each: SEVERITIES.index(each.severity)):
         worst.setdefault(finding.rule, finding.severity)
     # The rules that need a situation or a whole graph have this test in their own modules.
-    elsewhere = (
+    topics = (
         batching,
         containers,
         environment,
-        graph_ops,
         hosts,
         model_tensors,
         model_loading,
-        serving,
+        flaws,
+        wording,
     )
-    left_out = {graphs.NO_KEY.id, *(rule.id for topic in elsewhere for rule in topic.RULES)}
+    left_out = {"collective-key-missing", "bad-node-op", *(rule.id for rule in rules_of(*topics))}
     listed = {rule.id: rule.severity for rule in rules.RULES}
     assert len(listed) == len(rules.RULES)
     worst.pop("empty-input", None)
@@ -287,10 +286,11 @@ def test_only_python_refuses_a_negative_thread_count_in_the_newest_release(host,
     assert [each.severity for each in tfsession.check(config, host=host)] == [severity]
 
 
-def test_every_check_is_keyed_by_a_real_message_or_field():
+def test_every_check_is_keyed_by_a_real_message_field_or_part_of_the_situation():
     types = {each for name in BY_FULL_NAME for each in type_in(name, NEWEST).reachable}
     keys = {each.name for each in types} | {f"{t.name}.{name}" for t in types for name in t.fields}
-    assert {key for key, _ in rules.CHECKS} <= keys
+    keys |= {f"{name} with {part}" for name in MESSAGES for part in vars(Situation())}
+    assert set(rules.CHECKS) <= keys
 
 
 @pytest.mark.slow

@@ -112,7 +112,7 @@ def test_a_format_that_does_reach_serving_gets_no_warning_of_its_file(to):
 def test_spark_nlp_is_told_which_built_in_settings_a_config_drops():
     def dropped(*values):
         found = tfsession.check(tfsession.compose(values=values), host="spark-nlp")
-        return [each.path for each in found if each.rule == hosts.REPLACES.id]
+        return [each.path for each in found if each.rule == hosts.replaces.id]
 
     assert dropped("gpu_options.allow_growth=true") == ["allow_soft_placement"]
     assert dropped("gpu_options.allow_growth=true", "allow_soft_placement=true") == []

@@ -15,7 +15,9 @@ from tests.graphs.support import (
     serialized,
     signature,
 )
+from tests.rules.topics import rules_of
 from tests.support.tools import JUDGES, in_tensorflow
+from tfsession.graphs import wording
 from tfsession.rules import model_loading, model_tensors
 
 PASSES_TWO = "".join(attr(name, "list { type: [DT_FLOAT, DT_FLOAT] }") for name in ("Tin", "Tout"))
@@ -197,14 +199,9 @@ def test_every_rule_that_needs_a_model_has_its_listed_severity():
     found = [each for values in CALLS for each in findings(values, message="CallableOptions")]
     found += [each for device, values, _ in PINS for each in findings(values, pinned(device))]
     found += [each for model, options, *_ in OPENING for each in findings("", model, **options)]
-    # tests/graphs has the models that these need.
-    elsewhere = (
-        *("python-callback", "missing-variables", "unrestored-variables", "resource-input"),
-        *("empty-version", "no-backport"),
-    )
-    rules = [
-        rule for rule in (*model_loading.RULES, *model_tensors.RULES) if rule.id not in elsewhere
-    ]
+    # tests/graphs and test_serving.py have the models that these need.
+    elsewhere = ("no-backport", "model-not-servable", "model-needs-xla")
+    rules = [x for x in rules_of(wording, model_loading, model_tensors) if x.id not in elsewhere]
     assert {(rule.id, rule.severity) for rule in rules} <= {(f.rule, f.severity) for f in found}
 
 

@@ -8,7 +8,6 @@ from tests.graphs.support import attr, meta_graph, node, saved_model, serialized
 from tfsession import graphs, rules
 from tfsession.core.situation import Situation
 from tfsession.graphs import outline
-from tfsession.rules import serving
 
 CPU, GPU, TAGS = (
     "--xla_cpu_compilation_enabled",
@@ -29,7 +28,7 @@ def model(fields="", output="n:0", tags=("serve",)):
 def findings(data, flags=None, host="serving", tf="2.20"):
     situation = Situation(host=host, flags=flags, model=graphs.from_bytes(outline.outline(data)))
     found = rules.check(tfsession.compose(tf=tf), situation)
-    return [each for each in found if each.rule in {rule.id for rule in serving.RULES}]
+    return [each for each in found if each.rule in ("model-not-servable", "model-needs-xla")]
 
 
 def brief(found):

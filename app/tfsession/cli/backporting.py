@@ -2,23 +2,34 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 
 from tfsession.cli import terminal
-from tfsession.cli.command import JSON, Command, EveryRelease, Status, option
+from tfsession.cli.command import JSON, Status, command, option, release
 from tfsession.cli.inspection import model_operand
 from tfsession.cli.situations import TAGS
 from tfsession.core.findings import InputError, Problem, as_data, printable
-from tfsession.graphs import backporting, copying, locating
+from tfsession.graphs import copying
 from tfsession.graphs.backporting import Backport, UnmendableError
 
 
+@command(
+    "MODEL --tf RELEASE -o OUT",
+    "tfsession backport models/resnet --tf 2.9 -o models/resnet-2.9",
+    release("the release that must run it", required=True),
+    option("-o --output", "OUT", "a new folder or file, or - for standard output", required=True),
+    TAGS,
+    JSON,
+)
 def backport(arguments: Namespace) -> Status:
+    """Write a copy of a model that an older release opens."""
     is_piped = arguments.output == "-"
     if is_piped and (arguments.json or sys.stdout.isatty()):
         detail = "standard output cannot take the model, since it is a terminal or carries JSON."
         raise InputError(Problem("output", detail, "Name a file or a folder."))
+    model, output = model_operand(arguments), None if is_piped else arguments.output
     try:
-        result = _written(model_operand(arguments), arguments)
+        result = copying.backport_to(model, arguments.tf, output, tags=arguments.tags)
     except UnmendableError as refusal:
         terminal.report(refusal.findings)
         terminal.say("Nothing was written.")
@@ -30,22 +41,10 @@ def backport(arguments: Namespace) -> Status:
         sys.stdout.buffer.write(result.data)
         terminal.say(_described(result, "standard output"))
     elif arguments.json:
-        terminal.show_json(backporting.summary(result))
+        terminal.show_json(as_data(replace(result, data=b"")))
     else:
         terminal.show(_described(result, arguments.output))
     return Status.FINE
-
-
-def _written(path: str, arguments: Namespace) -> Backport:
-    output = None if arguments.output == "-" else arguments.output
-    if path != "-":
-        return copying.backport_to(path, arguments.tf, output, tags=arguments.tags)
-    target = None if output is None else copying.free_place(output)
-    with locating.content(sys.stdin.buffer, path) as data:
-        result = backporting.backport(data, arguments.tf, name=path, tags=arguments.tags)
-    if target:
-        copying.write_file(result, target)
-    return result
 
 
 def _described(result: Backport, output: str) -> str:
@@ -54,22 +53,3 @@ def _described(result: Backport, output: str) -> str:
         return f"{title} Nothing had to change."
     rows = (f"{each.count:>7,}  {printable(each.detail)}" for each in result.changes)
     return "\n".join([title, *rows])
-
-
-BACKPORT = Command(
-    "backport",
-    "MODEL --tf RELEASE -o OUT",
-    "write a copy of a model that an older release opens",
-    "tfsession backport models/resnet --tf 2.9 -o models/resnet-2.9",
-    backport,
-    (
-        option(
-            "--tf", "RELEASE", "the release that must run it", action=EveryRelease, required=True
-        ),
-        option(
-            "-o --output", "OUT", "a new folder or file, or - for standard output", required=True
-        ),
-        TAGS,
-        JSON,
-    ),
-)

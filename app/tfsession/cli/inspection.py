@@ -7,44 +7,51 @@ from dataclasses import replace
 
 from tfsession import graphs
 from tfsession.cli import terminal
-from tfsession.cli.command import JSON, Command, Status, option
+from tfsession.cli.command import JSON, Status, command, option
 from tfsession.cli.situations import SIGNATURE, TAGS
-from tfsession.core.findings import InputError, Problem, as_data, printable
+from tfsession.core.findings import InputError, Problem, as_data, has_errors, printable
 from tfsession.core.schema.releases import RELEASES, describe_releases
 from tfsession.graphs import inspecting, locating
-from tfsession.graphs.tensors import dense
+from tfsession.graphs.signatures import dense
 
 # A bare graph can have thousands of loose ends. --json lists them all.
 _SHOWN_TENSORS = 40
 
 
+@command(
+    "MODEL",
+    "tfsession inspect models/resnet --tf 2.9",
+    SIGNATURE,
+    TAGS,
+    option("--tf", "RELEASE", "report on this release alone, and fail if it refuses the model"),
+    JSON,
+)
 def inspect(arguments: Namespace) -> Status:
-    model = _model(arguments)
+    """Show a model's signatures and devices, and the releases that open it."""
+    given, signature, tags = model_operand(arguments), arguments.signature, arguments.tags
+    if isinstance(given, bytes):
+        model = graphs.from_bytes(given, name="-", signature=signature, tags=tags)
+    else:
+        model = graphs.load(given, signature=signature, tags=tags)
     result = inspecting.inspect(model, arguments.tf)
     findings = result.findings
     if arguments.json:
         terminal.show_json(as_data(result))
     else:
-        sections = [*_sections(model, arguments.signature), _placement_and_releases(result)]
+        sections = [*_sections(model, signature), _placement_and_releases(result)]
         # Each names its releases itself.
         sections += (terminal.describe(replace(each, releases=()), sys.stdout) for each in findings)
         terminal.show("\n\n".join(sections))
-    return Status.FAILED if any(each.severity == "error" for each in findings) else Status.FINE
+    return Status.FAILED if has_errors(findings) else Status.FINE
 
 
-def model_operand(arguments: Namespace) -> str:
+def model_operand(arguments: Namespace) -> str | bytes:
+    """Give the model's path, or the bytes on standard input."""
     if len(arguments.operands) != 1:
         detail = f"This command takes 1 model, and got {len(arguments.operands)}."
         raise InputError(Problem("", detail, "Give a folder, a file, or - for standard input."))
-    return str(arguments.operands[0][1])
-
-
-def _model(arguments: Namespace) -> graphs.Model:
-    path, signature, tags = model_operand(arguments), arguments.signature, arguments.tags
-    if path != "-":
-        return graphs.load(path, signature=signature, tags=tags)
-    with locating.content(sys.stdin.buffer, path) as data:
-        return graphs.from_bytes(data, name=path, signature=signature, tags=tags)
+    path: str = arguments.operands[0][1]
+    return locating.content(sys.stdin.buffer, path) if path == "-" else path
 
 
 def _sections(model: graphs.Model, only: str | None) -> Iterator[str]:
@@ -101,18 +108,3 @@ def _placement_and_releases(result: inspecting.ModelReport) -> str:
 
 def _strong(text: str) -> str:
     return terminal.styled(printable(text), "name", sys.stdout)
-
-
-INSPECT = Command(
-    "inspect",
-    "MODEL",
-    "show a model's signatures and devices, and the releases that open it",
-    "tfsession inspect models/resnet --tf 2.9",
-    inspect,
-    (
-        SIGNATURE,
-        TAGS,
-        option("--tf", "RELEASE", "report on this release alone, and fail if it refuses the model"),
-        JSON,
-    ),
-)

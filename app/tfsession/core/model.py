@@ -1,6 +1,6 @@
 """What tfsession knows of a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,13 @@ from tfsession.core.findings import Finding, InputError, Problem
 from tfsession.core.schema.types import Proto
 
 CONTROL = -1
+
+
+class Endpoint(NamedTuple):
+    """One output of a node. `number` is CONTROL for `^node`."""
+
+    node: str
+    number: int
 
 
 class Tensor(NamedTuple):
@@ -105,23 +112,27 @@ def number(digits: str) -> int:
     return int(digits.lstrip("0")[:21] or "0")
 
 
-def split_name(name: str) -> tuple[str, int]:
-    """Split `node:1` or `node` into the node and the output, which is CONTROL for `^node`.
-
-    Like TensorFlow, this takes anything else as the name of a node.
-    """
+def split_name(name: str) -> Endpoint:
+    """Read `node:1` or `^node`. Like TensorFlow, this takes anything else as a node's name."""
     node, _, digits = name.rpartition(":")
     if node and digits.isascii() and digits.isdigit():
-        return node, number(digits)
-    return (name[1:], CONTROL) if name.startswith("^") else (name, 0)
+        return Endpoint(node, number(digits))
+    return Endpoint(name[1:], CONTROL) if name.startswith("^") else Endpoint(name, 0)
 
 
 def node_name(name: str) -> str:
     return split_name(name)[0]
 
 
-def node_count(graph: Proto) -> int:
-    return len(graph.node) + sum(len(each.node_def) for each in graph.library.function)
+def reachable(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    """Find these names, and all that follow from them."""
+    waiting, found = list(starts), set[str]()
+    while waiting:
+        name = waiting.pop()
+        if name not in found:
+            found.add(name)
+            waiting += following(name)
+    return found
 
 
 def every_node(graph: Proto) -> Iterator[tuple[str, Proto]]:
@@ -129,6 +140,6 @@ def every_node(graph: Proto) -> Iterator[tuple[str, Proto]]:
     for node in graph.node:
         yield "", node
     for function in graph.library.function:
-        name = function.signature.name
+        name = function.signature.name or "without a name"
         for node in function.node_def:
             yield name, node

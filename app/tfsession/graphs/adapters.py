@@ -1,126 +1,32 @@
 """The changes that fit a node to an older release. None of them can alter a result."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from copy import deepcopy
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from tfsession.core.schema.types import Proto
-from tfsession.graphs import node_faults, ops
-from tfsession.graphs.node_faults import Fault, FaultKind
+from tfsession.graphs import faults, ops
+from tfsession.graphs.faults import Fault
+from tfsession.graphs.ops import Releases
 
-
-class AdapterUse(NamedTuple):
-    """One use of an adapter: on this fault of a node in the graph itself, or in a function."""
-
-    adapter: "Adapter"
-    fault: Fault
-    in_function: bool
-
-    def apply(self, node: Proto) -> None:
-        self.adapter.change(node, self)
-
-    def describe(self) -> str:
-        return self.adapter.words.format(**self.fault._asdict(), twin=self.adapter.twin)
-
-
-class Adapter(NamedTuple):
-    """Mends a node whose release lacks `op`, or else one of its attributes, if the node `fits`."""
-
-    name: str
-    words: str
-    change: Callable[[Proto, AdapterUse], None]
-    fits: Callable[[Proto, Fault], bool] = lambda _node, _fault: True
-    op: str = ""
-    # The op that takes its place. Every release has it.
-    twin: str = ""
-
-
-class Fitted(NamedTuple):
-    """A node as the adapters leave it for some releases. It may still have faults there."""
-
-    node: Proto
-    steps: tuple[AdapterUse, ...]
-    releases: list[str]
-
-
-def _drop_attribute(node: Proto, step: AdapterUse) -> None:
-    del node.attr[step.fault.attribute]
-
-
-def _swap(node: Proto, step: AdapterUse) -> None:
-    node.op = step.adapter.twin
-
-
-def _swap_for_no_op(node: Proto, step: AdapterUse) -> None:
-    """Keep the node's place in the order of things, and nothing else."""
-    awaited = []
-    for name in node.input:
-        source, has_output, _ = name.removeprefix("^").partition(":")
-        is_argument = step.in_function and not has_output and not name.startswith("^")
-        if not is_argument:
-            awaited.append(f"^{source}")
-    node.input[:] = dict.fromkeys(awaited)
-    _swap(node, step)
-
-
+# For an op that a release may lack, the one that takes its place. Every release has that.
+_TWINS = {
+    "BatchMatMulV3": ("BatchMatMulV2", "agrees with it where all types are the same"),
+    "QuantizeAndDequantizeV4": ("QuantizeAndDequantizeV2", "differs only in its gradient"),
+    "StatelessCase": ("Case", "differs only in that it is never optimized away"),
+}
+_IDLE_OP = "DisableCopyOnRead"
 _PRODUCT_TYPES = ("Ta", "Tb", "Tout")
 
 
-def _has_one_type(node: Proto, _: Fault) -> bool:
-    types = {node.attr[name].type if name in node.attr else 0 for name in _PRODUCT_TYPES}
-    return len(types) == 1 and 0 not in types
+@dataclass(frozen=True, order=True)
+class Adaptation:
+    """One kind of change, and the number of nodes, functions or files that it was made to."""
 
-
-def _swap_with_one_type(node: Proto, step: AdapterUse) -> None:
-    node.attr["T"].type = node.attr["Tout"].type
-    for name in _PRODUCT_TYPES:
-        del node.attr[name]
-    _swap(node, step)
-
-
-ADAPTERS = (
-    Adapter(
-        "default-attribute",
-        "Dropped the attribute {attribute} of {op}, which has its default value.",
-        _drop_attribute,
-        fits=lambda _, fault: fault.is_default,
-    ),
-    Adapter(
-        "idle-attribute",
-        "Dropped the attribute {attribute} of {op}, on which no result depends.",
-        _drop_attribute,
-        fits=lambda _, fault: fault.attribute in node_faults.HARMLESS,
-    ),
-    Adapter(
-        "idle-op",
-        "Replaced {op}, which only spares memory, by {twin}.",
-        _swap_for_no_op,
-        op="DisableCopyOnRead",
-        twin="NoOp",
-    ),
-    Adapter(
-        "older-twin",
-        "Replaced {op} by {twin}, which agrees with it where all types are the same.",
-        _swap_with_one_type,
-        fits=_has_one_type,
-        op="BatchMatMulV3",
-        twin="BatchMatMulV2",
-    ),
-    Adapter(
-        "older-twin",
-        "Replaced {op} by {twin}, which differs only in its gradient.",
-        _swap,
-        op="QuantizeAndDequantizeV4",
-        twin="QuantizeAndDequantizeV2",
-    ),
-    Adapter(
-        "older-twin",
-        "Replaced {op} by {twin}, which differs only in that it is never optimized away.",
-        _swap,
-        op="StatelessCase",
-        twin="Case",
-    ),
-)
+    adapter: str
+    op: str
+    detail: str
+    count: int
 
 
 def can_mend(op: str, attribute: str = "") -> bool:
@@ -129,36 +35,64 @@ def can_mend(op: str, attribute: str = "") -> bool:
     Most attributes can go only where they have their default value.
     """
     if not attribute:
-        return bool(op) and any(each.op == op for each in ADAPTERS)
+        return op in _TWINS or op == _IDLE_OP
     known = (each for definition in ops.definitions(op) for each in definition.attr)
     return any(each.name == attribute and each.HasField("default_value") for each in known)
 
 
-def fitted(node: Proto, in_function: bool, releases: Sequence[str]) -> Iterator[Fitted]:
-    """Adapt a copy of a node for each group of releases that define its op alike."""
+def adapt(node: Proto, fault: Fault, in_function: bool) -> Adaptation | None:
+    """Change a node so that it no longer has the fault, if that can be done."""
+    op = fault.op
+    if fault.is_harmless:
+        del node.attr[fault.attribute]
+        dropped = f"Dropped the attribute {fault.attribute} of {op}"
+        if fault.is_default:
+            detail = f"{dropped}, which has its default value."
+            return Adaptation("default-attribute", op, detail, 1)
+        return Adaptation("idle-attribute", op, f"{dropped}, on which no result depends.", 1)
+    if fault.kind is not faults.UNKNOWN_OP:
+        return None
+    if op == _IDLE_OP:
+        _keep_only_its_order(node, in_function)
+        return Adaptation("idle-op", op, f"Replaced {op}, which only spares memory, by NoOp.", 1)
+    if op not in _TWINS or (op == "BatchMatMulV3" and not _join_types(node)):
+        return None
+    node.op, likeness = _TWINS[op]
+    return Adaptation("older-twin", op, f"Replaced {op} by {node.op}, which {likeness}.", 1)
+
+
+def fitted(
+    node: Proto, in_function: bool, releases: Releases
+) -> Iterator[tuple[Proto, list[Fault], Releases]]:
+    """Yield an adapted copy and its mended faults, for the releases that define the op alike."""
     for definition, having in ops.variants(node.op, releases):
-        if definition is None:
-            faults = [Fault(FaultKind.UNKNOWN_OP, node.op)]
+        copy = deepcopy(node)
+        mended = [
+            each for each in faults.against(node, definition) if adapt(copy, each, in_function)
+        ]
+        if copy.op == node.op:
+            yield copy, mended, having
         else:
-            faults = list(node_faults.faults(node, definition, producer=0))
-        steps = tuple(step for fault in faults for step in _steps(node, fault, in_function))
-        changed = deepcopy(node) if steps else node
-        for step in steps:
-            step.apply(changed)
-        if changed.op == node.op:
-            yield Fitted(changed, steps, having)
-        else:
-            for each in fitted(changed, in_function, having):
-                yield each._replace(steps=steps + each.steps)
+            for twin, more, those in fitted(copy, in_function, having):
+                yield twin, mended + more, those
 
 
-def _steps(node: Proto, fault: Fault, in_function: bool) -> Iterator[AdapterUse]:
-    """Yield the step that mends a fault, if there is one."""
-    for adapter in ADAPTERS:
-        if adapter.op:
-            is_for_it = fault == Fault(FaultKind.UNKNOWN_OP, adapter.op)
-        else:
-            is_for_it = fault.kind is FaultKind.UNKNOWN_ATTRIBUTE
-        if is_for_it and adapter.fits(node, fault):
-            yield AdapterUse(adapter, fault, in_function)
-            return
+def _keep_only_its_order(node: Proto, in_function: bool) -> None:
+    awaited = []
+    for name in node.input:
+        source, has_output, _ = name.removeprefix("^").partition(":")
+        is_argument = in_function and not has_output and not name.startswith("^")
+        if not is_argument:
+            awaited.append(f"^{source}")
+    node.op, node.input[:] = "NoOp", dict.fromkeys(awaited)
+
+
+def _join_types(node: Proto) -> bool:
+    """Give a product the one type T in place of three. False means that they differ."""
+    types = {ops.attribute(node, name).type for name in _PRODUCT_TYPES}
+    if len(types) > 1 or 0 in types:
+        return False
+    node.attr["T"].type = types.pop()
+    for name in _PRODUCT_TYPES:
+        del node.attr[name]
+    return True

@@ -13,7 +13,8 @@ from google.protobuf import text_format
 from tfsession.core.findings import InputError, Problem
 from tfsession.core.schema.types import GRAPH, type_in
 from tfsession.graphs import backporting, kinds, locating
-from tfsession.graphs.backporting import Adaptation, Backport
+from tfsession.graphs.adapters import Adaptation
+from tfsession.graphs.backporting import Backport
 
 _TEXT = ".pbtxt"
 # An output with one of these is the model's one file. Any other is a SavedModel's folder.
@@ -25,21 +26,23 @@ _ELSEWHERE = "Choose a new name outside the model."
 
 
 def backport_to(
-    path: str | os.PathLike[str],
+    model: str | os.PathLike[str] | bytes,
     tf: str,
     output: str | os.PathLike[str] | None = None,
     *,
     tags: str | Iterable[str] | None = None,
 ) -> Backport:
-    """Backport a model's folder or file, and write the copy to `output`, if that is given."""
+    """Backport a model's folder, file or bytes, and write the copy to any `output`."""
     target = None if output is None else free_place(os.fspath(output))
-    with locating.opened(os.fspath(path)) as (file, data):
-        result = backporting.backport(data, tf, name=str(file), tags=tags)
-        result = replace(
-            result, findings=(*result.findings, *locating.empty_version(Path(path), file))
-        )
-    if target and result.kind == kinds.SAVED_MODEL.name:
-        return _write_saved_model(result, Path(path), file.parent, target)
+    if isinstance(model, str | os.PathLike):
+        with locating.opened(os.fspath(model)) as (file, data):
+            result = backporting.backport(data, tf, name=str(file), tags=tags)
+            warnings = tuple(locating.empty_version(Path(model), file))
+        result = replace(result, findings=result.findings + warnings)
+        if target and result.kind == kinds.SAVED_MODEL.name:
+            return _write_saved_model(result, Path(model), file.parent, target)
+    else:
+        result = backporting.backport(model, tf, tags=tags)
     if target:
         write_file(result, target)
     return result

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from tfsession.core.findings import Finding
 from tfsession.core.model import Model, Tensor
-from tfsession.core.schema.releases import find_release, means_all, release_findings
-from tfsession.graphs import judging
+from tfsession.core.schema.releases import RELEASES, find_release, means_all, release_findings
+from tfsession.graphs import judging, wording
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,12 @@ def inspect(model: Model, tf: str | None = None) -> ModelReport:
 
 def findings_on(model: Model, tf: str | None = None) -> list[Finding]:
     """List the findings in one release, or else in all. Only a chosen release has errors."""
-    if tf is None or means_all(tf):
-        return [replace(each, severity="warning") for each, _ in judging.findings(model)]
-    found = judging.findings(model, find_release(tf))
-    return [*(each for each, _ in found), *release_findings(tf)]
+    release = None if tf is None or means_all(tf) else find_release(tf)
+    found = [each for each, _ in wording.of_obstacles(model, release)]
+    found += (replace(each, releases=RELEASES) for each in judging.judge(model).flaws)
+    if release is None:
+        return [replace(each, severity="warning") for each in found]
+    return [*found, *release_findings(tf)]
 
 
 def _by_key(tensors: Mapping[str, Tensor]) -> dict[str, ModelTensor]:

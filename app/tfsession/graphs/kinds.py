@@ -31,7 +31,7 @@ class Kind(NamedTuple):
     advice: str
 
 
-_AS_MODEL = "Read it with `tfsession inspect FILE`, or give it beside a config with --model."
+_AS_MODEL = "Read it with `tfsession inspect FILE`, or give it as the model of a config."
 _EXPORT = "Only Python can load it. Export a SavedModel from there, with model.export(FOLDER)."
 
 SAVED_MODEL = Kind("SavedModel", "a SavedModel", _AS_MODEL)

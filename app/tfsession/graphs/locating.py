@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,9 +9,9 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from tfsession.core.findings import Finding, InputError, Problem
-from tfsession.core.limits import LOCAL_GRAPH, MIB, Limits
+from tfsession.core.limits import LOCAL_GRAPH, MIB
 from tfsession.core.model import Model
-from tfsession.graphs import kinds, notices, parsing, reading
+from tfsession.graphs import flaws, kinds, reading, unpacking
 
 # In the order in which TensorFlow looks for them.
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -24,15 +23,14 @@ def load(
     *,
     signature: str | None = None,
     tags: str | Iterable[str] | None = None,
-    limits: Limits = LOCAL_GRAPH,
 ) -> Model:
     """Read a SavedModel's folder, a Serving folder of versions, or one model file.
 
     `tags` are strings, or one string with commas. The weights' files are never opened.
     """
     path = os.fspath(path)
-    with opened(path, limits) as (file, data):
-        model = reading.read(data, name=str(file), signature=signature, tags=tags, limits=limits)
+    with opened(path) as (file, data):
+        model = reading.read(data, name=str(file), signature=signature, tags=tags)
         if model.kind != kinds.SAVED_MODEL.name:
             return replace(model, path=path, location=str(file))
         findings = (*_missing_variables(model, file.parent), *empty_version(Path(path), file))
@@ -40,34 +38,33 @@ def load(
 
 
 @contextmanager
-def opened(path: str, limits: Limits = LOCAL_GRAPH) -> Iterator[tuple[Path, bytes]]:
+def opened(path: str) -> Iterator[tuple[Path, bytes]]:
     """Find the file of the model at a path, and give it with its content."""
     if not path or "\0" in path:
-        raise InputError(Problem("model", "this is not a path.", reading.WHAT_TO_GIVE))
+        raise InputError(Problem("model", "this is not a path.", unpacking.WHAT_TO_GIVE))
     try:
         file = _model_file(Path(path))
-        with file.open("rb") as stream, content(stream, str(file), limits) as data:
-            yield file, data
+        with file.open("rb") as stream:
+            if not file.is_file() or file.stat().st_size <= MIB:
+                yield file, content(stream, str(file))
+                return
+            # In a map, the weights are never read.
+            with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                yield file, cast(bytes, mapped)
     except OSError as error:
         detail = f"cannot read it: {error.strerror}."
-        raise InputError(Problem(path, detail, reading.WHAT_TO_GIVE)) from None
+        raise InputError(Problem(path, detail, unpacking.WHAT_TO_GIVE)) from None
 
 
-@contextmanager
-def content(file: BinaryIO, name: str, limits: Limits = LOCAL_GRAPH) -> Iterator[bytes]:
-    """Map a file into memory, so that the weights in it are never read. A pipe is read whole."""
-    status = os.fstat(file.fileno())
-    if stat.S_ISREG(status.st_mode) and status.st_size > MIB:
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            yield cast(bytes, mapped)
-        return
+def content(file: BinaryIO, name: str) -> bytes:
+    """Read a model from a small file or a pipe."""
     data = bytearray(file.read(kinds.HEAD_BYTES))
     # What is no model, such as /dev/zero, is refused by its head.
     if kinds.kind_of(bytes(data)) in kinds.MODELS:
         while chunk := file.read(MIB):
             data += chunk
-            parsing.check_size(len(data), name, limits)
-    yield bytes(data)
+            unpacking.check_size(len(data), name, LOCAL_GRAPH)
+    return bytes(data)
 
 
 def _missing_variables(model: Model, folder: Path) -> Iterator[Finding]:
@@ -81,7 +78,7 @@ def _missing_variables(model: Model, folder: Path) -> Iterator[Finding]:
         detail = f"{variables} has no variables.data-* file, so restoring the variables fails."
     else:
         return
-    yield notices.MISSING_VARIABLES.at("", detail, "Copy the SavedModel's whole folder.")
+    yield flaws.MISSING_VARIABLES.at("", detail, "Copy the SavedModel's whole folder.")
 
 
 def empty_version(given: Path, file: Path) -> Iterator[Finding]:
@@ -94,7 +91,7 @@ def empty_version(given: Path, file: Path) -> Iterator[Finding]:
             f"TF Serving loads the highest number, {highest}, which holds no saved_model.pb. "
             f"{file.parent} was read instead."
         )
-        yield notices.EMPTY_VERSION.at("", detail, "Complete that version, or move it away.")
+        yield flaws.EMPTY_VERSION.at("", detail, "Complete that version, or move it away.")
 
 
 def _versions(folder: Path) -> list[Path]:
@@ -119,9 +116,7 @@ def _no_saved_model(folder: Path) -> InputError:
     """Make the error for a folder without a SavedModel, naming what it holds instead."""
     detail = "The folder holds no saved_model.pb, and no numbered version with one."
     if (folder / "saved_model.cpb").exists():
-        detail = (
-            "The SavedModel is split into chunks (saved_model.cpb), which tfsession cannot read."
-        )
+        detail = "The model is split into chunks (saved_model.cpb), which tfsession cannot read."
         fix = "Export it without experimental_image_format, with its weights as variables."
         return InputError(Problem(str(folder), detail, fix))
     for pattern in ("*/saved_model.pb", "*/*/saved_model.pb", "*.meta", "*.pb", "*.pbtxt"):
@@ -136,4 +131,4 @@ def _no_saved_model(folder: Path) -> InputError:
     ):
         if found := sorted(folder.glob(pattern)):
             return kinds.wrong_kind(kind, "a model that a session can load", str(found[-1]))
-    return InputError(Problem(str(folder), detail, reading.WHAT_TO_GIVE))
+    return InputError(Problem(str(folder), detail, unpacking.WHAT_TO_GIVE))

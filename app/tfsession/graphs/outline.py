@@ -2,13 +2,16 @@
 
 from tfsession.core.limits import LOCAL_GRAPH, Limits
 from tfsession.core.schema.types import Proto
-from tfsession.graphs import guessing, kernels, node_faults, ops, parsing, reading, stand_ins
+from tfsession.graphs import faults, ops, reading, signatures, stand_ins, unpacking
 
 # The attributes that are read beside those that an op's definition constrains.
-_READ = (
-    *("shape", "shared_name", "_kernel", "_disable_call_shape_inference"),
-    *("_lower_using_switch_merge", kernels.MUST_COMPILE),
-)
+_READ = {
+    "shape",
+    "shared_name",
+    "_kernel",
+    "_disable_call_shape_inference",
+    "_lower_using_switch_merge",
+}
 
 
 def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> bytes:
@@ -16,12 +19,11 @@ def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> byt
 
     TensorFlow cannot load it.
     """
-    kind = reading.model_kind(data, name)
-    message = parsing.parse(data, kind, name, limits)
-    for meta in reading.meta_graphs(kind, message, name, limits):
+    _, message, graphs = unpacking.unpack(data, name, limits)
+    for meta in graphs:
         _cut_meta_graph(meta)
     message.DiscardUnknownFields()
-    return bytes(parsing.in_file(message, kind).SerializeToString(deterministic=True))
+    return bytes(message.SerializeToString(deterministic=True))
 
 
 def _cut_meta_graph(meta: Proto) -> None:
@@ -36,7 +38,7 @@ def _cut_meta_graph(meta: Proto) -> None:
 
 def _cut_graph(graph: Proto, saver: Proto) -> None:
     graph.ClearField("debug_info")
-    ends = {each.node for each in guessing.guess_signature(graph, saver).outputs.values()}
+    ends = {each.node for each in signatures.guessed(graph, saver).outputs.values()}
     for node in graph.node:
         # A likely output keeps its shapes.
         _cut_node(node, ("_output_shapes",) if node.name in ends else ())
@@ -47,31 +49,19 @@ def _cut_graph(graph: Proto, saver: Proto) -> None:
             names = sorted(ops.function_attributes(node.op) & set(node.attr))
             callees = [node.attr[name].SerializeToString() for name in names]
             node.input[:] = ["" for name in node.input if not name.startswith("^")]
-            distinct.setdefault(
-                (node_faults.sort_of(node), kernels.is_compiled(node), *callees), node
-            )
-        function.CopyFrom(
-            type(function)(signature=_cut_signature(function), node_def=distinct.values())
-        )
-
-
-def _cut_signature(function: Proto) -> Proto:
-    """Keep a function's name, and whether it can have a stand-in."""
-    kept = type(function.signature)(name=function.signature.name)
-    if not stand_ins.can_replace_function(function):
-        kept.attr.add()
-    return kept
+            distinct.setdefault((faults.sort_of(node), *callees), node)
+        # Of its signature, only the name is read, and whether it can have a stand-in.
+        kept = type(function)(node_def=distinct.values())
+        kept.signature.name = function.signature.name
+        if not stand_ins.can_replace_function(function):
+            kept.signature.attr.add()
+        function.CopyFrom(kept)
 
 
 def _cut_node(node: Proto, also: tuple[str, ...] = ()) -> None:
     node.ClearField("experimental_debug_info")
     node.ClearField("experimental_type")
-    kept = {
-        *node_faults.judged_attributes(node.op),
-        *ops.function_attributes(node.op),
-        *_READ,
-        *also,
-    }
+    kept = _READ.union(faults.judged_attributes(node.op), ops.function_attributes(node.op), also)
     for name in set(node.attr) - kept:
         if name.startswith("_"):
             del node.attr[name]

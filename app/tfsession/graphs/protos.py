@@ -33,6 +33,12 @@ def dtype_name(number: int) -> str:
     return {"half": "float16", "float": "float32", "double": "float64"}.get(base, base) + ref
 
 
+def dtype_number(name: str) -> int:
+    """Find the DataType that `dtype_name` gives this name."""
+    numbers = _pool().FindEnumTypeByName("tensorflow.DataType").values_by_number
+    return next(int(each) for each in numbers if dtype_name(each) == name)
+
+
 @cache
 def _pool() -> Any:
     pool = DescriptorPool()

@@ -7,32 +7,30 @@ placeholders, so a run that reaches it fails with their name, and never gives an
 from collections.abc import Sequence
 
 from tfsession.core.schema.types import Proto
-from tfsession.graphs import node_faults, ops, protos
+from tfsession.graphs import ops, protos
 
 _NAME = "removed_by_backport"
 _FLOAT = 1
 
 
 def can_replace_node(node: Proto) -> bool:
-    types = _output_types(node)
+    types = ops.output_types(node)
     return types is not None and all(map(_is_plain, types))
 
 
 def can_replace_function(function: Proto) -> bool:
     signature = function.signature
     arguments = [*signature.input_arg, *signature.output_arg]
-    return not signature.attr and all(
-        _is_plain(each.type) and not each.is_ref for each in arguments
-    )
+    return not signature.attr and all(_is_plain(x.type) and not x.is_ref for x in arguments)
 
 
 def replace_node(node: Proto) -> list[Proto]:
     """Turn a node of the graph into its stand-in, and return the nodes to add for it."""
-    types = _output_types(node)
     # What has no output is run for its effect, and must fail rather than do nothing.
-    placeholders = _placeholders(f"{node.name}/{_NAME}", types or [_FLOAT])
+    types = ops.output_types(node) or [_FLOAT]
+    placeholders = _placeholders(f"{node.name}/{_NAME}", types)
     stand_in = type(node)(name=node.name, op="IdentityN", input=[p.name for p in placeholders])
-    stand_in.attr["T"].list.type.extend(types or [_FLOAT])
+    stand_in.attr["T"].list.type.extend(types)
     node.CopyFrom(stand_in)
     return placeholders
 
@@ -53,21 +51,12 @@ def replace_function(function: Proto) -> None:
             del function.attr[name]
 
 
-def _output_types(node: Proto) -> list[int] | None:
-    definition = ops.newest_definition(node.op)
-    return None if definition is None else node_faults.output_types(node, definition)
-
-
 def _is_plain(dtype: int) -> bool:
     """Whether a placeholder can have this type in every release."""
-    return 0 < dtype <= node_faults.LAST_COMMON_TYPE
+    return 0 < dtype <= ops.LAST_COMMON_TYPE
 
 
 def _placeholders(name: str, types: Sequence[int]) -> list[Proto]:
-    made = []
-    for index, dtype in enumerate(types):
-        node = protos.message_class("NodeDef")(name=f"{name}_{index}", op="Placeholder")
-        node.attr["dtype"].type = dtype
-        node.attr["shape"].shape.unknown_rank = True
-        made.append(node)
-    return made
+    node_def, shape = protos.message_class("NodeDef"), {"shape": {"unknown_rank": True}}
+    attrs = ({"dtype": {"type": each}, "shape": shape} for each in types)
+    return [node_def(name=f"{name}_{i}", op="Placeholder", attr=x) for i, x in enumerate(attrs)]

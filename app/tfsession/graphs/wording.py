@@ -1,112 +1,100 @@
-"""An obstacle in words: what a release lacks, and how to get around that."""
+"""A model's obstacles as findings: what a release lacks, and how to get around that."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
 from tfsession.core import limits
-from tfsession.core.findings import Change, Finding, nearest, quoted
-from tfsession.core.schema.releases import RELEASES, describe_releases
-from tfsession.graphs import edges, libraries, notices, ops
-from tfsession.graphs.node_faults import Fault, FaultKind
-from tfsession.graphs.opening import Effect, Obstacle
+from tfsession.core.findings import Change, Finding, Rule, has_errors, nearest
+from tfsession.core.model import Model
+from tfsession.core.schema.releases import RELEASES, describe_releases, version
+from tfsession.graphs import faults, flaws, judging, libraries, ops
+from tfsession.graphs.faults import Effect
+from tfsession.graphs.judging import Obstacle, free_of
 
-# Each ends a sentence such as "The model does not open in 2.4: ...".
-_REASONS = {
-    FaultKind.UNKNOWN_OP: "there is no op {op}",
-    FaultKind.REMOVED_OP: "the op {op} was removed",
-    FaultKind.UNKNOWN_ATTRIBUTE: "{op} has no attribute {attribute}",
-    FaultKind.ARGUMENT_TYPE: "{op} has no attribute {attribute}, and so no {value}",
-    FaultKind.MISSING_ATTRIBUTE: "{op} needs the attribute {attribute}",
-    FaultKind.MISSING_TYPE: "{op} needs the attribute {attribute}",
-    FaultKind.INPUT_COUNT: "the number of inputs of {op} must be {value}",
-    FaultKind.BAD_VALUE: "the attribute {attribute} of {op} cannot be {value}",
-    FaultKind.BAD_LAYOUT: "the attribute {attribute} of {op} cannot be {value}",
-    FaultKind.UNKNOWN_TYPE: "there is no type {value}, which {op} uses",
-    FaultKind.NO_KERNEL: "{op} has no CPU kernel",
-    FaultKind.CPU_LAYOUT: "{op} takes no {value} on a CPU",
-    FaultKind.MODULE_VERSION: "{op} takes no module of version {value}",
-    FaultKind.MODULE_PLATFORM: "the module of {op} is compiled for {value} alone, not for a CPU",
-    FaultKind.OTHER_TASK: "a node is pinned to {value}, which only a cluster has",
-    FaultKind.GRAPH_VERSION: "the graph's versions rule that out",
-    FaultKind.NAME_TAKEN: "two nodes are named {value}",
-    FaultKind.NO_SUCH_NODE: "{op} reads the node {value}, which the graph lacks",
-    FaultKind.NO_SUCH_OUTPUT: "{op} reads {value}, and that node has no such output",
-    FaultKind.EDGE_TYPE: "{op} is given {value}",
-}
-_LONGEST_NAME = 60
+# More reasons than this in one sentence bury each other.
+_REASONS_IN_A_FINDING = 5
 
-
-def finding(group: list[Obstacle], usable: list[str], offer: str) -> Finding:
-    """Report obstacles of one kind that hold in the same releases.
-
-    The `usable` releases run the model as it is, and `offer` is that of a backport, if one works.
-    """
-    first = group[0]
-    where = describe_releases(first.releases)
-    if len(first.releases) == len(RELEASES):
-        where = "any release"
-    reasons = listed(dict.fromkeys(reason(each.fault) for each in group))
-    if first.effect is Effect.IGNORED:
-        rule = notices.IGNORED_ATTRIBUTE
-        detail = f"In {where}, {reasons}. The model's setting is ignored, so results may differ."
-    elif first.effect is Effect.FAILS_WHEN_RUN:
-        rule = notices.FAILS_WHEN_RUN
-        detail = f"In {where}, the model opens, but fails when that part of it runs: {reasons}."
-    else:
-        rule = notices.DOES_NOT_OPEN
-        detail = f"The model does not open in {where}: {reasons}."
-        if first.unused:
-            detail += " No signature runs that part, but the C API refuses it all the same."
-    if is_custom(first.fault):
-        found = notices.CUSTOM_OP.at("", detail, custom_op_fix(first.fault.op), rule.severity)
-    else:
-        found = rule.at("", detail, _fix(first, usable, offer))
-    return replace(found, releases=tuple(first.releases))
+DOES_NOT_OPEN = Rule(
+    "model-does-not-open",
+    "error",
+    "observed",
+    "The release lacks an op, an attribute, a type or a kernel, or a node is on another task.",
+)
+FAILS_WHEN_RUN = Rule(
+    "model-fails-when-run",
+    "warning",
+    "observed",
+    "The release opens the model, but lacks something that a part of it needs in order to run.",
+)
+IGNORED_ATTRIBUTE = Rule(
+    "ignored-attribute",
+    "warning",
+    "observed",
+    "From 2.5 on, a release ignores an attribute that it lacks, whatever the graph sets it to.",
+)
+CUSTOM_OP = Rule(
+    "custom-op",
+    "error",
+    "observed",
+    "No release has an op of the model, as for TensorFlow Text. Its library must be loaded first.",
+)
+NO_BACKPORT = Rule(
+    "no-backport",
+    "error",
+    "observed",
+    "A backport cannot mend the model, since the release lacks something that it needs.",
+)
+RULES = (DOES_NOT_OPEN, FAILS_WHEN_RUN, IGNORED_ATTRIBUTE, CUSTOM_OP, NO_BACKPORT)
 
 
-def unmendable(obstacle: Obstacle, oldest: str | None) -> Finding:
-    """Report what a backport leaves in one release. `oldest` is the first that it reaches."""
-    (release,), change = obstacle.releases, None
-    part = f"the function {_name(obstacle.function)}" if obstacle.function else "the graph"
-    detail = f"In {release}, {reason(obstacle.fault)}, and no change to {part} can mend that."
-    if oldest:
-        fix = f"The oldest release that the model can reach is {oldest}."
-        change = Change(options={"tf": oldest})
-    elif is_custom(obstacle.fault):
-        fix = "Only its own library has that op, so no release is sure to run a copy."
-    else:
-        fix = f"The model can reach no release. {_fix(obstacle, [], '')}"
-    return notices.NO_BACKPORT.at("", detail, fix, change=change)
+def of_obstacles(model: Model, release: str | None) -> Iterator[tuple[Finding, Obstacle]]:
+    """Yield the findings in one release, or else in all, each with the first of its obstacles."""
+    judgement = judging.judge(model)
+    # These hold once any library of custom ops is loaded.
+    own = [each for each in judgement.obstacles if not each.fault.is_custom]
+    opening = free_of(each for each in own if each.effect is Effect.REFUSED)
+    usable = free_of(each for each in own if each.effect is not Effect.IGNORED)
+    # Of a model that a release refuses, it is of no interest how it would run, and of one that
+    # fails, how its results would differ.
+    of_interest = {Effect.REFUSED: RELEASES, Effect.FAILS_WHEN_RUN: opening, Effect.IGNORED: usable}
+    telling = (
+        each._replace(releases=each.releases.intersection(of_interest[each.effect]))
+        for each in judgement.obstacles
+    )
+    groups = _grouped([x for x in telling if x.releases and release in (None, *x.releases)])
+    backports_to = judgement.backports_to
+    for group in islice(groups, limits.PROBLEMS):
+        first, ways = group[0], []
+        mended = first.releases.intersection(backports_to)
+        if mended and release in (None, *mended):
+            those = "" if release else f" for {describe_releases(mended)}"
+            copy = f"a copy{those}, which gives the same results"
+            ways.append(f"let `tfsession backport` write {copy}")
+        if better := describe_releases(set(usable) - first.releases):
+            ways.append(f"use {better.replace(' and later', ' or later')}")
+        yield _finding(group, _fix(first.fault, ways)), first
 
 
-def backport_offer(mended: list[str], release: str | None) -> str:
-    """Offer a backport for those releases in which it works, or for the one that is asked about."""
-    if not mended or release not in (None, *mended):
-        return ""
-    those = "" if release else f" for {describe_releases(mended)}"
-    return f"let `tfsession backport` write a copy{those}, which gives the same results"
-
-
-def stand_in(part: str, fault: Fault) -> str:
-    return f"Replaced {part} that no signature needs by one that fails if run: {reason(fault)}."
-
-
-def reason(fault: Fault) -> str:
-    op, attribute, value = map(_name, (fault.op, fault.attribute, fault.value))
-    text = _REASONS[fault.kind].format(op=op, attribute=attribute, value=value)
-    if fault.kind is FaultKind.NO_KERNEL and value:
-        return f"{text} for {value}"
-    return text
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)}, and {last}" if others else last
-
-
-def is_custom(fault: Fault) -> bool:
-    return fault.kind is FaultKind.UNKNOWN_OP and not ops.releases_with(fault.op)
+def beyond_backport(model: Model, release: str) -> list[Finding]:
+    """Say what keeps a model from a release, even after a backport."""
+    judgement, found = judging.judge(model), []
+    if has_errors(judgement.flaws):
+        return judgement.flaws
+    left = (each for each in judgement.unmended if release in each.releases)
+    for each in islice(left, limits.PROBLEMS):
+        part = f"the function {faults.shown(each.function)}" if each.function else "the graph"
+        detail = f"In {release}, {each.fault}, and no change to {part} can mend that."
+        fix, change = f"The model can reach no release. {_fix(each.fault, [])}", None
+        if reached := judgement.reached:
+            fix = f"The oldest release that the model can reach is {reached[0]}."
+            change = Change(options={"tf": reached[0]})
+        elif each.fault.is_custom:
+            fix = "Only its own library has that op, so no release is sure to run a copy."
+        found.append(NO_BACKPORT.at("", detail, fix, change=change))
+    return found
 
 
 @lru_cache(maxsize=limits.PROBLEMS)
@@ -120,30 +108,49 @@ def custom_op_fix(op: str) -> str:
     if library:
         return f"It comes from {library}. Load that library first, as with TF_LoadLibrary."
     fix = "Load its library first, as with TF_LoadLibrary, unless a later release has it."
-    if meant := nearest(op, ops.names(), cutoff=0.9):
-        return f"Did you mean {meant}? {fix}"
-    return fix
+    meant = nearest(op, ops.lines().keys() - {ops.GRAPH_VERSIONS}, cutoff=0.9)
+    return f"Did you mean {meant}? {fix}" if meant else fix
 
 
-def _fix(first: Obstacle, usable: list[str], offer: str) -> str:
-    if first.fault.kind is FaultKind.OTHER_TASK:
-        return "Export it again with clear_devices=True."
-    if first.fault.kind in edges.KINDS:
-        return "The graph was cut or frozen badly. Make it again, from the model in inference mode."
-    if first.fault.kind is FaultKind.MODULE_PLATFORM:
-        return "Run it on that device, or convert it again with the CPU among its platforms."
-    ways = [offer] if offer else []
-    if better := describe_releases(each for each in usable if each not in first.releases):
-        ways.append(f"use {better.replace(' and later', ' or later')}")
-    if first.fault.kind is FaultKind.NO_KERNEL:
+def _grouped(found: list[Obstacle]) -> Iterator[list[Obstacle]]:
+    """Group the obstacles that can share a sentence: refusals first, and the latest releases."""
+    groups: defaultdict[tuple[object, ...], list[Obstacle]] = defaultdict(list)
+    for each in sorted(found, key=_importance, reverse=True):
+        library = each.fault.is_custom and libraries.library_of(each.fault.op)
+        groups[each.effect, each.fault.kind, each.unused, library, each.releases].append(each)
+    for group in groups.values():
+        for start in range(0, len(group), _REASONS_IN_A_FINDING):
+            yield group[start : start + _REASONS_IN_A_FINDING]
+
+
+def _importance(obstacle: Obstacle) -> tuple[bool, tuple[int, int]]:
+    return obstacle.effect is Effect.REFUSED, max(map(version, obstacle.releases))
+
+
+def _finding(group: list[Obstacle], fix: str) -> Finding:
+    first = group[0]
+    releases = tuple(sorted(first.releases, key=version))
+    where = "any release" if releases == RELEASES else describe_releases(releases)
+    reasons = flaws.listed(dict.fromkeys(str(each.fault) for each in group))
+    if first.effect is Effect.IGNORED:
+        rule = IGNORED_ATTRIBUTE
+        detail = f"In {where}, {reasons}. The model's setting is ignored, so results may differ."
+    elif first.effect is Effect.FAILS_WHEN_RUN:
+        rule = FAILS_WHEN_RUN
+        detail = f"In {where}, the model opens, but fails when that part of it runs: {reasons}."
+    else:
+        rule, detail = DOES_NOT_OPEN, f"The model does not open in {where}: {reasons}."
+        if first.unused:
+            detail += " No signature runs that part, but the C API refuses it all the same."
+    found = (CUSTOM_OP if first.fault.is_custom else rule).at("", detail, fix, rule.severity)
+    return replace(found, releases=releases)
+
+
+def _fix(fault: faults.Fault, ways: list[str]) -> str:
+    """Say how to get around a fault. `ways` are the better ones that this model has."""
+    if fault.is_custom:
+        return custom_op_fix(fault.op)
+    if fault.kind is faults.NO_KERNEL:
         ways.append("use a build for the GPU or TPU that it was made for")
-    ways.append("export it from the release that must load it")
-    sentences = ". Or ".join(ways)
-    return f"{sentences[0].upper()}{sentences[1:]}."
-
-
-def _name(text: str) -> str:
-    """Show a name from the graph as it is, or quoted and cut short if it is odd."""
-    if len(text) <= _LONGEST_NAME and text.isprintable():
-        return text
-    return quoted(text)
+    sentences = ". Or ".join([*ways, "export it from the release that must load it"])
+    return fault.kind.fix or f"{sentences[0].upper()}{sentences[1:]}."

@@ -1,24 +1,20 @@
-"""Configs to Findings: what TensorFlow will do with them.
-
-A topic module has `RULES`, and `CHECKS` keyed by `Message.field`. A check runs wherever that field
-is stated, at any depth. A key without a field runs for every such message.
-"""
+"""Configs to Findings: what TensorFlow will do with them. `checks` says how a rule is written."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfsession.core import limits
 from tfsession.core.config import Config, stated, type_of, walk
-from tfsession.core.findings import Finding, InputError, Problem, Rule
+from tfsession.core.findings import Finding, InputError, Problem
 from tfsession.core.message_table import CONFIG, MESSAGES
 from tfsession.core.schema.releases import version
 from tfsession.core.schema.types import Field, MessageType, Proto, message_type
 from tfsession.core.situation import Situation
-from tfsession.rules import (
-    autotuning,
+from tfsession.graphs import flaws, wording
+from tfsession.rules import (  # noqa: F401 - each declares its rules
     batching,
     callables,
     clusters,
@@ -26,59 +22,23 @@ from tfsession.rules import (
     debugging,
     devices,
     environment,
-    executors,
     fields,
     gpus,
-    graph_ops,
-    graphs,
     hosts,
     model_loading,
     model_tensors,
     optimizers,
+    requests,
     runs,
-    serving,
     threads,
     timeouts,
-    virtual_gpus,
 )
-from tfsession.rules.place import Check, Place
+from tfsession.rules.checks import CHECKS, DECLARED, Hit, Place
 
-_TOPICS = (
-    hosts,
-    gpus,
-    virtual_gpus,
-    threads,
-    containers,
-    environment,
-    devices,
-    timeouts,
-    optimizers,
-    clusters,
-    executors,
-    fields,
-    runs,
-    debugging,
-    callables,
-    graphs,
-    graph_ops,
-    model_loading,
-    model_tensors,
-    serving,
-    batching,
-    autotuning,
-)
-RULES: tuple[Rule, ...] = tuple(rule for topic in _TOPICS for rule in topic.RULES)
-CHECKS: tuple[tuple[str, Check], ...] = tuple(pair for topic in _TOPICS for pair in topic.CHECKS)
+RULES = (*DECLARED, *wording.RULES, *flaws.RULES)
 
 # A worker keeps these options of a request without acting on most of them.
 _CARRIED = ("config_proto", "graph_options")
-
-
-class _Plan(NamedTuple):
-    """The checks of one message type, and by field number those of its fields that need a visit."""
-
-    checks: tuple[Check, ...]
-    fields: dict[int, tuple[Field, tuple[Check, ...]]]
 
 
 def check(config: Config, situation: Situation, session: Config | None = None) -> list[Finding]:
@@ -91,7 +51,10 @@ def check(config: Config, situation: Situation, session: Config | None = None) -
         session = config
     release, default_session = _defaults(of.release)
     root = Place(
-        prefix="",
+        path="",
+        key=of.name,
+        parent=message,
+        tf=of.release,
         release=release,
         context=situation.context_in_effect,
         session=default_session if session is None else stated(session),
@@ -101,6 +64,9 @@ def check(config: Config, situation: Situation, session: Config | None = None) -
         situation=situation,
     )
     found: list[Finding] = []
+    for part, value in vars(situation).items():
+        if value:
+            _run(f"{of.name} with {part}", value, root, found)
     _visit(of, message, root, found)
     if session is not None and of.message is not CONFIG:
         found += _of_session(session, of, situation)
@@ -117,43 +83,36 @@ def _of_session(session: Config, of: MessageType, situation: Situation) -> Itera
             yield replace(each, severity="warning", path="session", detail=detail)
 
 
+def _run(key: str, value: Any, at: Place, found: list[Finding]) -> None:
+    """Run a key's checks, each up to so many errors, as a graph can have one a node."""
+    for rule, hits in CHECKS.get(key, ()):
+        errors = 0
+        for hit in hits(value, at):
+            found.append(rule.at(*hit) if isinstance(hit, Hit) else hit)
+            errors += found[-1].severity == "error"
+            if errors == limits.PROBLEMS:
+                break
+
+
 def _visit(of: MessageType, message: Proto, at: Place, found: list[Finding]) -> None:
+    _run(of.name, message, at, found)
     plan = _plan(of)
-    for each in plan.checks:
-        _gather(each(message, at), found)
     for descriptor, value in message.ListFields():
-        if descriptor.number not in plan.fields:
+        if not value or descriptor.number not in plan:
             continue
-        field, checks = plan.fields[descriptor.number]
-        for each in checks:
-            _gather(each(message, at), found)
-        if field.shape == "single":
-            _enter(field, value, at.path(field.name), at, found)
-        elif field.enum or (field.type and _has_checks(field.type)):
-            for path, item in walk.items(field, value, at.path(field.name)):
-                _enter(field, item, path, at, found)
-
-
-def _enter(field: Field, value: Any, path: str, at: Place, found: list[Finding]) -> None:
-    """Check one value: that of a single field, or an item of a list or a map."""
-    if field.enum and value not in field.enum.names:
-        found.append(fields.unnamed_number(field, value, path))
-    elif field.type and not field.type.holds_graph:
-        inner = at._replace(prefix=f"{path}.")
-        if field.owner.holds_graph and field.name in _CARRIED:
+        field, key, has_checked_items = plan[descriptor.number]
+        inner = Place(at.child(field.name), key, message, *at[3:])
+        _run(key, value, inner, found)
+        if field.type and of.holds_graph and field.name in _CARRIED:
             found += _carried(field.type, value, inner)
-        else:
+        elif has_checked_items and field.type and field.shape == "single":
             _visit(field.type, value, inner, found)
-
-
-def _gather(findings: Iterable[Finding], found: list[Finding]) -> None:
-    """Collect a check's findings, but only so many errors, as a graph can have one a node."""
-    errors = 0
-    for finding in findings:
-        found.append(finding)
-        errors += finding.severity == "error"
-        if errors == limits.PROBLEMS:
-            return
+        elif has_checked_items:
+            for path, item in walk.items(field, value, inner.path):
+                if field.type:
+                    _visit(field.type, item, Place(path, *inner[1:]), found)
+                elif field.enum and item not in field.enum.names:
+                    found.append(fields.unnamed_number(field.enum, item, path))
 
 
 def _carried(of: MessageType, message: Proto, at: Place) -> Iterator[Finding]:
@@ -161,11 +120,10 @@ def _carried(of: MessageType, message: Proto, at: Place) -> Iterator[Finding]:
     found: list[Finding] = []
     _visit(of, message, at._replace(context="server", session=session), found)
     for each in found:
-        detail = f"{each.detail} A worker registers the graph all the same."
         if each.severity == "error":
-            yield replace(each, severity="warning", detail=detail)
-        else:
-            yield each
+            detail = f"{each.detail} A worker registers the graph all the same."
+            each = replace(each, severity="warning", detail=detail)
+        yield each
 
 
 def _capped(findings: list[Finding]) -> list[Finding]:
@@ -184,19 +142,17 @@ def _defaults(release: str) -> tuple[tuple[int, int], Proto]:
 
 
 @cache
-def _has_checks(of: MessageType) -> bool:
-    """Whether anything in a message is checked. If not, a long list of them costs nothing."""
-    for plan in map(_plan, of.reachable):
-        if plan.checks or any(checks or field.enum for field, checks in plan.fields.values()):
-            return True
-    return False
+def _plan(of: MessageType) -> dict[int, tuple[Field, str, bool]]:
+    """Find the fields to visit, by number, each with its key and `_has_checked_items`."""
+    every = ((x, f"{of.name}.{x.name}", _has_checked_items(x)) for x in of.fields.values())
+    return {field.number: (field, key, deep) for field, key, deep in every if deep or key in CHECKS}
 
 
-@cache
-def _plan(of: MessageType) -> _Plan:
-    def under(key: str) -> tuple[Check, ...]:
-        return tuple(each for name, each in CHECKS if name == key)
-
-    every = ((field, under(f"{of.name}.{field.name}")) for field in of.fields.values())
-    visited = {f.number: (f, checks) for f, checks in every if checks or f.enum or f.type}
-    return _Plan(under(of.name), visited)
+def _has_checked_items(field: Field) -> bool:
+    if field.type is None or field.type.holds_graph:
+        return field.enum is not None
+    return any(
+        of.name in CHECKS or f"{of.name}.{name}" in CHECKS or inner.enum
+        for of in field.type.reachable
+        for name, inner in of.fields.items()
+    )

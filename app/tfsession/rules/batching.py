@@ -7,12 +7,10 @@ from itertools import pairwise
 from google.protobuf.text_format import ParseBool, ParseInteger
 
 from tfsession.core.dialects import serving
-from tfsession.core.findings import Change, Finding, Rule, Severity, nearest, quoted
-from tfsession.core.message_table import CONFIG
-from tfsession.core.model import Signature
-from tfsession.core.schema.types import Proto
-from tfsession.graphs.tensors import dense
-from tfsession.rules.place import Checks, Findings, Place
+from tfsession.core.findings import Change, Severity, nearest, quoted
+from tfsession.core.model import Model, Signature
+from tfsession.graphs.signatures import dense
+from tfsession.rules.checks import Hit, Hits, Place, rule
 
 _MOST, _SIZES, _THREADS = "max_batch_size", "allowed_batch_sizes", "num_batch_threads"
 _TIMEOUT, _QUEUE = "batch_timeout_micros", "max_enqueued_batches"
@@ -22,70 +20,60 @@ _FIELDS = (_MOST, _SIZES, _THREADS, _TIMEOUT, _QUEUE, _SPLITS, _MOST_AT_ONCE, _P
 _SPLITS_SINCE = (2, 4)
 _DEFAULT_MOST = 1000
 
-RULES = (
-    BAD_PARAMETER := Rule(
-        "bad-batching",
-        "error",
-        "source",
-        "TF Serving refuses a batching parameter, such as allowed sizes that do not end at the "
-        "maximum.",
-    ),
-    SWITCHED_OFF := Rule(
-        "batching-not-enabled",
-        "error",
-        "source",
-        "TF Serving is given a batching file without --enable_batching, and does not start.",
-    ),
-    UNBATCHABLE := Rule(
-        "unbatchable-signature",
-        "error",
-        "source",
-        "With batching on, an input or output of the model has no batch dimension, or its "
-        "requests cannot be joined.",
-    ),
-)
-
 _Parameters = Mapping[str, tuple[str, ...]]
 
 
-def _batching(_: Proto, at: Place) -> Findings:
-    if at.prefix:
+def _goes_by_flags(at: Place) -> bool:
+    """A platform file takes the place of the flags, and its block alone turns batching on."""
+    flags = at.situation.flags
+    return flags is not None and flags.get(serving.PLATFORM_FILE, "") == ""
+
+
+def _is_per_model(at: Place) -> bool:
+    """Whether each model may bring its own parameters, or else is not batched."""
+    return (at.situation.flags or {}).get(serving.PER_MODEL_BATCHING, "false") != "false"
+
+
+@rule("batching-not-enabled", "error", "source", "ConfigProto with flags")
+def switched_off(flags: Mapping[str, str | None], at: Place) -> Hits:
+    """TF Serving is given a batching file without --enable_batching, and does not start."""
+    switch, file = serving.BATCHING_SWITCH, flags.get(serving.BATCHING_FILE, "")
+    if _goes_by_flags(at) and flags.get(switch, "false") == "false" and file != "":
+        detail = f"TF Serving exits at once when it gets this without {switch}."
+        fix = f"Add {switch}=true, or remove the file's flag."
+        severity: Severity = "warning" if file is None else "error"
+        yield Hit(serving.BATCHING_FILE, detail, fix, severity, Change(flags={switch: "true"}))
+
+
+@rule("bad-batching", "error", "source", "ConfigProto with batching")
+def bad_parameter(given: _Parameters, at: Place) -> Hits:
+    """TF Serving refuses a batching parameter, such as sizes that do not end at the maximum."""
+    if unreadable := list(_unreadable(given, at)):
+        yield from unreadable
         return
-    flags, given, model = at.situation.flags or {}, at.situation.batching, at.situation.model
-    # A platform file takes the place of the flags, and its block alone turns batching on.
-    goes_by_flags = at.situation.flags is not None and flags.get(serving.PLATFORM_FILE, "") == ""
-    switch = flags.get(serving.BATCHING_SWITCH, "false")
-    if goes_by_flags and switch == "false" and flags.get(serving.BATCHING_FILE, "") != "":
-        yield _switched_off(is_sure=flags[serving.BATCHING_FILE] is not None)
-    unreadable = list(_unreadable(given or {}, at))
-    yield from unreadable
-    if unreadable:
-        return
-    numbers = {name: _numbers(name, values) for name, values in (given or {}).items()}
+    numbers = {name: _numbers(name, values) for name, values in given.items()}
     if numbers.get(_THREADS, [1])[0] < 1:
         yield _refused(_THREADS, "it must be positive", "Use about one for each core.")
-    # Otherwise each model brings its own parameters, or is not batched.
-    if flags.get(serving.PER_MODEL_BATCHING, "false") != "false":
+    if not _is_per_model(at):
+        yield from _queue(numbers)
+
+
+@rule("unbatchable-signature", "error", "source", "ConfigProto with model")
+def unbatchable(model: Model, at: Place) -> Hits:
+    """With batching on, a tensor has no batch dimension, or requests cannot be joined."""
+    flags, given = at.situation.flags or {}, at.situation.batching
+    has_switch = flags.get(serving.BATCHING_SWITCH) == "true"
+    is_on = has_switch if _goes_by_flags(at) else given is not None
+    if not is_on or _is_per_model(at) or any(_unreadable(given or {}, at)):
         return
-    yield from _queue(numbers)
-    is_on = switch == "true" if goes_by_flags else given is not None
-    if is_on and model:
-        knows_padding = given is not None or serving.BATCHING_FILE not in flags
-        is_unpadded = knows_padding and not numbers.get(_PADS, [0])[0]
-        for name, signature in model.signatures.items():
-            if model.signature in (None, name):
-                yield from _signature(name, signature, is_unpadded)
+    knows_padding = given is not None or serving.BATCHING_FILE not in flags
+    is_unpadded = knows_padding and not any(_numbers(_PADS, (given or {}).get(_PADS, ())))
+    for name, signature in model.signatures.items():
+        if model.signature in (None, name):
+            yield from _signature(name, signature, is_unpadded)
 
 
-def _switched_off(is_sure: bool) -> Finding:
-    detail = f"TF Serving exits at once when it gets this without {serving.BATCHING_SWITCH}."
-    change = Change(flags={serving.BATCHING_SWITCH: "true"})
-    fix = f"Add {serving.BATCHING_SWITCH}=true, or remove the file's flag."
-    severity: Severity = "error" if is_sure else "warning"
-    return SWITCHED_OFF.at(serving.BATCHING_FILE, detail, fix, severity, change)
-
-
-def _unreadable(given: _Parameters, at: Place) -> Findings:
+def _unreadable(given: _Parameters, at: Place) -> Hits:
     """Yield what stops Serving's parser of the text."""
     for name, values in given.items():
         if name not in _FIELDS:
@@ -114,7 +102,7 @@ def _numbers(name: str, values: tuple[str, ...]) -> list[int]:
     return found if values or name == _SIZES else [0]
 
 
-def _queue(numbers: Mapping[str, list[int]]) -> Findings:
+def _queue(numbers: Mapping[str, list[int]]) -> Hits:
     single = {name: values[0] for name, values in numbers.items() if values}
     most, sizes = single.get(_MOST, _DEFAULT_MOST), numbers.get(_SIZES, [])
     maximum = f"{_MOST} is {most}" if _MOST in single else f"{_MOST} is {most} by default"
@@ -125,7 +113,7 @@ def _queue(numbers: Mapping[str, list[int]]) -> Findings:
         yield _refused(_SIZES, f"the last size is {sizes[-1]}, and {maximum}", fix)
     elif any(earlier >= later for earlier, later in pairwise(sizes)):
         detail = "The sizes do not rise. A batch is padded to the first that fits, not the least."
-        yield BAD_PARAMETER.at(_path(_SIZES), detail, "List each once, in order.", "warning")
+        yield Hit(f"batching_parameters.{_SIZES}", detail, "List each once, in order.", "warning")
     if single.get(_TIMEOUT, 0) < 0:
         yield _refused(_TIMEOUT, "it is negative", "Use 0 for no waiting.")
     if single.get(_SPLITS) and single.get(_QUEUE) == 0:
@@ -134,41 +122,24 @@ def _queue(numbers: Mapping[str, list[int]]) -> Findings:
         yield _refused(_MOST_AT_ONCE, f"it is too large: {maximum}", f"Use at most {most}.")
 
 
-def _signature(name: str, signature: Signature, is_unpadded: bool) -> Findings:
-    sides = {"input": dense(signature.inputs), "output": dense(signature.outputs)}
-    shapes = {
-        f"{side} {quoted(key)} of the signature {quoted(name)}": each.shape
-        for side, tensors in sides.items()
-        for key, each in tensors.items()
-        if each.shape is not None
-    }
+def _signature(name: str, signature: Signature, is_unpadded: bool) -> Hits:
+    inputs = dense(signature.inputs)
     fix = "Export it with a first dimension of any size on every input and output, or do not batch."
-    for what, shape in shapes.items():
-        if not shape:
-            detail = f"The {what} is a scalar, so with batching on, every request for it fails."
-            yield UNBATCHABLE.at("", detail, fix)
-        elif shape[0] >= 0:
-            detail = (
-                f"The {what} has the fixed first size {shape[0]}, so batches of other sizes fail."
-            )
-            yield UNBATCHABLE.at("", detail, fix, "warning")
-    varying = [key for key, each in sides["input"].items() if -1 in (each.shape or ())[1:]]
+    for side, tensors in (("input", inputs), ("output", dense(signature.outputs))):
+        for key, tensor in tensors.items():
+            what = f"The {side} {quoted(key)} of the signature {quoted(name)}"
+            if tensor.shape == ():
+                yield Hit("", f"{what} is a scalar, so every batched request for it fails.", fix)
+            elif tensor.shape and tensor.shape[0] >= 0:
+                detail = f"{what} has the fixed first size {tensor.shape[0]}, so other sizes fail."
+                yield Hit("", detail, fix, "warning")
+    varying = [key for key, each in inputs.items() if -1 in (each.shape or ())[1:]]
     if varying and is_unpadded:
-        detail = (
-            f"Requests fail when they meet in a batch with other sizes of {quoted(varying[0])}."
-        )
+        detail = f"Requests fail when a batch joins different sizes of {quoted(varying[0])}."
         fix = f"Send one size, or set {_PADS} to true if padding leaves the results right."
-        yield UNBATCHABLE.at("", detail, fix, "note")
+        yield Hit("", detail, fix, "note")
 
 
-def _refused(name: str, why: str, fix: str) -> Finding:
-    return BAD_PARAMETER.at(
-        _path(name), f"TF Serving refuses this, and serves nothing: {why}.", fix
-    )
-
-
-def _path(name: str) -> str:
-    return f"batching_parameters.{name}"
-
-
-CHECKS: Checks = ((CONFIG.name, _batching),)
+def _refused(name: str, why: str, fix: str) -> Hit:
+    detail = f"TF Serving refuses this, and serves nothing: {why}."
+    return Hit(f"batching_parameters.{name}", detail, fix)

@@ -1,10 +1,14 @@
 """CallableOptions: what a callable feeds, fetches and connects, and on which devices."""
 
-from tfsession.core.findings import Rule, quoted
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfsession.core.findings import Severity, quoted
+from tfsession.core.model import CONTROL, Endpoint, split_name
 from tfsession.core.schema.types import Proto
 from tfsession.rules import grammars
+from tfsession.rules.checks import Hit, Hits, Place, rule, setting, unless_session
 from tfsession.rules.devices import cpu_count
-from tfsession.rules.place import Checks, Findings, Place, setting, unless_session
 
 # Before, an output's number wrapped around at 32 bits, and a connection could end at `^node`.
 STRICT_OUTPUTS_SINCE = (2, 22)
@@ -12,177 +16,146 @@ WRAPS_AT = 2**31
 LOCAL_TASK = "/job:localhost/replica:0/task:0"
 # The node that TensorFlow adds at the start of every graph.
 _SOURCE = "_SOURCE"
-
-RULES = (
-    EMPTY := Rule(
-        "empty-callable", "error", "observed", "A callable has neither a fetch nor a target."
-    ),
-    BAD_NAME := Rule(
-        "bad-tensor-name",
-        "error",
-        "observed",
-        "A feed, fetch or connection is not NODE or NODE:OUTPUT, or a target names no node.",
-    ),
-    CLASH := Rule(
-        "tensor-used-twice",
-        "error",
-        "observed",
-        "A tensor is fed twice, both fed and fetched, or over gRPC fetched twice. A connection's "
-        "destination counts as a feed. TensorFlow overlooks a and a:0, which gets a warning.",
-    ),
-    BAD_CONNECTION := Rule(
-        "bad-connection",
-        "error",
-        "observed",
-        "A connection leads from a node to itself, or from a tensor whose fed value it cannot see.",
-    ),
-    BAD_DEVICE := Rule(
-        "bad-callable-device",
-        "error",
-        "observed",
-        "A feed or fetch device is not the full name of a device of the session, its key is not "
-        "in the list, or the session is a gRPC one. Without a session config to check against, "
-        "the default one is assumed, which has one CPU device.",
-    ),
-    NEEDS_SKIP_SYNC := Rule(
-        "fetch-devices-need-skip-sync",
-        "error",
-        "observed",
-        "fetch_devices is implemented only together with fetch_skip_sync.",
-    ),
-)
-
-# A tensor's name as written, and the path where that is.
-Named = list[tuple[str, str]]
+FED, READ = ("feed", "to_tensor"), ("fetch", "from_tensor")
+_FAILS = "so making the callable fails"
+_FEED_DEVICES, _FETCH_DEVICES = "CallableOptions.feed_devices", "CallableOptions.fetch_devices"
 
 
-def _callable(options: Proto, at: Place) -> Findings:
+class Mention(NamedTuple):
+    """A tensor's name as it is written, and where."""
+
+    name: str
+    path: str
+    field: str
+
+    @property
+    def tensor(self) -> Endpoint:
+        return split_name(self.name)
+
+
+def mentions(options: Proto, *fields: str) -> Iterator[Mention]:
+    """Yield the names in these fields: feed, fetch, target, from_tensor or to_tensor."""
+    for field in fields:
+        if field.endswith("_tensor"):
+            for index, each in enumerate(options.tensor_connection):
+                yield Mention(getattr(each, field), f"tensor_connection[{index}].{field}", field)
+        else:
+            for index, name in enumerate(getattr(options, field)):
+                yield Mention(name, f"{field}[{index}]", field)
+
+
+def connections(options: Proto) -> Iterator[tuple[Mention, Mention]]:
+    return zip(mentions(options, "from_tensor"), mentions(options, "to_tensor"), strict=True)
+
+
+@rule("empty-callable", "error", "observed", "CallableOptions")
+def empty(options: Proto, _: Place) -> Hits:
+    """A callable has neither a fetch nor a target."""
     if not options.fetch and not options.target:
-        detail = "There is nothing to run, so making the callable fails with INVALID_ARGUMENT."
-        yield EMPTY.at(at.path("fetch"), detail, "Name a tensor in fetch, or a node in target.")
-    feeds, fetches, targets = (listed(options, name, at) for name in ("feed", "fetch", "target"))
-    sources, ends = (connected(options, name, at) for name in ("from_tensor", "to_tensor"))
-    yield from _spelling([*feeds, *fetches, *sources], at, control=False)
-    yield from _spelling(ends, at, control=at.release < STRICT_OUTPUTS_SINCE)
-    yield from _spelling(targets, at, control=True)
-    yield from _clashes([*feeds, *ends], fetches)
-    yield from _connections(sources, ends, feeds)
-    yield from _fed_targets(targets, feeds)
-    if not at.local:
-        yield from _fetched_twice(fetches)
+        detail = f"There is nothing to run, {_FAILS} with INVALID_ARGUMENT."
+        yield Hit("fetch", detail, "Name a tensor in fetch, or a node in target.")
 
 
-def listed(options: Proto, field: str, at: Place) -> Named:
-    return [(name, f"{at.prefix}{field}[{i}]") for i, name in enumerate(getattr(options, field))]
-
-
-def connected(options: Proto, end: str, at: Place) -> Named:
-    return [
-        (getattr(connection, end), f"{at.prefix}tensor_connection[{index}].{end}")
-        for index, connection in enumerate(options.tensor_connection)
-    ]
-
-
-def _spelling(named: Named, at: Place, *, control: bool) -> Findings:
-    for name, path in named:
-        node, output = grammars.tensor(name)
+@rule("bad-tensor-name", "error", "observed", "CallableOptions")
+def bad_name(options: Proto, at: Place) -> Hits:
+    """A feed, fetch or connection is not NODE or NODE:OUTPUT, or a target names no node."""
+    is_lenient = at.release < STRICT_OUTPUTS_SINCE
+    for name, path, field in mentions(options, *FED, *READ, "target"):
+        node, output = split_name(name)
+        takes_control = field == "target" or (field == "to_tensor" and is_lenient)
         if not grammars.is_node(node, at.release) or node == _SOURCE:
-            detail = f"No graph can have {quoted(name)}, so making the callable fails."
-            yield BAD_NAME.at(path, detail, f"Write it like scope/node:0. {grammars.NODE_NAMES}")
-        elif output == grammars.CONTROL and not control:
-            detail = f"{quoted(name)} is a control edge, so making the callable fails."
-            yield BAD_NAME.at(path, detail, "Remove the ^. To just run a node, put it in target.")
+            fix = f"Write it like scope/node:0. {grammars.NODE_NAMES}"
+            yield Hit(path, f"No graph can have {quoted(name)}, {_FAILS}.", fix)
+        elif output == CONTROL and not takes_control:
+            fix = "Remove the ^. To just run a node, put it in target."
+            yield Hit(path, f"{quoted(name)} is a control edge, {_FAILS}.", fix)
         elif output >= WRAPS_AT:
             detail = f"No node has an output with the number in {quoted(name)}."
-            wraps = at.release < STRICT_OUTPUTS_SINCE and (control or output % 2**32 < WRAPS_AT)
-            fix = "Count a node's outputs from 0."
-            yield BAD_NAME.at(path, detail, fix, "warning" if wraps else "error")
+            wraps = is_lenient and (takes_control or output % 2**32 < WRAPS_AT)
+            severity: Severity = "warning" if wraps else "error"
+            yield Hit(path, detail, "Count a node's outputs from 0.", severity)
 
 
-def _clashes(fed: Named, fetches: Named) -> Findings:
+@rule("tensor-used-twice", "error", "observed", "CallableOptions")
+def used_twice(options: Proto, at: Place) -> Hits:
+    """A tensor is fed twice, both fed and fetched, or over gRPC fetched twice. A connection's
+    destination counts as a feed. TensorFlow overlooks a and a:0, which gets a warning.
+    """
     written: dict[str, str] = {}
-    meant: dict[grammars.TensorName, str] = {}
-    for position, (name, path) in enumerate([*fed, *fetches]):
-        tensor, is_fed = grammars.tensor(name), position < len(fed)
+    fed: dict[Endpoint, str] = {}
+    fetched: dict[Endpoint, str] = {}
+    for name, path, field in mentions(options, *FED, "fetch"):
+        tensor, is_fed = split_name(name), field != "fetch"
         fix = "Feed it once." if is_fed else "Do not fetch it, or fetch an Identity of it."
         if name in written:
-            detail = f"{quoted(name)} is fed by {written[name]}, so making the callable fails."
-            yield CLASH.at(path, detail, fix)
-        elif tensor in meant:
+            yield Hit(path, f"{quoted(name)} is fed by {written[name]}, {_FAILS}.", fix)
+        elif tensor in fed:
             detail = (
-                f"{quoted(name)} is fed by {meant[tensor]}, in another spelling. TensorFlow "
+                f"{quoted(name)} is fed by {fed[tensor]}, in another spelling. TensorFlow "
                 "overlooks that, and a fed value may go unused."
             )
-            yield CLASH.at(path, detail, fix, "warning")
+            yield Hit(path, detail, fix, "warning")
         if is_fed:
             written.setdefault(name, path)
-            meant.setdefault(tensor, path)
+            fed.setdefault(tensor, path)
+        elif not at.local and fetched.setdefault(tensor, path) != path:
+            detail = f"{fetched[tensor]} is the same tensor. Over gRPC, that fails every call."
+            yield Hit(path, detail, "Fetch it once.")
+    fed_nodes = {split_name(name).node for name in options.feed if options.target}
+    for each in mentions(options, "target"):
+        if each.tensor.node in fed_nodes:
+            detail = f"{quoted(each.name)} is fed and still runs, which fails for a placeholder."
+            yield Hit(each.path, detail, "Remove the target.", "warning")
 
 
-def _fetched_twice(fetches: Named) -> Findings:
-    first: dict[grammars.TensorName, str] = {}
-    for name, path in fetches:
-        if (earlier := first.setdefault(grammars.tensor(name), path)) != path:
-            detail = f"{earlier} is the same tensor. Over gRPC, that fails every call."
-            yield CLASH.at(path, detail, "Fetch it once.")
-
-
-def _fed_targets(targets: Named, feeds: Named) -> Findings:
-    fed = {grammars.tensor(name).node for name, _ in feeds}
-    for name, path in targets:
-        if grammars.tensor(name).node in fed:
-            detail = f"{quoted(name)} runs although it is fed, which fails if it is a placeholder."
-            yield CLASH.at(path, detail, "Remove the target.", "warning")
-
-
-def _connections(sources: Named, ends: Named, feeds: Named) -> Findings:
-    fed = {grammars.tensor(name) for name, _ in [*feeds, *ends]}
-    for (source, source_path), (end, end_path) in zip(sources, ends, strict=True):
-        if source and grammars.tensor(source).node == grammars.tensor(end).node:
-            detail = "Connecting a node to itself makes a cycle, so making the callable fails."
-            yield BAD_CONNECTION.at(end_path, detail, "Connect two different nodes.")
-        elif source and grammars.tensor(source) in fed:
+@rule("bad-connection", "error", "observed", "CallableOptions.tensor_connection")
+def bad_connection(_: Proto, at: Place) -> Hits:
+    """A connection leads from a node to itself, or from a tensor whose fed value it cannot see."""
+    fed = {each.tensor for each in mentions(at.parent, *FED)}
+    for source, end in connections(at.parent):
+        if source.name and source.tensor.node == end.tensor.node:
+            detail = f"Connecting a node to itself makes a cycle, {_FAILS}."
+            yield Hit(end.path, detail, "Connect two different nodes.")
+        elif source.name and source.tensor in fed:
             detail = (
-                f"The connection reads the node's own output, not the value fed to "
-                f"{quoted(source)}. If that is a placeholder, every call fails."
+                "The connection reads the node's own output, not the value fed to "
+                f"{quoted(source.name)}. If that is a placeholder, every call fails."
             )
-            fix = "Feed the value to both tensors instead."
-            yield BAD_CONNECTION.at(source_path, detail, fix, "warning")
+            yield Hit(source.path, detail, "Feed the value to both tensors instead.", "warning")
 
 
-def _feed_devices(options: Proto, at: Place) -> Findings:
-    return _devices(options.feed_devices, "feed", set(options.feed), at)
-
-
-def _fetch_devices(options: Proto, at: Place) -> Findings:
-    if at.local and not options.fetch_skip_sync:
-        detail = (
-            "With fetch_devices, making the callable fails with UNIMPLEMENTED unless it is set."
-        )
+@rule("fetch-devices-need-skip-sync", "error", "observed", _FETCH_DEVICES)
+def needs_skip_sync(_: Proto, at: Place) -> Hits:
+    """fetch_devices is implemented only together with fetch_skip_sync."""
+    if at.local and not at.parent.fetch_skip_sync:
+        detail = "Without it, fetch_devices makes the callable fail with UNIMPLEMENTED."
         fix = "Set it to true, and wait for the device yourself before you read a result."
-        path = at.path("fetch_skip_sync")
-        yield NEEDS_SKIP_SYNC.at(path, detail, fix, change=setting(path, "true"))
-    yield from _devices(options.fetch_devices, "fetch", set(options.fetch), at)
+        yield Hit("fetch_skip_sync", detail, fix, change=setting("fetch_skip_sync", "true"))
 
 
-def _devices(devices: Proto, kind: str, tensors: set[str], at: Place) -> Findings:
-    field = f"{kind}_devices"
+@rule("bad-callable-device", "error", "observed", _FEED_DEVICES, _FETCH_DEVICES)
+def bad_device(devices: Proto, at: Place) -> Hits:
+    """A feed or fetch device is not the full name of a device of the session, its key is not in
+    the list, or the session is a gRPC one. Without a session config to check against, the default
+    one is assumed, which has one CPU device.
+    """
     if not at.local:
-        detail = "A gRPC session does not implement it, so making the callable fails."
-        yield BAD_DEVICE.at(at.path(field), detail, "Remove it, or use a local session.")
+        detail = f"A gRPC session does not implement it, {_FAILS}."
+        yield Hit(at.path, detail, "Remove it, or use a local session.")
         return
+    field = at.path.removesuffix("_devices")
+    tensors = set(getattr(at.parent, field))
     for key, name in sorted(devices.items()):
-        if key not in tensors:
-            detail = f"The entry is ignored, since {kind} does not have exactly {quoted(key)}."
-            fix = f"Spell the key as it is in {kind}."
-            yield BAD_DEVICE.at(at.path(field, key), detail, fix, "warning")
+        if key in tensors:
+            yield from _absent_device(name, at.item(key), at)
         else:
-            yield from _absent_device(name, at.path(field, key), at)
+            detail = f"The entry is ignored, since {field} does not have exactly {quoted(key)}."
+            yield Hit(at.item(key), detail, f"Spell the key as it is in {field}.", "warning")
 
 
-def _absent_device(name: str, path: str, at: Place) -> Findings:
+def _absent_device(name: str, path: str, at: Place) -> Hits:
     """Report a name that no device of the local session has."""
-    detail = f"The session has no device {quoted(name)}, so making the callable fails."
+    detail = f"The session has no device {quoted(name)}, {_FAILS}."
     full_name = f"/device:{name}" if grammars.is_short_device(name) else name
     device = grammars.device(full_name) or grammars.Device()
     kind, index = device.type or "GPU", device.id or 0
@@ -190,19 +163,11 @@ def _absent_device(name: str, path: str, at: Place) -> Findings:
         kind = kind.upper()
     if device != ("localhost", 0, 0, kind, index):
         fix = f"Write the full name, like {LOCAL_TASK}/device:{kind[:40]}:{index}."
-        yield BAD_DEVICE.at(path, detail, fix)
+        yield Hit(path, detail, fix)
         return
     count = cpu_count(at.session) if kind == "CPU" else at.session.device_count.get(kind, -1)
     # Virtual devices can make more GPUs than the count allows.
-    split = kind == "GPU" and count and at.session.gpu_options.HasField("experimental")
-    if kind not in ("CPU", "GPU") or split or not 0 <= count <= index:
-        return
-    finding = BAD_DEVICE.at(path, detail, f"Its device_count[{kind}] is {count}.")
-    yield unless_session(finding) if at.assumed else finding
-
-
-CHECKS: Checks = (
-    ("CallableOptions", _callable),
-    ("CallableOptions.feed_devices", _feed_devices),
-    ("CallableOptions.fetch_devices", _fetch_devices),
-)
+    may_be_split = kind == "GPU" and count and at.session.gpu_options.HasField("experimental")
+    if kind in ("CPU", "GPU") and 0 <= count <= index and not may_be_split:
+        hit = Hit(path, detail, f"Its device_count[{kind}] is {count}.")
+        yield unless_session(hit) if at.assumed else hit

@@ -5,13 +5,12 @@ import math
 from tfsession.core import limits
 from tfsession.core.dialects import environment, serving
 from tfsession.core.dialects.environment import INTER, INTRA
-from tfsession.core.findings import Change, Finding, Rule
+from tfsession.core.findings import Change
 from tfsession.core.hosts import AS_FLAGS, AS_VARIABLES
-from tfsession.core.message_table import CONFIG, OPTIMIZATION
 from tfsession.core.schema.types import Proto
 from tfsession.core.situation import Situation
 from tfsession.rules import xla_flags
-from tfsession.rules.place import Checks, Findings, Place, newer, setting
+from tfsession.rules.checks import Hit, Hits, Place, also, newer, rule, setting
 from tfsession.rules.threads import POOLS, runs_in_caller
 
 # Inter-op threads mostly wait for the intra-op ones, so this many are fine under any limit.
@@ -19,45 +18,34 @@ _HARMLESS_INTER_THREADS = 2
 XLA_THREADS_SINCE = (2, 5)
 _VARIABLES = {INTRA: environment.INTRA_THREADS, INTER: environment.INTER_THREADS}
 
-RULES = (
-    TOO_MANY := Rule(
-        "exceeds-cpu-limit",
-        "warning",
-        "observed",
-        "A pool has more threads than the container's CPU limit, or one for each core of the "
-        "node, as it has by default. A limit hides no core.",
-    ),
-    SERVING_THREADS := Rule(
-        "serving-own-threads",
-        "note",
-        "source",
-        "TF Serving sizes its pools for REST and gRPC by the node's cores, whatever the CPU limit.",
-    ),
-    XLA_THREADS := Rule(
-        "xla-own-threads",
-        "warning",
-        "observed",
-        "XLA for the CPU starts threads of its own, by the node's cores, which the config's "
-        "counts do not limit.",
-    ),
-)
+
+@rule("exceeds-cpu-limit", "warning", "observed", "ConfigProto with cpus")
+def exceeds_limit(_: float, at: Place) -> Hits:
+    """A pool has more threads than the container's CPU limit, or one for each core of the node, as
+    it has by default. A limit hides no core.
+    """
+    yield from _each_pool(at.root, at)
 
 
-def _pools(config: Proto, at: Place) -> Findings:
-    if (
-        not (at.situation.cpus or at.situation.has_open_limit)
-        or at.prefix
-        or at.context == "client"
-    ):
+@also(exceeds_limit, "ConfigProto with has_open_limit")
+def _under_open_limit(_: bool, at: Place) -> Hits:
+    if at.situation.cpus or at.context == "client":
         return
-    found = list(_each_pool(config, at))
-    yield from found or _serving_threads(at)
-    if not (found or at.situation.cpus):
-        detail = "The CPU limit is not spelt out, so the thread counts were not compared with it."
-        yield TOO_MANY.at("", detail, "Give the limit.", "note", Change(options={"cpus": ""}))
+    detail = "The CPU limit is not spelt out, so the thread counts were not compared with it."
+    note = Hit("", detail, "Give the limit.", "note", Change(options={"cpus": ""}))
+    yield from list(_each_pool(at.root, at)) or [note]
 
 
-def _each_pool(config: Proto, at: Place) -> Findings:
+@also(exceeds_limit, "OptimizationParams with cpus")
+def _autotuning(cpus: float, at: Place) -> Hits:
+    if at.root.cpu_budget > math.ceil(cpus):
+        cause = f"{at.root.cpu_budget:,} threads are more than {_limit(at)} can run"
+        yield _too_many("cpu_budget", cause, at)
+
+
+def _each_pool(config: Proto, at: Place) -> Hits:
+    if at.context == "client":
+        return
     most = math.ceil(at.situation.cpus or limits.CORES)
     yield from _pool(config.intra_op_parallelism_threads, INTRA, INTRA, most, at)
     if runs_in_caller(config):
@@ -66,13 +54,12 @@ def _each_pool(config: Proto, at: Place) -> Findings:
     inter, pools = config.inter_op_parallelism_threads, config.session_inter_op_thread_pool
     for index, pool in enumerate(pools):
         if pool.num_threads > 0:
-            path = at.below(POOLS, index).path("num_threads")
-            yield from _pool(pool.num_threads, path, INTER, most, at)
+            yield from _pool(pool.num_threads, f"{POOLS}[{index}].num_threads", INTER, most, at)
     if not pools or any(pool.num_threads == 0 for pool in pools):
         yield from _pool(max(inter, 0), INTER, INTER, most, at)
 
 
-def _pool(count: int, path: str, kind: str, most: int, at: Place) -> Findings:
+def _pool(count: int, path: str, kind: str, most: int, at: Place) -> Hits:
     """Check one pool. Without a count of its own, it takes its variable's."""
     name, limit = _VARIABLES[kind], _limit(at)
     value = at.situation.env.get(name, "")
@@ -85,7 +72,7 @@ def _pool(count: int, path: str, kind: str, most: int, at: Place) -> Findings:
         yield _too_many(path, f"{name}={flagged} makes more threads than {limit} can run", at)
     elif count == 0 and flagged == 0 and _may_get_flag(kind, at):
         detail = f"Unless its flag arrives at run time, it has a thread a core, despite {limit}."
-        yield TOO_MANY.at(path, detail, f"Make sure that {serving.FLAGS[kind]} is given.", "note")
+        yield Hit(path, detail, f"Make sure that {serving.FLAGS[kind]} is given.", "note")
     elif count == 0 and flagged == 0:
         cause = f"Unset, it gives this pool a thread for each core of the node, despite {limit}"
         yield _too_many(path, cause, at)
@@ -103,10 +90,10 @@ def _limit(at: Place) -> str:
     return "a limit of 1 CPU" if cpus == 1 else f"a limit of {cpus:g} CPUs"
 
 
-def _too_many(path: str, cause: str, at: Place) -> Finding:
+def _too_many(path: str, cause: str, at: Place) -> Hit:
     detail = f"{cause}. They use the quota up in bursts, and the container is throttled."
     fix, change = _remedy(path, at.situation)
-    return TOO_MANY.at(path, detail, fix, change=change if at.situation.cpus else None)
+    return Hit(path, detail, fix, change=change if at.situation.cpus else None)
 
 
 def _remedy(path: str, situation: Situation) -> tuple[str, Change]:
@@ -129,33 +116,35 @@ def _remedy(path: str, situation: Situation) -> tuple[str, Change]:
     return f"Set it to {fitting}.", change
 
 
-def _serving_threads(at: Place) -> Findings:
-    """Name the threads that Serving starts beside TensorFlow's, once those fit."""
-    cpus, flags = at.situation.cpus, at.situation.flags or {}
-    has_rest = flags.get(serving.REST_PORT) not in (None, "0")
-    names = [
-        serving.REST_THREADS,
-        *[serving.GRPC_THREADS] * (at.release >= serving.GRPC_THREADS_SINCE),
-    ]
-    missing = {name: str(4 * math.ceil(cpus or 1)) for name in names if name not in flags}
-    if cpus and has_rest and missing:
+@rule("serving-own-threads", "note", "source", "ConfigProto with flags")
+def serving_threads(flags: dict[str, str | None], at: Place) -> Hits:
+    """TF Serving sizes its pools for REST and gRPC by the node's cores, whatever the CPU limit."""
+    cpus, has_rest = at.situation.cpus, flags.get(serving.REST_PORT) not in (None, "0")
+    # TensorFlow's own pools come first.
+    if not (cpus and has_rest) or at.context == "client" or any(_each_pool(at.root, at)):
+        return
+    names = [serving.REST_THREADS]
+    if at.release >= serving.GRPC_THREADS_SINCE:
+        names.append(serving.GRPC_THREADS)
+    if missing := {name: str(4 * math.ceil(cpus)) for name in names if name not in flags}:
         detail = "For requests, TF Serving may also start 4 threads for each core of the node."
         fix = f"To bound them, add {' '.join(map('='.join, missing.items()))}."
-        yield SERVING_THREADS.at("", detail, fix, change=Change(flags=missing))
+        yield Hit("", detail, fix, change=Change(flags=missing))
 
 
-def _xla(config: Proto, at: Place) -> Findings:
+@rule("xla-own-threads", "warning", "observed", "ConfigProto")
+def xla_threads(config: Proto, at: Place) -> Hits:
+    """XLA for the CPU starts threads by the node's cores, whatever the config's counts."""
     is_limited = config.intra_op_parallelism_threads > 0 or at.situation.cpus
-    if not is_limited or at.prefix or at.context == "client" or at.release < XLA_THREADS_SINCE:
+    if not is_limited or at.path or at.context == "client" or at.release < XLA_THREADS_SINCE:
         return
     if at.situation.flags is not None and serving.xla_is_on(at.situation.flags) is False:
         return
     options, variables = config.graph_options.optimizer_options, at.situation.env
+    is_flagged = variables and xla_flags.compiles_for_cpu(variables)
     if newer(options, "cpu_global_jit"):
         path = environment.CPU_JIT
-    elif variables and xla_flags.compiles_for_cpu(variables):
-        if (xla_flags.jit_level(variables) or options.global_jit_level) <= 0:
-            return
+    elif is_flagged and (xla_flags.jit_level(variables) or options.global_jit_level) > 0:
         path = environment.TF_XLA_FLAGS
     else:
         return
@@ -164,18 +153,4 @@ def _xla(config: Proto, at: Place) -> Findings:
         "from 15 to some 175 more on a node of 64 cores, depending on the release."
     )
     fix = "To bound them, give the process fewer cores (taskset, --cpuset-cpus), or leave XLA off."
-    yield XLA_THREADS.at(path, detail, fix, "warning" if at.situation.cpus else "note")
-
-
-def _autotuning(params: Proto, at: Place) -> Findings:
-    cpus = at.situation.cpus
-    if cpus and params.cpu_budget > math.ceil(cpus):
-        cause = f"{params.cpu_budget:,} threads are more than {_limit(at)} can run"
-        yield _too_many(at.path("cpu_budget"), cause, at)
-
-
-CHECKS: Checks = (
-    (CONFIG.name, _pools),
-    (CONFIG.name, _xla),
-    (f"{OPTIMIZATION.name}.cpu_budget", _autotuning),
-)
+    yield Hit(path, detail, fix, "warning" if at.situation.cpus else "note")

@@ -1,46 +1,18 @@
 """Single fields that are unused in a context, deprecated, or given a value that means nothing."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+import math
 from typing import Any
 
-from tfsession.core.findings import Finding, Rule, Severity, quoted
-from tfsession.core.schema.types import Field, Proto
-from tfsession.rules.place import Checks, Findings, Place, removing
+from tfsession.core import limits
+from tfsession.core.findings import Finding, Severity, quoted
+from tfsession.core.schema.types import Enum, Proto
+from tfsession.rules.checks import Hit, Hits, Place, also, newer, removing, rule, setting
+from tfsession.rules.threads import MANY_THREADS
 
 COMPRESSIONS = ("deflate", "gzip")
 # Each is a connection to every other task.
 MANY_CHANNELS = 1000
 DEFERRED_DELETION_GONE_IN = (2, 3)
-
-RULES = (
-    UNUSED := Rule(
-        "unused-in-context",
-        "warning",
-        "observed",
-        "A field has no effect in this context. A local session reads no cluster, filter or RPC "
-        "option, and a client cannot change the threads or devices of its server.",
-    ),
-    ODD_VALUE := Rule(
-        "odd-value",
-        "warning",
-        "observed",
-        "TensorFlow accepts a value that it has no meaning for, such as a negative count or a "
-        "number outside an enum.",
-    ),
-    NEEDS_OTHER := Rule(
-        "needs-other-field",
-        "warning",
-        "observed",
-        "A field has no effect unless another one is set too.",
-    ),
-    DEPRECATED := Rule(
-        "deprecated-field",
-        "warning",
-        "source",
-        "A field is no longer read. One that is deprecated but still works gets a note.",
-    ),
-)
 
 _FOR_GRPC = ("A local session ignores it.", "Remove it, or choose the context client or server.")
 _FOR_SERVER = ("A client cannot change this for its server.", "Put it in the server's config.")
@@ -84,101 +56,110 @@ _NOT_NEGATIVE = (
 )
 
 
-def unnamed_number(field: Field, value: int, path: str) -> Finding:
-    assert field.enum
-    detail = f"{value} is not a value of this enum. TensorFlow accepts it, with no defined effect."
-    return ODD_VALUE.at(path, detail, f"Use {' or '.join(field.enum.numbers)}.")
+@rule("unused-in-context", "warning", "observed", *_UNUSED)
+def unused(value: Any, at: Place) -> Hits:
+    """A field has no effect in this context. A local session reads no cluster, filter or RPC
+    option, and a client cannot change the threads or devices of its server.
+    """
+    contexts, words, severity = _UNUSED[at.key]
+    if at.context in contexts and not _is_empty_message(value):
+        yield Hit(at.path, *words, severity, removing(at.path))
 
 
-def _is_set(value: Any) -> bool:
-    return bool(value.ListFields() if hasattr(value, "ListFields") else value)
+def _is_empty_message(value: Any) -> bool:
+    return hasattr(value, "ListFields") and not value.ListFields()
 
 
-def _unused(key: str, name: str, message: Proto, at: Place) -> tuple[Finding, ...]:
-    contexts, texts, severity = _UNUSED[key]
-    if at.context in contexts and _is_set(getattr(message, name)):
-        return (UNUSED.at(at.path(name), *texts, severity, removing(at.path(name))),)
-    return ()
+@rule("deprecated-field", "warning", "source", *_DEPRECATED)
+def deprecated(_: object, at: Place) -> Hits:
+    """A field is no longer read. One that is deprecated but still works gets a note."""
+    yield Hit(at.path, *_DEPRECATED[at.key], change=removing(at.path))
 
 
-def _deprecated(key: str, name: str, message: Proto, at: Place) -> Findings:
-    if getattr(message, name):
-        yield DEPRECATED.at(at.path(name), *_DEPRECATED[key], change=removing(at.path(name)))
-
-
-def _own_threads(config: Proto, at: Place) -> Findings:
-    if config.use_per_session_threads:
-        detail = "It is deprecated, though it still works."
-        fix = "One entry in session_inter_op_thread_pool does the same."
-        yield DEPRECATED.at(at.path("use_per_session_threads"), detail, fix, "note")
-
-
-def _negative(_key: str, name: str, message: Proto, at: Place) -> Findings:
-    if getattr(message, name) < 0:
-        detail = "TensorFlow accepts a negative number here, but has no meaning for it."
-        fix = "Remove it, or use a positive one."
-        yield ODD_VALUE.at(at.path(name), detail, fix, change=removing(at.path(name)))
-
-
-def _renamed_mixed_precision(rewriter: Proto, at: Place) -> Findings:
-    successor = "auto_mixed_precision_onednn_bfloat16"
-    if rewriter.auto_mixed_precision_mkl and hasattr(rewriter, successor):
-        detail = "It is deprecated from 2.10 on, though it still works."
-        yield DEPRECATED.at(
-            at.path("auto_mixed_precision_mkl"), detail, f"Use {successor}.", "note"
-        )
-
-
-def _deferred_deletion(options: Proto, at: Place) -> Findings:
-    if options.deferred_deletion_bytes and at.release >= DEFERRED_DELETION_GONE_IN:
+@also(deprecated, "GPUOptions.deferred_deletion_bytes")
+def _deferred_deletion(_: int, at: Place) -> Hits:
+    if at.release >= DEFERRED_DELETION_GONE_IN:
         detail = "TensorFlow does not read it from 2.3 on."
-        path = at.path("deferred_deletion_bytes")
-        yield DEPRECATED.at(path, detail, "Remove it.", change=removing(path))
+        yield Hit(at.path, detail, "Remove it.", change=removing(at.path))
 
 
-def _functional_ops(experimental: Proto, at: Place) -> Findings:
-    options = at.session.graph_options
-    has_grappler = not options.rewrite_options.disable_meta_optimizer
-    if experimental.disable_functional_ops_lowering and has_grappler:
-        detail = "Grappler still expands If and While into Switch and Merge nodes."
-        fix = "Also set graph_options.rewrite_options.disable_meta_optimizer."
-        yield NEEDS_OTHER.at(at.path("disable_functional_ops_lowering"), detail, fix)
+@also(deprecated, "ConfigProto.use_per_session_threads")
+def _own_threads(_: bool, at: Place) -> Hits:
+    fix = "One entry in session_inter_op_thread_pool does the same."
+    yield Hit(at.path, "It is deprecated, though it still works.", fix, "note")
 
 
-def _cost_model_after(options: Proto, at: Place) -> Findings:
-    if options.build_cost_model_after > 0 >= options.build_cost_model:
-        detail = "No cost model is built unless build_cost_model is positive."
-        yield NEEDS_OTHER.at(at.path("build_cost_model_after"), detail, "Set that too.")
+@also(deprecated, "RewriterConfig.auto_mixed_precision_mkl")
+def _renamed_mixed_precision(_: int, at: Place) -> Hits:
+    successor = "auto_mixed_precision_onednn_bfloat16"
+    if hasattr(at.parent, successor):
+        detail = "It is deprecated from 2.10 on, though it still works."
+        yield Hit(at.path, detail, f"Use {successor}.", "note")
 
 
-def _compression(options: Proto, at: Place) -> Findings:
-    name = options.compression_algorithm
+@rule("odd-value", "warning", "observed", *_NOT_NEGATIVE)
+def odd_value(count: int, at: Place) -> Hits:
+    """A value has no meaning for TensorFlow, as a negative count or a number outside an enum."""
+    if count < 0:
+        detail = "TensorFlow accepts a negative number here, but has no meaning for it."
+        yield Hit(at.path, detail, "Remove it, or use a positive one.", change=removing(at.path))
+
+
+def unnamed_number(enum: Enum, value: int, path: str) -> Finding:
+    detail = f"{value} is not a value of this enum. TensorFlow accepts it, with no defined effect."
+    return odd_value.at(path, detail, f"Use {' or '.join(enum.numbers)}.")
+
+
+@also(odd_value, "RPCOptions")
+def _rpc(options: Proto, at: Place) -> Hits:
+    name, channels = options.compression_algorithm, newer(options, "num_channels_per_target")
     if name and name not in COMPRESSIONS:
         detail = f"TensorFlow has no compression {quoted(name)}, and goes on without any."
         fix = f"Use {' or '.join(COMPRESSIONS)}."
-        yield ODD_VALUE.at(at.path("compression_algorithm"), detail, fix)
+        yield Hit(at.child("compression_algorithm"), detail, fix)
+    if channels and channels >= MANY_CHANNELS:
+        detail = f"A server makes {channels:,} channels to each task, and may run out of memory."
+        yield Hit(at.child("num_channels_per_target"), detail, "Use a handful.")
 
 
-def _channels(options: Proto, at: Place) -> Findings:
-    count = options.num_channels_per_target
-    if count >= MANY_CHANNELS:
-        detail = f"A server makes {count:,} channels to each task, and may run out of memory."
-        yield ODD_VALUE.at(at.path("num_channels_per_target"), detail, "Use a handful.")
+@rule("needs-other-field", "warning", "observed", "GraphOptions.build_cost_model_after")
+def needs_other(steps: int, at: Place) -> Hits:
+    """A field has no effect unless another one is set too."""
+    if steps > 0 >= at.parent.build_cost_model:
+        detail = "No cost model is built unless build_cost_model is positive."
+        yield Hit(at.path, detail, "Set that too.")
 
 
-def _for_each(keys: Iterable[str], check: Callable[..., Iterable[Finding]]) -> Checks:
-    return tuple((key, partial(check, key, key.rpartition(".")[2])) for key in keys)
+@also(needs_other, "ConfigProto.Experimental.disable_functional_ops_lowering")
+def _functional_ops(_: bool, at: Place) -> Hits:
+    if not at.session.graph_options.rewrite_options.disable_meta_optimizer:
+        detail = "Grappler still expands If and While into Switch and Merge nodes."
+        fix = "Also set graph_options.rewrite_options.disable_meta_optimizer."
+        yield Hit(at.path, detail, fix)
 
 
-CHECKS: Checks = (
-    *_for_each(_UNUSED, _unused),
-    *_for_each(_DEPRECATED, _deprecated),
-    *_for_each(_NOT_NEGATIVE, _negative),
-    ("ConfigProto.use_per_session_threads", _own_threads),
-    ("RewriterConfig.auto_mixed_precision_mkl", _renamed_mixed_precision),
-    ("GPUOptions.deferred_deletion_bytes", _deferred_deletion),
-    ("ConfigProto.Experimental.disable_functional_ops_lowering", _functional_ops),
-    ("GraphOptions.build_cost_model_after", _cost_model_after),
-    ("RPCOptions.compression_algorithm", _compression),
-    ("RPCOptions.num_channels_per_target", _channels),
-)
+@also(needs_other, "RunOptions.Experimental.run_handler_pool_options")
+def _priority(options: Proto, at: Place) -> Hits:
+    if options.priority and not at.parent.use_run_handler_pool:
+        detail, fix = "Only the run-handler pool has priorities.", "Set use_run_handler_pool too."
+        change = setting(at.beside("use_run_handler_pool"), "true")
+        yield Hit(at.child("priority"), detail, fix, change=change)
+
+
+@rule("odd-autotune-budget", "warning", "source", "OptimizationParams")
+def odd_budget(params: Proto, _: Place) -> Hits:
+    """A budget of tf.data's autotuner is negative, or in the wrong unit: cpu_budget counts threads
+    and ram_budget bytes. Or model_input_time is not a length of time.
+    """
+    cpu, ram, time = params.cpu_budget, params.ram_budget, params.model_input_time
+    if not 0 <= cpu < MANY_THREADS:
+        effect = "is used up from the start" if cpu < 0 else "is more than any machine has"
+        detail = f"A budget of {cpu:,} threads {effect}."
+        yield Hit("cpu_budget", detail, "Use the number of cores.")
+    if ram and ram < limits.MIB:
+        detail = f"A budget of {ram:,} bytes leaves the autotuner no room to grow any buffer."
+        yield Hit("ram_budget", detail, "Give bytes: 1073741824 for 1 GB.")
+    if not (math.isfinite(time) and time >= 0):
+        detail = f"{time:g} is not a length of time, and spoils the autotuner's estimates."
+        fix = "Give the time between two requests for an element, or 0."
+        yield Hit("model_input_time", detail, fix)

@@ -1,7 +1,6 @@
-"""TensorFlow's grammars for the names of devices, nodes and tensors."""
+"""TensorFlow's grammars for the names of devices and nodes, and for numbers."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from tfsession.core import model
@@ -14,6 +13,7 @@ _DEVICE_PART = (
     rf"|/device:(?P<type>\*|{_WORD})(?::(?P<id>\*|{_NUMBER}))?"
     rf"|/(?P<legacy>cpu|CPU|gpu|GPU):(?P<legacy_id>\*|{_NUMBER})"
 )
+_INTEGER = re.compile(rf"[ \t-\r]*+([+-]?)({_NUMBER})[ \t-\r]*+")
 _NAME_REST = "[A-Za-z0-9_./-]*+"
 _NODE = f"[A-Za-z0-9._]{_NAME_REST}"
 _SCOPED_NODE = f"{_NODE}(?:>[A-Za-z0-9.]{_NAME_REST})*+"
@@ -33,23 +33,12 @@ class Device(NamedTuple):
     id: int | None = None
 
 
-class TensorName(NamedTuple):
-    """`output` is CONTROL for `^node`."""
-
-    node: str
-    output: int
-
-
-CONTROL = model.CONTROL
-_compiled = cache(re.compile)
-
-
 def device(name: str) -> Device | None:
     """Parse a full device name, such as `/job:worker/task:0/device:GPU:1`, or any part of one."""
     parts: dict[str, str] = {}
     position = 1 if name == "/" else 0
     while position < len(name):
-        match = _compiled(_DEVICE_PART).match(name, position)
+        match = re.compile(_DEVICE_PART).match(name, position)
         if match is None:
             return None
         position = match.end()
@@ -68,31 +57,23 @@ def device(name: str) -> Device | None:
 
 def is_short_device(name: str) -> bool:
     """Whether a name is like `GPU:0`, which only some parts of TensorFlow take."""
-    return bool(_compiled(f"{_WORD}:{_NUMBER}").fullmatch(name))
+    return bool(re.fullmatch(f"{_WORD}:{_NUMBER}", name))
 
 
 def is_job(name: str) -> bool:
-    return bool(_compiled(_WORD).fullmatch(name))
+    return bool(re.fullmatch(_WORD, name))
 
 
 def is_node(name: str, release: tuple[int, int]) -> bool:
-    return bool(_compiled(_SCOPED_NODE if release >= _SCOPES_SINCE else _NODE).fullmatch(name))
-
-
-def tensor(name: str) -> TensorName:
-    return TensorName(*model.split_name(name))
+    return bool(re.fullmatch(_SCOPED_NODE if release >= _SCOPES_SINCE else _NODE, name))
 
 
 def integer(text: str) -> int | None:
     """Read an integer as TensorFlow does, which allows a sign, and blanks around it."""
-    match = _compiled(rf"[ \t-\r]*+([+-]?)({_NUMBER})[ \t-\r]*+").fullmatch(text)
+    match = _INTEGER.fullmatch(text)
     if match is None:
         return None
     return -model.number(match[2]) if match[1] == "-" else model.number(match[2])
-
-
-def release_name(release: tuple[int, int]) -> str:
-    return "{}.{}".format(*release)
 
 
 def _index(digits: str) -> int | None:

@@ -1,19 +1,17 @@
 """A callable's feeds, fetches, targets and connections, held against the model's graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from tfsession.core import budget, limits
-from tfsession.core.findings import Finding, Rule, nearest, quoted
+from tfsession.core.findings import nearest, quoted
+from tfsession.core.model import CONTROL, Endpoint, Model, split_name
 from tfsession.core.schema.types import Proto
-from tfsession.graphs import Model, node_faults, ops
-from tfsession.graphs.node_faults import PLACEHOLDERS
+from tfsession.graphs import ops
 from tfsession.graphs.protos import dtype_name
-from tfsession.graphs.stages import CALLS
-from tfsession.graphs.tensors import dense
-from tfsession.rules import grammars
-from tfsession.rules.callables import WRAPS_AT, Named, connected, listed
-from tfsession.rules.place import Checks, Findings, Place
+from tfsession.graphs.signatures import dense
+from tfsession.rules.callables import FED, READ, WRAPS_AT, Mention, connections, mentions
+from tfsession.rules.checks import Hit, Hits, Place, rule
 
 # The optimizer can find their results without running what they read, or with only a part of it.
 _MAY_SKIP_INPUTS = (
@@ -24,71 +22,64 @@ _MAY_SKIP_INPUTS = (
 _SINK = "_SINK"
 
 # For each tensor that is replaced, the tensor that is connected to it, or None if it is fed.
-_Replaced = dict[grammars.TensorName, grammars.TensorName | None]
-
-RULES = (
-    UNKNOWN_TENSOR := Rule(
-        "unknown-tensor",
-        "error",
-        "observed",
-        "A feed, fetch, target or connection names a node or an output that the model lacks, such "
-        "as a signature's key in place of its tensor.",
-    ),
-    NOT_FED := Rule(
-        "placeholder-not-fed",
-        "error",
-        "observed",
-        "A fetch or a target needs a placeholder of the model that nothing feeds.",
-    ),
-    UNFIT_CONNECTION := Rule(
-        "unfit-connection",
-        "error",
-        "observed",
-        "A connection closes a cycle in the model, or joins tensors of different types.",
-    ),
-)
+_Replaced = dict[Endpoint, Endpoint | None]
 
 
-def _callable(options: Proto, at: Place) -> Findings:
-    model = at.situation.model
-    if model is None:
-        return
-    feeds, fetches, targets = (listed(options, name, at) for name in ("feed", "fetch", "target"))
-    sources, ends = (connected(options, name, at) for name in ("from_tensor", "to_tensor"))
-    named = [*feeds, *ends, *fetches, *sources]
-    if any(grammars.tensor(name).output >= WRAPS_AT for name, _ in named):
-        # The check of spellings reports these, and in old releases they stand for other outputs.
-        return
-    mistaken = False
-    for finding in _unknown([*feeds, *ends], [*fetches, *sources], targets, model):
-        mistaken = True
-        yield finding
-    if mistaken:
-        # Anything else would only follow from that.
-        return
-    fed: _Replaced = {grammars.tensor(name): None for name, _ in feeds}
-    yield from _connections(sources, ends, fed, model)
-    pairs = zip(sources, ends, strict=True)
-    rewired = {grammars.tensor(end): grammars.tensor(source) for (source, _), (end, _) in pairs}
-    wanted = [grammars.tensor(name) for name, _ in [*fetches, *targets]]
-    yield from _not_fed(wanted, {**fed, **rewired}, model, at)
-
-
-def _unknown(fed: Named, read: Named, targets: Named, model: Model) -> Findings:
-    for side, named in (("inputs", fed), ("outputs", read), ("", targets)):
-        for name, path in named:
-            node, output = grammars.tensor(name)
-            if node == _SINK and not side:
-                continue
-            if node not in model.nodes:
-                detail = f"The model has no node {quoted(node)}, so making the callable fails."
-                yield UNKNOWN_TENSOR.at(path, detail, mend_name(node, side or "outputs", model))
-            elif side and (count := output_count(model, node)) is not None and output >= count:
-                detail = f"{quoted(node)} has no output {output}, so making the callable fails."
+@rule("unknown-tensor", "error", "observed", "CallableOptions with model")
+def unknown(model: Model, at: Place) -> Hits:
+    """A callable names a node or an output that the model lacks, such as a signature's key."""
+    for each in () if _wraps(at.root) else _lacking(at.root, model):
+        node, output = each.tensor
+        if node not in model.nodes:
+            detail = f"The model has no node {quoted(node)}, so making the callable fails."
+            fix = mend_name(node, "inputs" if each.field in FED else "outputs", model)
+        else:
+            detail = f"{quoted(node)} has no output {output}, so making the callable fails."
+            fix = "It has no output at all. To run it, put it in target."
+            if count := _output_count(model, node):
                 fix = f"Its last output is {quoted(f'{node}:{count - 1}')}."
-                if not count:
-                    fix = "It has no output at all. To run it, put it in target."
-                yield UNKNOWN_TENSOR.at(path, detail, fix)
+        yield Hit(each.path, detail, fix)
+
+
+@rule("unfit-connection", "error", "observed", "CallableOptions with model")
+def unfit_connection(model: Model, at: Place) -> Hits:
+    """A connection closes a cycle in the model, or joins tensors of different types."""
+    fed: _Replaced = dict.fromkeys(map(split_name, at.root.feed))
+    for source, end in connections(at.root) if _has_all(at.root, model) else ():
+        given, taken = _dtype(model, source.tensor), _dtype(model, end.tensor)
+        before = _needed([source.tensor], fed, model)
+        budget.spend(len(before))
+        first, second = quoted(source.name), quoted(end.name)
+        if source.tensor.node != end.tensor.node and end.tensor.node in before:
+            detail = f"{first} is computed from {second}: that is a cycle."
+            yield Hit(end.path, detail, "Connect from a tensor that comes earlier.")
+        elif given and taken and given != taken:
+            detail = f"{first} is {given}, and {second} is {taken}, so making the callable fails."
+            yield Hit(end.path, detail, "Connect tensors of one type.")
+
+
+@rule("placeholder-not-fed", "error", "observed", "CallableOptions with model")
+def not_fed(model: Model, at: Place) -> Hits:
+    """A fetch or a target needs a placeholder of the model that nothing feeds."""
+    if not _has_all(at.root, model):
+        return
+    replaced: _Replaced = dict.fromkeys(map(split_name, at.root.feed))
+    replaced |= {end.tensor: source.tensor for source, end in connections(at.root)}
+    wanted = [each.tensor for each in mentions(at.root, "fetch", "target")]
+    needed = _needed(wanted, replaced, model)
+    unsure = {name for name, outputs in needed.items() if _may_skip_inputs(name, outputs, model)}
+    certain = _needed(wanted, replaced, model, ending_at=unsure)
+    for name in sorted(each for each in needed if model.nodes[each].op in ops.PLACEHOLDERS):
+        tensor = quoted(f"{name}:0")
+        fault, fix = f"Nothing feeds the placeholder {tensor}", "Add it to feed."
+        if Endpoint(name, 0) in replaced:
+            fault = f"A fetch, target or connection reads the placeholder {tensor}, not its value"
+            fix = "Use a node that comes after it, such as an Identity."
+        if name in certain:
+            yield Hit("feed", f"{fault}, so every call fails.", fix)
+        else:
+            detail = f"{fault}, so every call fails unless the optimizer finds it unneeded."
+            yield Hit("feed", detail, fix, "warning")
 
 
 def mend_name(name: str, side: str, model: Model) -> str:
@@ -111,78 +102,54 @@ def mend_name(name: str, side: str, model: Model) -> str:
     return "`tfsession inspect` lists the model's tensors."
 
 
-def output_count(model: Model, name: str) -> int | None:
+def is_past_outputs(model: Model, name: str, output: int) -> bool:
+    count = _output_count(model, name)
+    return count is not None and output >= count
+
+
+def _output_count(model: Model, name: str) -> int | None:
     """Count a node's outputs, if its op is known."""
-    types = _output_types(model, name)
+    types = ops.output_types(model.nodes[name])
     return None if types is None else len(types)
 
 
-def _output_types(model: Model, name: str) -> list[int] | None:
-    node = model.nodes[name]
-    definition = ops.newest_definition(node.op)
-    return None if definition is None else node_faults.output_types(node, definition)
+def _wraps(options: Proto) -> bool:
+    """Whether an output's number is so large that old releases take it for another."""
+    return any(each.tensor.number >= WRAPS_AT for each in mentions(options, *FED, *READ))
 
 
-def _dtype(model: Model, tensor: grammars.TensorName) -> str | None:
-    types = _output_types(model, tensor.node)
-    if types is None or tensor.output == grammars.CONTROL:
+def _lacking(options: Proto, model: Model) -> Iterator[Mention]:
+    for each in mentions(options, *FED, *READ):
+        node, output = each.tensor
+        if node not in model.nodes or is_past_outputs(model, node, output):
+            yield each
+    for each in mentions(options, "target"):
+        if each.tensor.node not in model.nodes and each.tensor.node != _SINK:
+            yield each
+
+
+def _has_all(options: Proto, model: Model) -> bool:
+    """Whether every name is right. Any other finding would only follow from a wrong one."""
+    return not _wraps(options) and not any(_lacking(options, model))
+
+
+def _dtype(model: Model, tensor: Endpoint) -> str | None:
+    types = ops.output_types(model.nodes[tensor.node])
+    if types is None or tensor.number == CONTROL:
         return None
-    return dtype_name(types[tensor.output]).removesuffix("_ref")
-
-
-def _connections(sources: Named, ends: Named, fed: _Replaced, model: Model) -> Findings:
-    for (source_name, _), (end_name, path) in zip(sources, ends, strict=True):
-        source, end = grammars.tensor(source_name), grammars.tensor(end_name)
-        given, taken = _dtype(model, source), _dtype(model, end)
-        before = _needed([source], fed, model)
-        budget.spend(len(before))
-        if source.node != end.node and end.node in before:
-            detail = f"{quoted(source_name)} is computed from {quoted(end_name)}: that is a cycle."
-            yield UNFIT_CONNECTION.at(path, detail, "Connect from a tensor that comes earlier.")
-        elif given and taken and given != taken:
-            detail = (
-                f"{quoted(source_name)} is {given}, and {quoted(end_name)} is "
-                f"{taken}, so making the callable fails."
-            )
-            yield UNFIT_CONNECTION.at(path, detail, "Connect tensors of one type.")
-
-
-def _not_fed(
-    wanted: list[grammars.TensorName], replaced: _Replaced, model: Model, at: Place
-) -> Findings:
-    needed = _needed(wanted, replaced, model)
-    unsure = [name for name, outputs in needed.items() if _may_skip_inputs(name, outputs, model)]
-    certain = _needed(wanted, replaced, model, ending_at=set(unsure))
-    for name in sorted(needed):
-        if model.nodes[name].op in PLACEHOLDERS:
-            yield _placeholder(name, name in certain, grammars.TensorName(name, 0) in replaced, at)
-
-
-def _placeholder(name: str, certain: bool, is_replaced: bool, at: Place) -> Finding:
-    tensor = quoted(f"{name}:0")
-    fault, fix = f"Nothing feeds the placeholder {tensor}", "Add it to feed."
-    if is_replaced:
-        fault = f"A fetch, a target or a connection reads the placeholder {tensor}, not its value"
-        fix = "Use a node that comes after it, such as an Identity."
-    if certain:
-        return NOT_FED.at(at.path("feed"), f"{fault}, so every call fails.", fix)
-    detail = f"{fault}, so every call fails unless the optimizer finds that it is not needed."
-    return NOT_FED.at(at.path("feed"), detail, fix, "warning")
+    return dtype_name(types[tensor.number]).removesuffix("_ref")
 
 
 def _may_skip_inputs(name: str, outputs: set[int], model: Model) -> bool:
     op = model.nodes[name].op
-    if op in CALLS:
+    if op in ops.CALLS:
         # The function is inlined, and what only its other outputs need is dropped.
-        return len(outputs - {grammars.CONTROL}) != output_count(model, name)
-    return op in _MAY_SKIP_INPUTS or output_count(model, name) is None
+        return len(outputs - {CONTROL}) != _output_count(model, name)
+    return op in _MAY_SKIP_INPUTS or _output_count(model, name) is None
 
 
 def _needed(
-    wanted: Iterable[grammars.TensorName],
-    replaced: _Replaced,
-    model: Model,
-    ending_at: set[str] | None = None,
+    wanted: Iterable[Endpoint], replaced: _Replaced, model: Model, ending_at: Collection[str] = ()
 ) -> dict[str, set[int]]:
     """Find the nodes that must run for these tensors, each with the outputs that are read."""
     waiting = list(wanted)
@@ -191,21 +158,18 @@ def _needed(
         name, output = waiting.pop()
         if name not in model.nodes:
             continue
-        if name not in found and name not in (ending_at or ()):
+        if name not in found and name not in ending_at:
             waiting += _sources(model.nodes[name], replaced, model)
         found.setdefault(name, set()).add(output)
     return found
 
 
-def _sources(node: Proto, replaced: _Replaced, model: Model) -> Iterator[grammars.TensorName]:
+def _sources(node: Proto, replaced: _Replaced, model: Model) -> Iterator[Endpoint]:
     """Yield what a node reads, once the feeds and the connections are in place."""
-    for tensor in map(grammars.tensor, node.input):
+    for tensor in map(split_name, node.input):
         source = model.nodes.get(tensor.node)
         # Feeding a placeholder takes over its control edges too.
-        if source and source.op.startswith("Placeholder") and tensor.output == grammars.CONTROL:
-            tensor = grammars.TensorName(tensor.node, 0)
+        if source and source.op.startswith("Placeholder") and tensor.number == CONTROL:
+            tensor = Endpoint(tensor.node, 0)
         if read := replaced.get(tensor, tensor):
             yield read
-
-
-CHECKS: Checks = (("CallableOptions", _callable),)

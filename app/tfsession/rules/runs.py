@@ -1,88 +1,104 @@
-"""RunOptions, against the session that they are used with."""
+"""How a session runs a graph: its kind, its executor, and the RunOptions that it is given."""
 
-from tfsession.core.findings import Rule
+from tfsession.core.findings import quoted
 from tfsession.core.message_table import RUN
 from tfsession.core.schema.types import Proto
-from tfsession.rules.fields import NEEDS_OTHER
-from tfsession.rules.place import Checks, Findings, Place, newer, removing, setting, unless_session
+from tfsession.rules.checks import Hit, Hits, Place, also, newer, removing, rule, unless_session
 from tfsession.rules.threads import runs_in_caller
 
+SINGLE_THREADED = "SINGLE_THREADED_EXECUTOR"
+EXECUTORS = ("DEFAULT", SINGLE_THREADED)
+TFRT_NEEDS_BUILD_SINCE = (2, 8)
+SINGLE_THREADED_KEEPS_GRAPHS_SINCE = (2, 1)
 CALLER_SKIPS_POOLS_SINCE = (2, 2)
 
-RULES = (
-    NO_POOL := Rule(
-        "no-such-pool",
-        "error",
-        "observed",
-        "inter_op_thread_pool is neither -1 nor the index of a pool of the session. Without a "
-        "session config to check against, the default one is assumed, which has only pool 0.",
-    ),
-    HANDLER_UNUSED := Rule(
-        "run-handler-unused",
-        "warning",
-        "observed",
-        "The run-handler pool does not serve a session with use_per_session_threads, a run on a "
-        "pool other than 0, or a run in the caller's thread.",
-    ),
-    NO_PARTITIONS := Rule(
-        "partition-graphs-disabled",
-        "error",
-        "observed",
-        "A run asks for partition graphs, which its session has disabled.",
-    ),
-)
+
+def is_single_threaded(at: Place) -> bool:
+    return at.local and at.session.experimental.executor_type == SINGLE_THREADED
 
 
-def _pool(options: Proto, at: Place) -> Findings:
-    index, path = options.inter_op_thread_pool, at.path("inter_op_thread_pool")
+@rule("unknown-executor", "error", "observed", "ConfigProto.Experimental.executor_type")
+def unknown_executor(name: str, at: Place) -> Hits:
+    """executor_type is not DEFAULT or SINGLE_THREADED_EXECUTOR, so every local run fails."""
+    if at.local and name not in EXECUTORS:
+        detail = f"The released builds have no executor {quoted(name)}, so every run fails."
+        fix = f"Remove it, or write {' or '.join(EXECUTORS)}."
+        yield Hit(at.path, detail, fix, change=removing(at.path))
+
+
+@rule("single-threaded-executor-limit", "error", "observed", "GraphOptions.build_cost_model")
+def executor_limit(steps: int, at: Place) -> Hits:
+    """The single-threaded executor builds no cost model, and up to 2.0 no partition graphs."""
+    if steps > 0 and is_single_threaded(at):
+        detail = "The single-threaded executor measures nothing, so each run to be measured fails."
+        yield Hit(at.path, detail, "Remove either this or experimental.executor_type.")
+
+
+@also(executor_limit, "RunOptions.output_partition_graphs")
+def _partitions_in_one_thread(_: bool, at: Place) -> Hits:
+    if at.release < SINGLE_THREADED_KEEPS_GRAPHS_SINCE and is_single_threaded(at):
+        detail = "With the session's single-threaded executor, this crashes the process."
+        yield Hit(at.path, detail, "Remove it, or use TensorFlow 2.1 or later.")
+
+
+@rule("tfrt-unavailable", "error", "observed", "ConfigProto.Experimental.use_tfrt")
+def no_tfrt(_: bool, at: Place) -> Hits:
+    """From 2.8 on, use_tfrt asks for a kind of local session that the released builds lack."""
+    if at.local and at.release >= TFRT_NEEDS_BUILD_SINCE:
+        detail = "The released builds have no TFRT session, and fail with NOT_FOUND."
+        fix = "Remove it, unless your build has TFRT."
+        yield Hit(at.path, detail, fix, change=removing(at.path))
+
+
+@rule("negative-session-version", "error", "observed", "SessionMetadata.version")
+def negative_version(version: int, at: Place) -> Hits:
+    """A local session refuses a negative session_metadata.version."""
+    if at.local and version < 0:
+        yield Hit(at.path, "The session fails to open, with INVALID_ARGUMENT.", "Use 0 or more.")
+
+
+@rule("no-such-pool", "error", "observed", "RunOptions.inter_op_thread_pool")
+def no_pool(index: int, at: Place) -> Hits:
+    """inter_op_thread_pool is neither -1 nor the index of a pool of the session. Without a session
+    config to check against, the default one is assumed, which has only pool 0.
+    """
     count = len(at.session.session_inter_op_thread_pool) or 1
-    if not at.local or index in (-1, 0):
+    if not at.local or index == -1:
         return
     if runs_in_caller(at.session) and at.release >= CALLER_SKIPS_POOLS_SINCE:
         detail = "It has no effect, since the session runs every op in the caller's thread."
-        yield NO_POOL.at(path, detail, "Remove it.", "warning", removing(path))
+        yield Hit(at.path, detail, "Remove it.", "warning", removing(at.path))
     elif not 0 < index < count:
         pools = "only pool 0" if count == 1 else f"the pools 0 to {count - 1}"
         detail = f"The session has {pools}, so the run fails with INVALID_ARGUMENT."
         fix = "Use an index of its session_inter_op_thread_pool, or -1 for the caller's thread."
-        finding = NO_POOL.at(path, detail, fix)
-        yield unless_session(finding) if at.assumed and index > 0 else finding
+        hit = Hit(at.path, detail, fix)
+        yield unless_session(hit) if at.assumed and index > 0 else hit
 
 
-def _run_handler(options: Proto, at: Place) -> Findings:
-    experimental, inner = options.experimental, at.below("experimental")
-    cause = _instead_of_handler(options, at.session)
-    if not experimental.use_run_handler_pool:
-        more = newer(experimental, "run_handler_pool_options")
-        if more and more.priority:
-            detail = "Only the run-handler pool has priorities."
-            path = inner.path("run_handler_pool_options.priority")
-            change = setting(inner.path("use_run_handler_pool"), "true")
-            yield NEEDS_OTHER.at(path, detail, "Set use_run_handler_pool too.", change=change)
-    elif at.local and cause:
-        detail = f"The run does not use the run-handler pool, since {cause}."
-        yield HANDLER_UNUSED.at(inner.path("use_run_handler_pool"), detail, "Remove one of them.")
+@rule("run-handler-unused", "warning", "observed", "RunOptions")
+def handler_unused(options: Proto, at: Place) -> Hits:
+    """The run-handler pool does not serve a session with use_per_session_threads, a run on a pool
+    other than 0, or a run in the caller's thread.
+    """
+    if not (at.local and options.experimental.use_run_handler_pool):
+        return
+    if at.session.use_per_session_threads:
+        cause = "the session has use_per_session_threads"
+    elif runs_in_caller(at.session):
+        cause = "the session's inter_op_parallelism_threads is negative"
+    elif options.inter_op_thread_pool:
+        cause = f"inter_op_thread_pool is {options.inter_op_thread_pool}"
+    else:
+        return
+    detail = f"The run does not use the run-handler pool, since {cause}."
+    yield Hit(at.child("experimental.use_run_handler_pool"), detail, "Remove one of them.")
 
 
-def _instead_of_handler(options: Proto, session: Proto) -> str:
-    if session.use_per_session_threads:
-        return "the session has use_per_session_threads"
-    if runs_in_caller(session):
-        return "the session's inter_op_parallelism_threads is negative"
-    if options.inter_op_thread_pool:
-        return f"inter_op_thread_pool is {options.inter_op_thread_pool}"
-    return ""
-
-
-def _partition_graphs(options: Proto, at: Place) -> Findings:
+@rule("partition-graphs-disabled", "error", "observed", "RunOptions.output_partition_graphs")
+def no_partitions(_: bool, at: Place) -> Hits:
+    """A run asks for partition graphs, which its session has disabled."""
     disabled = newer(at.session.experimental, "disable_output_partition_graphs")
-    if options.output_partition_graphs and disabled and (at.local or at.kind is RUN):
+    if disabled and (at.local or at.kind is RUN):
         detail = "The session has disable_output_partition_graphs, so the run fails."
-        yield NO_PARTITIONS.at(at.path("output_partition_graphs"), detail, "Remove one of the two.")
-
-
-CHECKS: Checks = (
-    ("RunOptions.inter_op_thread_pool", _pool),
-    ("RunOptions.experimental", _run_handler),
-    ("RunOptions.output_partition_graphs", _partition_graphs),
-)
+        yield Hit(at.path, detail, "Remove one of the two.")

@@ -1,10 +1,8 @@
 """The time limits of a session and of a run."""
 
-from tfsession.core.findings import Finding, Rule
 from tfsession.core.message_table import CALLABLE
-from tfsession.core.schema.types import Proto
-from tfsession.rules.executors import is_single_threaded
-from tfsession.rules.place import Checks, Findings, Place, removing, setting
+from tfsession.rules.checks import Hit, Hits, Place, also, removing, rule, setting
+from tfsession.rules.runs import is_single_threaded
 from tfsession.rules.threads import runs_in_caller
 
 # Less is too little for a first run of even a tiny graph.
@@ -16,41 +14,21 @@ OVERFLOW_FIXED_IN = (2, 16)
 OVERFLOW_OVER_GRPC_SINCE = (2, 3)
 SINGLE_THREADED_TIMES_OUT_SINCE = (2, 6)
 
-RULES = (
-    SHORT := Rule(
-        "short-timeout",
-        "warning",
-        "observed",
-        f"A timeout is under {SHORT_MS} ms, so runs are likely to fail. The unit is milliseconds.",
-    ),
-    NEGATIVE := Rule(
-        "negative-timeout",
-        "warning",
-        "observed",
-        "A negative timeout is the same as none. For a run, the session's timeout still applies.",
-    ),
-    OVERFLOW := Rule(
-        "timeout-overflow",
-        "error",
-        "observed",
-        "Up to 2.15, a timeout of over 230 years overflows. Depending on the value, runs time out "
-        "at once, crash the process, or get another limit.",
-    ),
-    IGNORED := Rule(
-        "timeout-ignored",
-        "warning",
-        "observed",
-        "No timeout stops ops that run in the caller's thread, and a callable's timeout does not "
-        "apply over gRPC.",
-    ),
-)
+_OF_RUN = "RunOptions.timeout_in_ms"
+_TIMEOUTS = ("ConfigProto.operation_timeout_in_ms", _OF_RUN)
+_UNSTOPPABLE = "ops run in the caller's thread, where no timeout stops them"
+_USE_A_POOL = "Run the ops in a pool, if only of one thread."
 
 
-def _in_caller(at: Place, pool: int) -> str:
+def _is_dropped(at: Place) -> bool:
+    return at.kind is CALLABLE and not at.local
+
+
+def _in_caller(at: Place) -> str:
     """Say what makes the ops run in the caller's thread, if anything does."""
     if not at.local:
         return ""
-    if pool == -1:
+    if at.key == _OF_RUN and at.parent.inter_op_thread_pool == -1:
         return "inter_op_thread_pool is -1"
     if runs_in_caller(at.session):
         return "the session's inter_op_parallelism_threads is negative"
@@ -59,28 +37,52 @@ def _in_caller(at: Place, pool: int) -> str:
     return ""
 
 
-def _ignored(path: str, cause: str) -> Finding:
-    detail = f"Since {cause}, ops run in the caller's thread, where no timeout stops them."
-    return IGNORED.at(path, detail, "Run the ops in a pool, if only of one thread.")
+def _applies(at: Place) -> bool:
+    return not (_is_dropped(at) or _in_caller(at))
 
 
-def _timeout(ms: int, path: str, at: Place, pool: int = 0) -> Findings:
-    cause = _in_caller(at, pool)
-    if ms < 0:
+@rule("timeout-ignored", "warning", "observed", *_TIMEOUTS)
+def ignored(ms: int, at: Place) -> Hits:
+    """No timeout stops ops in the caller's thread, and a callable's does not apply over gRPC."""
+    if _is_dropped(at):
+        detail = "A gRPC session does not apply the timeout of a callable."
+        yield Hit(at.path, detail, "Set operation_timeout_in_ms in the session's config.")
+    elif ms > 0 and (cause := _in_caller(at)):
+        yield Hit(at.path, f"Since {cause}, {_UNSTOPPABLE}.", _USE_A_POOL)
+
+
+@also(ignored, "RunOptions.inter_op_thread_pool")
+def _sessions_timeout_ignored(index: int, at: Place) -> Hits:
+    is_inherited = at.parent.timeout_in_ms <= 0 < at.session.operation_timeout_in_ms
+    if is_inherited and at.local and index == -1:
+        yield Hit(at.path, f"Since it is -1, {_UNSTOPPABLE}.", _USE_A_POOL)
+
+
+@rule("negative-timeout", "warning", "observed", *_TIMEOUTS)
+def negative(ms: int, at: Place) -> Hits:
+    """A negative timeout is the same as none. For a run, the session's timeout still applies."""
+    if ms < 0 and not _is_dropped(at):
         detail = "A negative timeout is the same as 0: it sets no limit, and lifts none."
         fix = "Remove it, or give a positive number of milliseconds."
-        yield NEGATIVE.at(path, detail, fix, change=removing(path))
-    elif ms and cause:
-        yield _ignored(path, cause)
-    elif 0 < ms < SHORT_MS:
+        yield Hit(at.path, detail, fix, change=removing(at.path))
+
+
+@rule("short-timeout", "warning", "observed", *_TIMEOUTS)
+def short(ms: int, at: Place) -> Hits:
+    """A timeout is under 10 ms, so runs are likely to fail. The unit is milliseconds."""
+    if 0 < ms < SHORT_MS and _applies(at):
         detail = f"Any run that takes more than {ms} ms fails with DEADLINE_EXCEEDED."
         fix = f"For {ms} s, write {ms * 1000}. If these are bytes, check the kind of message."
-        yield SHORT.at(path, detail, fix, change=setting(path, ms * 1000))
-    elif ms * 10**6 > ROOM_NS and at.release < OVERFLOW_FIXED_IN:
-        yield _overflow(ms, path, at)
+        yield Hit(at.path, detail, fix, change=setting(at.path, ms * 1000))
 
 
-def _overflow(ms: int, path: str, at: Place) -> Finding:
+@rule("timeout-overflow", "error", "observed", *_TIMEOUTS)
+def overflow(ms: int, at: Place) -> Hits:
+    """Up to 2.15, a timeout of over 230 years overflows. Depending on the value, runs time out at
+    once, crash the process, or get another limit.
+    """
+    if ms * 10**6 <= ROOM_NS or at.release >= OVERFLOW_FIXED_IN or not _applies(at):
+        return
     fix = "Use 0 for no limit, or TensorFlow 2.16 or later."
     # Only a server in the client's own process computes the deadline in this way.
     exposed = at.local or (
@@ -90,32 +92,7 @@ def _overflow(ms: int, path: str, at: Place) -> Finding:
     if exposed and not SECOND_NS < ms * 10**6 % 2**64 <= ROOM_NS:
         where = "" if at.local else ", when the server is in the same process"
         detail = f"The deadline overflows, so runs time out at once or crash the process{where}."
-        return OVERFLOW.at(path, detail, fix, change=removing(path))
-    detail = "The deadline overflows, and it is luck if runs get a usable limit."
-    return OVERFLOW.at(path, detail, fix, "warning", removing(path))
-
-
-def _of_session(config: Proto, at: Place) -> Findings:
-    return _timeout(config.operation_timeout_in_ms, at.path("operation_timeout_in_ms"), at)
-
-
-def _of_run(options: Proto, at: Place) -> Findings:
-    path = at.path("timeout_in_ms")
-    if at.local or at.kind is not CALLABLE:
-        yield from _timeout(options.timeout_in_ms, path, at, options.inter_op_thread_pool)
-    elif options.timeout_in_ms:
-        detail = "A gRPC session does not apply the timeout of a callable."
-        yield IGNORED.at(path, detail, "Set operation_timeout_in_ms in the session's config.")
-
-
-def _of_session_in_run(options: Proto, at: Place) -> Findings:
-    inherited = options.timeout_in_ms <= 0 < at.session.operation_timeout_in_ms
-    if inherited and at.local and options.inter_op_thread_pool == -1:
-        yield _ignored(at.path("inter_op_thread_pool"), "it is -1")
-
-
-CHECKS: Checks = (
-    ("ConfigProto.operation_timeout_in_ms", _of_session),
-    ("RunOptions.timeout_in_ms", _of_run),
-    ("RunOptions.inter_op_thread_pool", _of_session_in_run),
-)
+        yield Hit(at.path, detail, fix, "error", removing(at.path))
+    else:
+        detail = "The deadline overflows, and it is luck if runs get a usable limit."
+        yield Hit(at.path, detail, fix, "warning", removing(at.path))

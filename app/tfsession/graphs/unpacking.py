@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
@@ -9,10 +10,11 @@ from google.protobuf.message import DecodeError
 from tfsession.core import wire
 from tfsession.core.findings import InputError, Problem, TooLargeError
 from tfsession.core.input_text import decoded
-from tfsession.core.limits import MIB, Limits, size_name
+from tfsession.core.limits import MIB, NODE_VALUES, Limits, size_name
 from tfsession.core.schema.types import Proto
 from tfsession.graphs import kinds, protos, weights
 
+WHAT_TO_GIVE = "Give a SavedModel's folder or its saved_model.pb, a frozen GraphDef, or a .meta."
 # Taking a smaller message apart in Python costs more than its weights do.
 _SMALL_BYTES = 512
 # A smaller file keeps its weights, and is parsed several times as fast.
@@ -24,31 +26,54 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _COPY_AGAIN = "Copy or download it again, in binary mode."
 
 
-def parse(data: bytes, kind: kinds.Kind, name: str, limits: Limits, mark: bytes = b"") -> Proto:
-    """Parse a SavedModel or a MetaGraphDef. A bare GraphDef comes inside a MetaGraphDef.
+class ModelFile(NamedTuple):
+    """`graphs` are the MetaGraphDefs in `message`, or one around it if it is a bare GraphDef."""
 
-    `data` may be a memory map, whose weights are then never read. With a `mark`, nothing is lost:
-    `weights.put_back` finds their places by it, and an unknown field in text is an error.
+    kind: kinds.Kind
+    message: Proto
+    graphs: list[Proto]
+
+
+def unpack(data: bytes, name: str, limits: Limits, mark: bytes = b"") -> ModelFile:
+    """Parse a model's file. `data` may be a memory map, whose weights are then never read.
+
+    With a `mark`, nothing is lost: `weights.put_back` finds their places by it, and an unknown
+    field in text is an error.
     """
+    kind = kinds.kind_of(data, name)
+    if kind is None:
+        detail = "This is not a TensorFlow model." if len(data) else "The file is empty."
+        raise InputError(Problem(name, detail, WHAT_TO_GIVE))
+    if kind not in kinds.MODELS:
+        raise kinds.wrong_kind(kind, "a model that a session can load", name)
     check_size(len(data), name, limits)
-    whole = protos.message_class(kinds.META_GRAPH.name if kind == kinds.GRAPH else kind.name)()
+    meta = protos.message_class("MetaGraphDef")()
+    message = meta.graph_def if kind == kinds.GRAPH else protos.message_class(kind.name)()
     if kinds.is_text(data):
-        _parse_text(data, in_file(whole, kind), name, limits, skips_unknown=not mark)
+        _parse_text(data, message, name, limits, skips_unknown=not mark)
     else:
-        _parse_binary(data, in_file(whole, kind), name, limits, mark)
-    return whole
-
-
-def in_file(whole: Proto, kind: kinds.Kind) -> Proto:
-    """Return the part of what `parse` gives that a file of this kind holds."""
-    return whole.graph_def if kind == kinds.GRAPH else whole
+        _parse_binary(data, message, name, limits, mark)
+    if kind == kinds.SAVED_MODEL:
+        graphs = list(message.meta_graphs)
+    else:
+        graphs = [meta if kind == kinds.GRAPH else message]
+    if not any(each.graph_def.node for each in graphs):
+        detail = f"The {kind.name} holds no nodes."
+        raise InputError(Problem(name, detail, "It may be cut off. Copy or export it again."))
+    most = limits.binary_values // NODE_VALUES
+    if sum(_parts(each.graph_def) for each in graphs) > most:
+        raise weights.too_large(f"has more nodes than the limit of {most:,}", name)
+    return ModelFile(kind, message, graphs)
 
 
 def check_size(size: int, name: str, limits: Limits) -> None:
     if size > limits.binary_bytes:
-        raise weights.too_large(
-            f"is larger than the limit of {size_name(limits.binary_bytes)}", name
-        )
+        most = size_name(limits.binary_bytes)
+        raise weights.too_large(f"is larger than the limit of {most}", name)
+
+
+def _parts(graph: Proto) -> int:
+    return 1 + len(graph.node) + sum(1 + len(each.node_def) for each in graph.library.function)
 
 
 def _parse_binary(data: bytes, message: Proto, name: str, limits: Limits, mark: bytes) -> None:

@@ -4,35 +4,43 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
+from tfsession import diagnosing
 from tfsession.cli import situations, terminal
-from tfsession.cli.command import JSON, TF, Command, Status, in_order
+from tfsession.cli.command import JSON, Status, command, in_order, release
 from tfsession.core.findings import InputError, Problem, as_data, has_errors
-from tfsession.diagnosing import UNKNOWN, Diagnosis, diagnose
 
 
-def run(arguments: Namespace) -> Status:
+@command(
+    "[FILE]",
+    "kubectl logs my-pod | tfsession diagnose",
+    in_order("--data", "TEXT", "give the message inline, in place of a file", "operands"),
+    release("the TensorFlow release that wrote the log"),
+    situations.HOST._replace(help="the program that wrote the log (default: the one it shows)"),
+    *situations.WITH_MODEL,
+    JSON,
+)
+def diagnose(arguments: Namespace) -> Status:
+    """Explain an error or a log, and give the fix."""
     if len(arguments.operands) > 1:
-        fix = (
-            "Quote a message after --data, or join the files: cat a.log b.log | tfsession diagnose"
-        )
+        fix = "Quote a message after --data, or join the files with cat."
         raise InputError(Problem("", "diagnose takes one log.", fix))
     flag, value = arguments.operands[0] if arguments.operands else (None, "-")
     situation = situations.situation_of(arguments)
     options = {"tf": arguments.tf, "host": situation.host, "model": situation.model}
     if flag == "--data":
-        return show(diagnose(value, **options), arguments.json)
+        return show(diagnosing.diagnose(value, **options), arguments.json)
     if value == "-" and sys.stdin.isatty():
         terminal.say("Paste the error or the log, and then press Ctrl-D.")
     try:
         with open(0 if value == "-" else value, "rb", closefd=value != "-") as log:
-            found = diagnose(log, **options)
+            found = diagnosing.diagnose(log, **options)
     except OSError as error:
         fix = "Name a file, or give the message itself with --data."
         raise InputError(Problem("", f"Cannot read the log: {error.strerror}.", fix)) from None
     return show(found, arguments.json, None if value == "-" else value)
 
 
-def show(diagnosis: Diagnosis, as_json: bool, file: str | None = None) -> Status:
+def show(diagnosis: diagnosing.Diagnosis, as_json: bool, file: str | None = None) -> Status:
     """Print a diagnosis. It fails if the log holds an error, whether known or not."""
     if as_json:
         terminal.show_json(as_data(diagnosis))
@@ -45,21 +53,5 @@ def show(diagnosis: Diagnosis, as_json: bool, file: str | None = None) -> Status
             terminal.show("The log shows:")
         for fact in diagnosis.facts:
             terminal.show(f"  line {fact.line}: {fact.detail}")
-    has_unknown = any(each.rule == UNKNOWN.id and each.line for each in diagnosis.findings)
+    has_unknown = any(x.rule == diagnosing.UNKNOWN.id and x.line for x in diagnosis.findings)
     return Status.FAILED if has_unknown or has_errors(diagnosis.findings) else Status.FINE
-
-
-DIAGNOSE = Command(
-    "diagnose",
-    "[FILE]",
-    "explain an error or a log, and give the fix",
-    "kubectl logs my-pod | tfsession diagnose",
-    run,
-    (
-        in_order("--data", "TEXT", "give the message inline, in place of a file", "operands"),
-        TF._replace(help="the TensorFlow release that wrote the log"),
-        situations.HOST._replace(help="the program that wrote the log (default: the one it shows)"),
-        *situations.WITH_MODEL,
-        JSON,
-    ),
-)

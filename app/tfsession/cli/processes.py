@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from tfsession.cli import operands, situations, terminal
-from tfsession.cli.command import JSON, READING, Command, Option, Status, option
+from tfsession.cli.command import JSON, READING, Option, Status, command, option, repeated
 from tfsession.cli.configs import SESSION
 from tfsession.cli.numbers import SECONDS, between
 from tfsession.composing import composer
@@ -26,20 +26,50 @@ TENSORFLOW = (
 )
 MODEL_INPUTS = (
     option("--batch", "N", "the inputs' first size (default: 1)", type=between(1, 2**31 - 1)),
-    option("--shape", "NAME=SIZE,...", "an input's whole shape", action="append", default=[]),
-    option("--feed", "NAME=FILE", "an input's values, in a .npy file", action="append", default=[]),
-    option("--fetch", "NAME", "an output to compute (default: all)", action="append", default=[]),
+    repeated("--shape", "NAME=SIZE,...", "an input's whole shape"),
+    repeated("--feed", "NAME=FILE", "an input's values, in a .npy file"),
+    repeated("--fetch", "NAME", "an output to compute (default: all)"),
 )
 
 
+def _setting(flag: str, metavar: str, help: str, default: str, **settings: Any) -> Option:
+    """Make an option whose default comes from the environment."""
+    variable = "TFSESSION_" + flag.removeprefix("--").replace("-", "_").upper()
+    help += f" (default: {variable}, or {default or 'none'})"
+    return option(flag, metavar, help, default=os.environ.get(variable) or default, **settings)
+
+
+@command(
+    "",
+    "tfsession serve --port 8080",
+    _setting("--host", "HOST", "the address to listen on", "127.0.0.1"),
+    _setting("--port", "PORT", "the port to listen on", "8000", type=between(0, 65535)),
+    _setting("--workers", "N", "the number of processes", "1", type=between(1, 256)),
+    _setting("--root-path", "P", "the path prefix that a proxy serves it under", ""),
+)
 def serve(arguments: Namespace) -> Status:
+    """Run the page and the REST API."""
     from tfsession.web import server
 
     started = server.run(arguments.host, arguments.port, arguments.workers, arguments.root_path)
     return Status.FINE if started else Status.COULD_NOT_RUN
 
 
+@command(
+    "INPUT",
+    "tfsession verify config.pb --python ~/venvs/tf/bin/python",
+    *TENSORFLOW,
+    option("--timeout", "SECONDS", "the time limit (default: 120)", default=120, type=SECONDS),
+    SESSION,
+    *situations.WITH_MODEL,
+    *MODEL_INPUTS,
+    situations.ENV,
+    JSON,
+    *READING,
+    situations.CONTEXT,
+)
 def verify(arguments: Namespace) -> Status:
+    """Try a config in your own TensorFlow, in a child process."""
     situation = situations.situation_of(arguments)
     if situation.model and not arguments.operands:
         config = composer.build(operands.recipe_of(arguments, arguments.tf, situation))
@@ -113,43 +143,3 @@ def ending_gently() -> Iterator[None]:
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
-
-
-def _setting(flag: str, metavar: str, help: str, default: str, **settings: Any) -> Option:
-    """Make an option whose default comes from the environment."""
-    variable = "TFSESSION_" + flag.removeprefix("--").replace("-", "_").upper()
-    help += f" (default: {variable}, or {default or 'none'})"
-    return option(flag, metavar, help, default=os.environ.get(variable) or default, **settings)
-
-
-SERVE = Command(
-    "serve",
-    "",
-    "run the page and the REST API",
-    "tfsession serve --port 8080",
-    serve,
-    (
-        _setting("--host", "HOST", "the address to listen on", "127.0.0.1"),
-        _setting("--port", "PORT", "the port to listen on", "8000", type=between(0, 65535)),
-        _setting("--workers", "N", "the number of processes", "1", type=between(1, 256)),
-        _setting("--root-path", "P", "the path prefix that a proxy serves it under", ""),
-    ),
-)
-VERIFY = Command(
-    "verify",
-    "INPUT",
-    "try a config in your own TensorFlow, in a child process",
-    "tfsession verify config.pb --python ~/venvs/tf/bin/python",
-    verify,
-    (
-        *TENSORFLOW,
-        option("--timeout", "SECONDS", "the time limit (default: 120)", default=120, type=SECONDS),
-        SESSION,
-        *situations.WITH_MODEL,
-        *MODEL_INPUTS,
-        situations.ENV,
-        JSON,
-        *READING,
-        situations.CONTEXT,
-    ),
-)

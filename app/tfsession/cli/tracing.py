@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfsession.cli import files, guard, terminal
-from tfsession.cli.command import JSON, Command, Status, option
+from tfsession.cli.command import JSON, Status, command, option
 from tfsession.cli.numbers import between
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, printable
@@ -15,7 +15,15 @@ from tfsession.measuring import traces
 from tfsession.measuring.traces import duration
 
 
+@command(
+    "FILE",
+    "tfsession trace run_metadata.pb -o trace.json",
+    option("-o --output", "FILE", "also write a timeline for Perfetto"),
+    option("--top", "N", "the ops to list (default: 15)", default=15, type=between(1, 10**9)),
+    JSON,
+)
 def trace(arguments: Namespace) -> Status:
+    """Show where a traced run spent its time and memory."""
     if len(arguments.operands) != 1:
         detail = f"This command takes 1 file, and got {len(arguments.operands)}."
         raise InputError(Problem("", detail, "Give the RunMetadata of one traced run."))
@@ -94,17 +102,3 @@ def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]], numbe
     lines = [f"  {'  '.join(row)}".rstrip() for row in padded]
     lines[0] = terminal.styled(lines[0], "aside", sys.stdout)
     return "\n".join([terminal.styled(title, "name", sys.stdout), *lines])
-
-
-TRACE = Command(
-    "trace",
-    "FILE",
-    "show where a traced run spent its time and memory",
-    "tfsession trace run_metadata.pb -o trace.json",
-    trace,
-    (
-        option("-o --output", "FILE", "also write a timeline for Perfetto"),
-        option("--top", "N", "the ops to list (default: 15)", default=15, type=between(1, 10**9)),
-        JSON,
-    ),
-)

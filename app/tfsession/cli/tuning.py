@@ -2,7 +2,6 @@
 
 import os
 import sys
-import textwrap
 import time
 from argparse import Namespace
 from collections import defaultdict
@@ -13,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tfsession.cli import configs, destination, processes, situations, terminal
-from tfsession.cli.command import JSON, READING, WRITING, Command, Status, option
+from tfsession.cli.command import JSON, READING, WRITING, Status, command, option
 from tfsession.cli.numbers import SECONDS, between, share
 from tfsession.composing import composer, editing
 from tfsession.core.config import edits, stated
@@ -25,13 +24,34 @@ from tfsession.measuring.traces import duration
 from tfsession.measuring.tuning.search import DefaultFailedError
 from tfsession.measuring.tuning.verdicts import Measurement, Tuning
 
-GOALS = ("latency", "throughput")
+_GOALS = ("latency", "throughput")
+_CALLERS = "threads that run the model at once (default: 1, or the CPUs for throughput)"
+_TOLERANCE = "how far outputs may change, as a share of their largest value (default: 0.001)"
 _PROGRESS = "{bar:24} {n:.0f}/{total:.0f} s  {desc}"
 _BAR_CELLS = 24
-_TEXT_COLUMNS = 100
 
 
+@command(
+    "MODEL [INPUT...]",
+    "tfsession tune models/ranker/1 --lib /usr/local/lib/libtensorflow.so --batch 32 -o config.c",
+    option("--goal", "GOAL", "latency (default) or throughput", choices=_GOALS, default="latency"),
+    option("--seconds", "N", "the most time to take (default: 60)", default=60, type=SECONDS),
+    option("--callers", "N", _CALLERS, type=between(1, 1024)),
+    option("--tolerance", "SHARE", _TOLERANCE, default=0.001, type=share),
+    *processes.TENSORFLOW,
+    *processes.MODEL_INPUTS,
+    situations.SIGNATURE,
+    situations.TAGS,
+    *configs.EDITING,
+    option("--force", None, "go on despite errors in the inputs, or losses in the format"),
+    JSON,
+    *WRITING,
+    *READING,
+    situations.CONTEXT,
+    *situations.SURROUNDINGS,
+)
 def tune(arguments: Namespace) -> Status:
+    """Measure configs on your model, and write the fastest."""
     began = time.monotonic()
     _sort_operands(arguments)
     if arguments.output not in (None, "-"):
@@ -126,9 +146,9 @@ def _summary(report: Tuning) -> Iterator[str]:
     others = "\n".join(_left_out(report.candidates))
     if others:
         yield others
-    lines = [terminal.styled(_wrapped(report.verdict), "name", sys.stderr)]
-    lines += (_wrapped(f"cost: {each}") for each in report.costs)
-    lines += (_wrapped(f"note: {printable(each, 1000)}") for each in report.notes)
+    lines = [terminal.styled(report.verdict, "name", sys.stderr)]
+    lines += (f"cost: {each}" for each in report.costs)
+    lines += (f"note: {printable(each, 1000)}" for each in report.notes)
     yield "\n".join(lines)
 
 
@@ -160,37 +180,4 @@ def _left_out(rows: list[Measurement]) -> Iterator[str]:
             by_cause[row.status, row.reason.partition(". ")[0]].append(row)
     for (status, _), alike in by_cause.items():
         names = "; ".join(each.name for each in alike)
-        yield _wrapped(f"{status}: {names}. {alike[0].reason}")
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(text, _TEXT_COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
-
-
-_GOAL = "latency (the default) or throughput"
-_CALLERS = "threads that run the model at once (default: 1, or the CPUs for throughput)"
-_TOLERANCE = "how far outputs may change, as a share of their largest value (default: 0.001)"
-TUNE = Command(
-    "tune",
-    "MODEL [INPUT...]",
-    "measure configs on your model, and write the fastest",
-    "tfsession tune models/ranker/1 --lib /usr/local/lib/libtensorflow.so --batch 32 -o config.c",
-    tune,
-    (
-        option("--goal", "GOAL", _GOAL, choices=GOALS, default=GOALS[0]),
-        option("--seconds", "N", "the most time to take (default: 60)", default=60, type=SECONDS),
-        option("--callers", "N", _CALLERS, type=between(1, 1024)),
-        option("--tolerance", "SHARE", _TOLERANCE, default=0.001, type=share),
-        *processes.TENSORFLOW,
-        *processes.MODEL_INPUTS,
-        situations.SIGNATURE,
-        situations.TAGS,
-        *configs.EDITING,
-        option("--force", None, "go on despite errors in the inputs, or losses in the format"),
-        JSON,
-        *WRITING,
-        *READING,
-        situations.CONTEXT,
-        *situations.SURROUNDINGS,
-    ),
-)
+        yield f"{status}: {names}. {alike[0].reason}"

@@ -24,7 +24,7 @@ _TAIL_BYTES = 2**18
 # F0000 00:00:17.5 42 threadpool.cc:99] Check failed: ..., or C++'s `what():  std::bad_alloc`
 _FATAL = re.compile(r"(?:^F\d{4} |: F ).*?\] (.+)|what\(\): +(.+)", re.MULTILINE)
 _LIBRARY_NAMES = ("libtensorflow.so*", "libtensorflow.*dylib", "tensorflow.dll")
-# A look at the notes takes under a hundredth of this, and so does not disturb a trial.
+# Seldom enough that to look at the notes does not disturb a trial.
 _POLL_SECONDS = 0.02
 # How long after a time limit the driver must have answered, and how long it gets to end.
 _DRIVER_SECONDS, _GRACE_SECONDS = 10, 2
@@ -89,7 +89,7 @@ class Child:
         for name in ("notes", "log"):
             os.truncate(self.folder / name, 0)
         with suppress(BrokenPipeError):
-            self.process.stdin.write(json.dumps({**job, "timeout": timeout}).encode() + b"\n")
+            self.process.stdin.write(ascii({**job, "timeout": timeout}).encode() + b"\n")
         if not self.wait_for("status", time.monotonic() + timeout + _DRIVER_SECONDS):
             raise self.tensorflow.unavailable("stopped answering", "It may have run out of memory.")
         return self.outcome(self.notes()["status"], timeout)

@@ -11,7 +11,7 @@ from tests.support.hosts import compile_host
 from tests.support.tools import in_tensorflow, run
 from tfsession import InputError
 from tfsession.cli.command import parse
-from tfsession.cli.tracing import TRACE
+from tfsession.cli.tracing import trace as command
 from tfsession.core import limits, wire
 from tfsession.core.findings import TooLargeError
 from tfsession.core.schema.releases import NEWEST
@@ -222,7 +222,7 @@ def test_the_command_prints_tables_and_writes_a_timeline(tmp_path, capsys):
     hostile = metadata({CPU: [record("a\x1b[2Jb", "Mul", 0, 1250), record("c", "Add", 0, 1)]})
     (tmp_path / "saved.pb").write_bytes(hostile.SerializeToString())
     words = [str(tmp_path / "saved.pb"), "--top", "1", "-o", str(tmp_path / "trace.json")]
-    assert TRACE.run(parse(TRACE, words)) == 0
+    assert command.run(parse(command, words)) == 0
     shown = capsys.readouterr().out
     assert "1.25 ms  99.9%" in shown
     assert "\x1b" not in shown
@@ -233,4 +233,4 @@ def test_the_command_prints_tables_and_writes_a_timeline(tmp_path, capsys):
 def test_the_command_names_a_models_folder(tmp_path):
     (tmp_path / "saved_model.pb").touch()
     with pytest.raises(InputError, match="SavedModel, not a trace"):
-        TRACE.run(parse(TRACE, [str(tmp_path)]))
+        command.run(parse(command, [str(tmp_path)]))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from . import raw_tensors
+from . import note, raw_tensors
 from .c_api import Api
 
 # The status codes from 1 on, as TensorFlow's Python exceptions name them.
@@ -35,6 +37,16 @@ class StatusError(Exception):
     """TensorFlow refused something. The text is its reason."""
 
 
+@contextmanager
+def noting_outcome() -> Iterator[None]:
+    try:
+        yield
+    except StatusError as error:
+        note(outcome="error", reason=str(error))
+    else:
+        note(outcome="ok", reason="")
+
+
 class _Output(ctypes.Structure):
     _fields_: ClassVar = [("operation", ctypes.c_void_p), ("index", ctypes.c_int)]
 
@@ -47,37 +59,42 @@ def _check(api: Api, status: int) -> None:
 
 
 class ApiSession:
-    """A session with a model. Nothing is freed, since a process opens only one."""
+    """A session with a job's model and config. Nothing is freed, since a process opens only one."""
 
-    def __init__(self, api: Api, config: bytes, path: str, tags: list[str] | None) -> None:
-        """`path` is a SavedModel's folder, or without `tags` a GraphDef's file."""
+    def __init__(self, api: Api, job: dict[str, Any]) -> None:
         self.api, self.status, self.graph = api, api.NewStatus(), api.NewGraph()
-        options = api.NewSessionOptions()
-        self._call(api.SetConfig, options, config, len(config))
-        if tags is not None:
-            names = (ctypes.c_char_p * len(tags))(*map(str.encode, tags))
-            arguments = (options, None, os.fsencode(path), names, len(tags), self.graph)
-            self.handle = self._call(api.LoadSessionFromSavedModel, *arguments, None)
-        else:
-            data = Path(path).read_bytes()
-            buffer = api.NewBufferFromString(data, len(data))
-            self._call(api.GraphImportGraphDef, self.graph, buffer, api.NewImportGraphDefOptions())
-            self.handle = self._call(api.NewSession, self.graph, options)
-
-    def devices(self) -> list[str]:
-        listed = self._call(self.api.SessionListDevices, self.handle)
-        indexes = range(self.api.DeviceListCount(listed))
-        return [self._call(self.api.DeviceListName, listed, index).decode() for index in indexes]
-
-    def place(self) -> None:
-        """Have the graph placed on devices, which TensorFlow puts off until the first run."""
+        note(stage=f"loading {job['title']} through the C API")
+        try:
+            self.handle = self._load(job["config"], job["path"], job["tags"])
+        except StatusError as error:
+            loader = "The C API" if job["tags"] is None else "The SavedModel loader of the C API"
+            raise StatusError(f"{loader} refuses it: {error}") from None
+        listed = self._call(api.SessionListDevices, self.handle)
+        indexes = range(api.DeviceListCount(listed))
+        devices = [self._call(api.DeviceListName, listed, index).decode() for index in indexes]
+        # TensorFlow puts off placing the graph until the first run, even one of nothing.
+        note(stage=f"placing {job['title']}", devices=devices)
         try:
             SessionCall(self, {}, []).run()
         except StatusError as error:
             if "at least one target" not in str(error):
                 raise
+        note(stage=f"running {job['title']}", ran=True)
+
+    def _load(self, config: bytes, path: str, tags: list[str] | None) -> Any:
+        api, options = self.api, self.api.NewSessionOptions()
+        self._call(api.SetConfig, options, config, len(config))
+        if tags is not None:
+            names = (ctypes.c_char_p * len(tags))(*map(str.encode, tags))
+            arguments = (options, None, os.fsencode(path), names, len(tags), self.graph, None)
+            return self._call(api.LoadSessionFromSavedModel, *arguments)
+        data = Path(path).read_bytes()
+        buffer = api.NewBufferFromString(data, len(data))
+        self._call(api.GraphImportGraphDef, self.graph, buffer, api.NewImportGraphDefOptions())
+        return self._call(api.NewSession, self.graph, options)
 
     def close(self) -> None:
+        note(stage="closing the session")
         self._call(self.api.CloseSession, self.handle)
 
     def find(self, names: list[str]) -> ctypes.Array[_Output]:

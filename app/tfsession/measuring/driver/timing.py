@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import ast
 import gc
-import json
 import multiprocessing
 import pickle
 import select
@@ -15,7 +15,7 @@ from typing import Any
 
 from . import note
 from .c_api import Api
-from .session import ApiSession, SessionCall, StatusError
+from .session import ApiSession, SessionCall, noting_outcome
 
 # A median needs three runs, unless they take this many times as long as was asked for.
 _LEAST_RUNS = 3
@@ -28,7 +28,7 @@ _KEPT_TIMES = 2000
 def serve(api: Api, given: dict[str, Any]) -> None:
     """Run a trial for each line of standard input. Note its exit status, or None if it hung."""
     for line in sys.stdin:
-        job = {**given, **json.loads(line)}
+        job = {**given, **ast.literal_eval(line)}
         trial = multiprocessing.get_context("fork").Process(target=_trial, args=(api, job))
         trial.start()
         # Standard input becomes readable only by its end, which means that tfsession has gone.
@@ -40,21 +40,11 @@ def serve(api: Api, given: dict[str, Any]) -> None:
         note(status=trial.exitcode if has_ended else None)
 
 
+@noting_outcome()
 def _trial(api: Api, job: dict[str, Any]) -> None:
     gc.disable()
-    note(stage="loading the model")
-    try:
-        session = ApiSession(api, bytes.fromhex(job["config"]), job["path"], job["tags"])
-        calls = [SessionCall(session, job["feeds"], job["fetches"]) for _ in range(job["callers"])]
-        note(stage="running the model", devices=session.devices(), ran=True)
-        Path("result").write_bytes(pickle.dumps(_measure(calls, job)))
-    except StatusError as error:
-        note(outcome="error", reason=str(error))
-    else:
-        note(outcome="ok", reason="")
-
-
-def _measure(calls: list[SessionCall], job: dict[str, Any]) -> dict[str, Any]:
+    session = ApiSession(api, job)
+    calls = [SessionCall(session, job["feeds"], job["fetches"]) for _ in range(job["callers"])]
     started = perf_counter()
     for _ in range(job["first_runs"]):
         calls[0].run()
@@ -66,7 +56,7 @@ def _measure(calls: list[SessionCall], job: dict[str, Any]) -> dict[str, Any]:
     elapsed = perf_counter() - started
     # The times that are kept are evenly spread over the sorted whole.
     ranked, kept = sorted(times), min(len(times), _KEPT_TIMES)
-    return {
+    result = {
         "runs": len(times),
         "times": [ranked[int((index + 0.5) * len(ranked) / kept)] for index in range(kept)],
         "elapsed": elapsed,
@@ -74,6 +64,7 @@ def _measure(calls: list[SessionCall], job: dict[str, Any]) -> dict[str, Any]:
         "early_outputs": early_outputs,
         "outputs": calls[0].outputs(),
     }
+    Path("result").write_bytes(pickle.dumps(result))
 
 
 def _time_all(calls: list[SessionCall], seconds: float, least_runs: int) -> list[float]:

@@ -7,37 +7,19 @@ from typing import Any
 
 from . import note
 from .c_api import Api
-from .session import ApiSession, SessionCall, StatusError
+from .session import ApiSession, SessionCall, StatusError, noting_outcome
 
 
 def check(api: Api | None, given: dict[str, Any]) -> None:
     """Note the outcome. Python's Session and the C API each refuse configs that the other takes."""
-    try:
+    with noting_outcome():
         if given["in_python"]:
             _in_python(given)
         if api is not None:
-            _in_c(api, given)
-    except StatusError as error:
-        note(outcome="error", reason=str(error))
-    else:
-        note(outcome="ok", reason="")
-
-
-def _in_c(api: Api, given: dict[str, Any]) -> None:
-    """Load and run as C, Go, Java and Serving do."""
-    note(stage=f"loading {given['title']} through the C API")
-    try:
-        session = ApiSession(api, given["config"], given["path"], given["tags"])
-    except StatusError as error:
-        loader = "The C API" if given["tags"] is None else "The SavedModel loader of the C API"
-        raise StatusError(f"{loader} refuses it: {error}") from None
-    note(stage=f"placing {given['title']}", devices=session.devices())
-    session.place()
-    if given["fetches"]:
-        note(stage=f"running {given['title']}", ran=True)
-        SessionCall(session, given["feeds"], given["fetches"], given["options"]).run()
-        note(stage="closing the session")
-        session.close()
+            session = ApiSession(api, given)
+            if given["fetches"]:
+                SessionCall(session, given["feeds"], given["fetches"], given["options"]).run()
+            session.close()
 
 
 def _in_python(given: dict[str, Any]) -> None:

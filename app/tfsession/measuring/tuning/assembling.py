@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tfsession.composing import composer, presets
 from tfsession.core import hosts
 from tfsession.core.config import Config, edits, merge, stated, type_of
-from tfsession.core.dialects.environment import INTER, INTRA, TF_XLA_FLAGS
+from tfsession.core.dialects.environment import CPU_JIT_FLAG, INTER, INTRA, TF_XLA_FLAGS
 from tfsession.core.findings import Finding, RefusedError
 from tfsession.core.schema import releases
 from tfsession.core.situation import Situation
@@ -14,7 +14,6 @@ from tfsession.measuring.tuning.space import NO_GRAPPLER, XLA, Space, Variant
 from tfsession.rules.hosts import LOST
 
 _NO_GRAPPLER = "graph_options.rewrite_options.disable_meta_optimizer"
-_CPU_JIT = "tf_xla_cpu_global_jit"
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,9 @@ class Configs:
         that would stop working.
         """
         has_field = hasattr(stated(self.base).graph_options.optimizer_options, "cpu_global_jit")
-        has_flag = _CPU_JIT in self.situation.env.get(TF_XLA_FLAGS, "")
+        has_flag = CPU_JIT_FLAG in self.situation.env.get(TF_XLA_FLAGS, "")
         if setting.graph == XLA and not (has_gpu or has_field or has_flag):
-            return f"This release compiles for the CPU only with --env {TF_XLA_FLAGS}=--{_CPU_JIT}."
+            return f"On a CPU, this release needs --env {TF_XLA_FLAGS}={CPU_JIT_FLAG} for XLA."
         config = self.of(setting)
         already = {(each.rule, each.path) for each in self._serious(self.base)}
         for finding in self._serious(config):

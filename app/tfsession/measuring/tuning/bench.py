@@ -57,7 +57,7 @@ class DriverBench:
     def trial(self, setting: Variant, timeout: float) -> Timing | Failure:
         started = self.now()
         config, _, _ = confinement.confined(bytes(self.configs.of(setting)), b"", self.child.folder)
-        job = {"config": config.hex(), "callers": self.callers, "seconds": self.seconds}
+        job = {"config": config, "callers": self.callers, "seconds": self.seconds}
         job["first_runs"] = _RUNS_TO_COMPILE if setting.graph == XLA else 1
         outcome, reason = self.child.trial(job, timeout)
         notes = self.child.notes()

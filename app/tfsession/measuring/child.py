@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -24,7 +25,6 @@ _TAIL_BYTES = 2**18
 # F0000 00:00:17.5 42 threadpool.cc:99] Check failed: ..., or C++'s `what():  std::bad_alloc`
 _FATAL = re.compile(r"(?:^F\d{4} |: F ).*?\] (.+)|what\(\): +(.+)", re.MULTILINE)
 _LIBRARY_NAMES = ("libtensorflow.so*", "libtensorflow.*dylib", "tensorflow.dll")
-# Seldom enough that to look at the notes does not disturb a trial.
 _POLL_SECONDS = 0.02
 # How long after a time limit the driver must have answered, and how long it gets to end.
 _DRIVER_SECONDS, _GRACE_SECONDS = 10, 2
@@ -85,13 +85,16 @@ class Child:
 
     def trial(self, job: Mapping[str, object], timeout: float) -> tuple[str, str]:
         """Have the driver time one config, and give the outcome. Notes and log start afresh."""
-        assert self.process.stdin
+        assert self.process.stdin and self.process.stdout
         for name in ("notes", "log"):
             os.truncate(self.folder / name, 0)
         with suppress(BrokenPipeError):
             self.process.stdin.write(ascii({**job, "timeout": timeout}).encode() + b"\n")
-        if not self.wait_for("status", time.monotonic() + timeout + _DRIVER_SECONDS):
-            raise self.tensorflow.unavailable("stopped answering", "It may have run out of memory.")
+        # To poll would disturb the trial, so the driver wakes us.
+        while "status" not in self.notes():
+            has_news = select.select([self.process.stdout], [], [], timeout + _DRIVER_SECONDS)[0]
+            if not (has_news and self.process.stdout.read(4096)):
+                raise self.tensorflow.unavailable("stopped answering", "It may lack memory.")
         return self.outcome(self.notes()["status"], timeout)
 
     def outcome(self, status: int | None, timeout: float) -> tuple[str, str]:
@@ -139,13 +142,14 @@ def started(
     # Keras would otherwise write to the home folder. CUDA's cache stays the user's, since without
     # it a card that is newer than the build compiles every kernel again, which takes minutes.
     elsewhere = dict.fromkeys(("TMPDIR", "KERAS_HOME"), str(folder))
+    is_timing = "config" not in given
     with (folder / "log").open("ab") as log:
         try:
             process = subprocess.Popen(
                 [tensorflow.python, Path(__file__).with_name("probe.py"), folder],
                 bufsize=0,
-                stdin=subprocess.DEVNULL if "config" in given else subprocess.PIPE,
-                stdout=log,
+                stdin=subprocess.PIPE if is_timing else subprocess.DEVNULL,
+                stdout=subprocess.PIPE if is_timing else log,
                 stderr=log,
                 env={**os.environ, **elsewhere, **tensorflow.env},
                 start_new_session=True,

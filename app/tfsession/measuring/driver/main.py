@@ -21,6 +21,9 @@ def main(folder: str) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if given["cores"]:
         os.sched_setaffinity(0, given["cores"])
+    # Standard output is only for waking tfsession. What TensorFlow prints goes to the log.
+    bell = os.dup(1)
+    os.dup2(2, 1)
     if given.get("in_python"):
         import_module("tensorflow")
     api = c_api.load(given["lib"]) if given["lib"] else c_api.in_wheel()
@@ -33,4 +36,4 @@ def main(folder: str) -> None:
     elif api is not None:
         # The watchdog is a thread, which must not be there at a fork. `serve` needs none.
         faulthandler.cancel_dump_traceback_later()
-        timing.serve(api, given)
+        timing.serve(api, given, bell)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import gc
 import multiprocessing
+import os
 import pickle
 import select
 import sys
@@ -25,7 +26,7 @@ _WARM_UP_SHARE = 0.25
 _KEPT_TIMES = 2000
 
 
-def serve(api: Api, given: dict[str, Any]) -> None:
+def serve(api: Api, given: dict[str, Any], bell: int) -> None:
     """Run a trial for each line of standard input. Note its exit status, or None if it hung."""
     for line in sys.stdin:
         job = {**given, **ast.literal_eval(line)}
@@ -38,6 +39,7 @@ def serve(api: Api, given: dict[str, Any]) -> None:
             trial.kill()
         trial.join()
         note(status=trial.exitcode if has_ended else None)
+        os.write(bell, b".")
 
 
 @noting_outcome()

@@ -176,6 +176,12 @@ def test_what_is_no_model_gets_an_error_that_says_why(tmp_path, name, data, give
     assert words in refusal(graphs.load, tmp_path / given)
 
 
+def test_a_small_file_is_read_although_its_functions_come_before_its_nodes(tmp_path):
+    library = f'library {{ function {{ signature {{ name: "{"f" * 5000}" }} }} }}'
+    data = serialized("GraphDef", library) + serialized("GraphDef", GRAPH)
+    assert list(graphs.load(write(tmp_path / "graph.pb", data)).nodes) == ["in", "out"]
+
+
 def test_an_endless_file_is_refused_by_its_head():
     assert "not a TensorFlow model" in refusal(graphs.load, "/dev/zero")
 

@@ -29,10 +29,10 @@ _SHOWN_TENSORS = 40
 def inspect(arguments: Namespace) -> Status:
     """Show a model's signatures and devices, and the releases that open it."""
     given, signature, tags = model_operand(arguments), arguments.signature, arguments.tags
-    if isinstance(given, bytes):
-        model = graphs.from_bytes(given, name="-", signature=signature, tags=tags)
-    else:
+    if isinstance(given, str):
         model = graphs.load(given, signature=signature, tags=tags)
+    else:
+        model = graphs.from_bytes(given, name="-", signature=signature, tags=tags)
     result = inspecting.inspect(model, arguments.tf)
     findings = result.findings
     if arguments.json:

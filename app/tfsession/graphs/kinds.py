@@ -24,63 +24,47 @@ _NOTHING = memoryview(b"")
 
 
 class Kind(NamedTuple):
-    """`what` ends the sentence "This is ...". In `advice`, FILE stands for the file's name."""
+    """`what` ends the sentence "This is ...". In `advice`, FILE stands for the file's name.
 
-    name: str
+    `name` is that of the message in the file, if tfsession parses it.
+    """
+
     what: str
     advice: str
+    name: str = ""
 
 
 _AS_MODEL = "Read it with `tfsession inspect FILE`, or give it as the model of a config."
+_AS_GRAPH = "To send it to a worker, use --message RegisterGraphRequest --set graph_def=@FILE."
 _EXPORT = "Only Python can load it. Export a SavedModel from there, with model.export(FOLDER)."
 
-SAVED_MODEL = Kind("SavedModel", "a SavedModel", _AS_MODEL)
-META_GRAPH = Kind("MetaGraphDef", "a MetaGraphDef", _AS_MODEL)
-GRAPH = Kind(
-    "GraphDef",
-    "a GraphDef",
-    f"{_AS_MODEL} To send it to a worker, use --message RegisterGraphRequest --set "
-    "graph_def=@FILE.",
-)
-TRACE = Kind("RunMetadata", "a trace (RunMetadata)", "Read it with `tfsession trace FILE`.")
-TIMELINE = Kind(
-    "timeline",
-    "a timeline for Perfetto",
-    "Open it at ui.perfetto.dev, or give the RunMetadata that it was made from.",
-)
-CONFIG = Kind(
-    "config", "a config", "Read it with `tfsession decode FILE` or `tfsession check FILE`."
-)
-KERAS = Kind("keras", "a Keras archive (.keras)", _EXPORT)
-HDF5 = Kind("h5", "an HDF5 file (.h5) of Keras", _EXPORT)
+SAVED_MODEL = Kind("a SavedModel", _AS_MODEL, "SavedModel")
+META_GRAPH = Kind("a MetaGraphDef", _AS_MODEL, "MetaGraphDef")
+GRAPH = Kind("a GraphDef", f"{_AS_MODEL} {_AS_GRAPH}", "GraphDef")
+TRACE = Kind("a trace (RunMetadata)", "Read it with `tfsession trace FILE`.", "RunMetadata")
+TIMELINE = Kind("a timeline for Perfetto", "Open it at ui.perfetto.dev, or give its RunMetadata.")
+CONFIG = Kind("a config", "Read it with `tfsession decode FILE` or `tfsession check FILE`.")
+KERAS = Kind("a Keras archive (.keras)", _EXPORT)
+HDF5 = Kind("an HDF5 file (.h5) of Keras", _EXPORT)
 TFLITE = Kind(
-    "tflite",
     "a TensorFlow Lite model (.tflite)",
-    "It runs in the Lite interpreter, which takes no session config. Give the SavedModel that it "
-    "was converted from.",
+    "The Lite interpreter takes no session config. Give the SavedModel that it was converted from.",
 )
 ONNX = Kind(
-    "onnx",
     "an ONNX model (.onnx)",
     "It runs in ONNX Runtime, which has options of its own. For TensorFlow, give a SavedModel.",
 )
 CHECKPOINT = Kind(
-    "checkpoint",
     "part of a checkpoint (weights without a graph)",
     "To inspect the model, give the .meta file beside it, or the saved_model.pb above it.",
 )
-SIDE_FILE = Kind(
-    "side-file",
-    "a side file of a SavedModel",
-    "To inspect the model, give the saved_model.pb beside it, or the folder that holds both.",
-)
-LFS_POINTER = Kind(
-    "lfs-pointer", "a Git LFS pointer", "Fetch the real file with `git lfs pull`, and try again."
-)
-ARCHIVE = Kind("archive", "a compressed archive", "Unpack it, and give what is inside.")
-IMAGE = Kind("image", "an image", "Choose another file.")
-PDF = Kind("pdf", "a PDF document", "Choose another file.")
+SIDE_FILE = Kind("a side file of a SavedModel", "To inspect the model, give its folder.")
+LFS_POINTER = Kind("a Git LFS pointer", "Fetch the real file with `git lfs pull`, and try again.")
+ARCHIVE = Kind("a compressed archive", "Unpack it, and give what is inside.")
+IMAGE = Kind("an image", "Choose another file.")
+PDF = Kind("a PDF document", "Choose another file.")
 MODELS = (SAVED_MODEL, META_GRAPH, GRAPH)
+BY_SUFFIX = {".index": CHECKPOINT, ".keras": KERAS, ".h5": HDF5, ".tflite": TFLITE, ".onnx": ONNX}
 
 _MAGIC = (
     # A zip file starts with the name of its first member, 30 bytes in.
@@ -168,7 +152,7 @@ def _binary_kind(data: memoryview) -> Kind | None:
     fields = _fields(data)
     if _is_graph(data):
         return GRAPH
-    if _is_trace(fields) or _is_step_stats(data):
+    if _is_trace(data):
         return TRACE
     if _is_meta_graph(data):
         return META_GRAPH
@@ -196,20 +180,17 @@ def _is_meta_graph(data: memoryview) -> bool:
     return has_tags_or_version and not is_string and _is_graph(fields.get(2, _NOTHING))
 
 
-def _is_trace(fields: dict[int, memoryview]) -> bool:
-    step_stats, cost_graph, partition, functions = (fields.get(n, _NOTHING) for n in (1, 2, 3, 4))
+def _is_trace(data: memoryview) -> bool:
+    """Tell a RunMetadata, or its bare StepStats: a device, and the statistics of a named node."""
+    fields = _fields(data)
     return (
-        _has(_DEVICE, step_stats, 1, 1)
+        _has(_DEVICE, data, 1, 1, 1)
+        or (_has(_DEVICE, data, 1, 1) and _has(_NAME, data, 1, 2, 1))
         # A request's node has its op where a cost graph's has its device.
-        or (_has(rb"/job:.+/device:.+", cost_graph, 1, 2) and 1 not in fields)
-        or _is_graph(partition)
-        or any(_is_graph(graph) for graph in _fields(functions).values())
+        or (_has(rb"/job:.+/device:.+", data, 2, 1, 2) and 1 not in fields)
+        or _is_graph(fields.get(3, _NOTHING))
+        or any(map(_is_graph, _fields(fields.get(4, _NOTHING)).values()))
     )
-
-
-def _is_step_stats(data: memoryview) -> bool:
-    """A device, and the statistics of a named node."""
-    return _has(_DEVICE, data, 1, 1) and _has(_NAME, data, 1, 2, 1)
 
 
 def _has(pattern: bytes, data: memoryview, *numbers: int) -> bool:

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -45,21 +46,19 @@ def opened(path: str) -> Iterator[tuple[Path, bytes]]:
     try:
         file = _model_file(Path(path))
         with file.open("rb") as stream:
-            if not file.is_file() or file.stat().st_size <= MIB:
-                yield file, content(stream, str(file))
-                return
-            # In a map, the weights are never read.
-            with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-                yield file, cast(bytes, mapped)
+            yield file, content(stream, str(file))
     except OSError as error:
         detail = f"cannot read it: {error.strerror}."
         raise InputError(Problem(path, detail, unpacking.WHAT_TO_GIVE)) from None
 
 
 def content(file: BinaryIO, name: str) -> bytes:
-    """Read a model from a small file or a pipe."""
-    data = bytearray(file.read(kinds.HEAD_BYTES))
-    # What is no model, such as /dev/zero, is refused by its head.
+    """Map a large file into memory, so that its weights are never read. Read any other whole."""
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and status.st_size > MIB:
+        return cast(bytes, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    data = bytearray(file.read(MIB))
+    # What is no model, such as /dev/zero, is refused by its start.
     if kinds.kind_of(bytes(data)) in kinds.MODELS:
         while chunk := file.read(MIB):
             data += chunk
@@ -122,13 +121,7 @@ def _no_saved_model(folder: Path) -> InputError:
     for pattern in ("*/saved_model.pb", "*/*/saved_model.pb", "*.meta", "*.pb", "*.pbtxt"):
         if found := sorted(folder.glob(pattern)):
             return InputError(Problem(str(folder), detail, f"Did you mean {found[-1]}?"))
-    for pattern, kind in (
-        ("*.index", kinds.CHECKPOINT),
-        ("*.keras", kinds.KERAS),
-        ("*.h5", kinds.HDF5),
-        ("*.tflite", kinds.TFLITE),
-        ("*.onnx", kinds.ONNX),
-    ):
-        if found := sorted(folder.glob(pattern)):
+    for suffix, kind in kinds.BY_SUFFIX.items():
+        if found := sorted(folder.glob(f"*{suffix}")):
             return kinds.wrong_kind(kind, "a model that a session can load", str(found[-1]))
     return InputError(Problem(str(folder), detail, unpacking.WHAT_TO_GIVE))

@@ -2,16 +2,10 @@
 
 from tfsession.core.limits import LOCAL_GRAPH, Limits
 from tfsession.core.schema.types import Proto
-from tfsession.graphs import faults, ops, reading, signatures, stand_ins, unpacking
+from tfsession.graphs import faults, ops, reading, signatures, stages, stand_ins, unpacking
 
 # The attributes that are read beside those that an op's definition constrains.
-_READ = {
-    "shape",
-    "shared_name",
-    "_kernel",
-    "_disable_call_shape_inference",
-    "_lower_using_switch_merge",
-}
+_READ = {"shape", "shared_name", "_kernel", stages.NO_SHAPES, stages.LOWERED}
 
 
 def outline(data: bytes, *, name: str = "", limits: Limits = LOCAL_GRAPH) -> bytes:

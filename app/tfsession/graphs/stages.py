@@ -12,6 +12,8 @@ from tfsession.core.model import Model, every_node, node_name, reachable
 from tfsession.core.schema.types import Proto
 from tfsession.graphs import kinds, ops, signatures, stand_ins
 
+NO_SHAPES, LOWERED = "_disable_call_shape_inference", "_lower_using_switch_merge"
+
 
 class Stage(Flag):
     NONE = 0
@@ -48,10 +50,10 @@ def of_model(model: Model) -> Staged:
         return node.op in ops.CALLS or node.op in functions
 
     def is_shaped_call(node: Proto) -> bool:
-        return is_call(node) and not ops.attribute(node, "_disable_call_shape_inference").b
+        return is_call(node) and not ops.attribute(node, NO_SHAPES).b
 
     def is_lowered(node: Proto) -> bool:
-        return bool(ops.attribute(node, "_lower_using_switch_merge").b)
+        return bool(ops.attribute(node, LOWERED).b)
 
     fetched = tensors(model, "outputs")
     needed = needed_for(model, [*tensors(model, "inputs"), *fetched, *model.initializers])

@@ -1,4 +1,4 @@
-"""Configs to Findings: what TensorFlow will do with them. `checks` says how a rule is written."""
+"""Configs to Findings: what TensorFlow will do with them. See `declaring` for how to add a rule."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ from tfsession.rules import (  # noqa: F401 - each declares its rules
     threads,
     timeouts,
 )
-from tfsession.rules.checks import CHECKS, DECLARED, Hit, Place
+from tfsession.rules.declaring import CHECKS, DECLARED, Hit, Place
 
 RULES = (*DECLARED, *wording.RULES, *flaws.RULES)
 

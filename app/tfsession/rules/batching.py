@@ -10,7 +10,7 @@ from tfsession.core.dialects import serving
 from tfsession.core.findings import Change, Severity, nearest, quoted
 from tfsession.core.model import Model, Signature
 from tfsession.graphs.signatures import dense
-from tfsession.rules.checks import Hit, Hits, Place, rule
+from tfsession.rules.declaring import Hit, Hits, Place, rule
 
 _MOST, _SIZES, _THREADS = "max_batch_size", "allowed_batch_sizes", "num_batch_threads"
 _TIMEOUT, _QUEUE = "batch_timeout_micros", "max_enqueued_batches"

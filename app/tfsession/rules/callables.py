@@ -7,7 +7,7 @@ from tfsession.core.findings import Severity, quoted
 from tfsession.core.model import CONTROL, Endpoint, split_name
 from tfsession.core.schema.types import Proto
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, rule, setting, unless_session
+from tfsession.rules.declaring import Hit, Hits, Place, rule, setting, unless_session
 from tfsession.rules.devices import cpu_count
 
 # Before, an output's number wrapped around at 32 bits, and a connection could end at `^node`.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfsession.core.findings import Severity, quoted
 from tfsession.core.schema.types import Proto
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, rule
+from tfsession.rules.declaring import Hit, Hits, Place, rule
 
 EMPTY_IS_UNSET_SINCE = (2, 8)
 SERVER_MAY_HAVE_CLUSTER_SINCE = (2, 3)

@@ -10,7 +10,7 @@ from tfsession.core.hosts import AS_FLAGS, AS_VARIABLES
 from tfsession.core.schema.types import Proto
 from tfsession.core.situation import Situation
 from tfsession.rules import xla_flags
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, rule, setting
 from tfsession.rules.threads import POOLS, runs_in_caller
 
 # Inter-op threads mostly wait for the intra-op ones, so this many are fine under any limit.

@@ -8,7 +8,7 @@ from tfsession.core.message_table import REQUEST
 from tfsession.core.schema.types import Proto
 from tfsession.graphs import ops
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, rule
+from tfsession.rules.declaring import Hit, Hits, Place, rule
 from tfsession.rules.model_tensors import is_past_outputs, mend_name
 
 RELATIVE_PATH_FIXED_IN = (2, 22)

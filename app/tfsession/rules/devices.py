@@ -5,7 +5,7 @@ import re
 from tfsession.core.findings import Change, quoted
 from tfsession.core.schema.types import Proto
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, removing, rule
+from tfsession.rules.declaring import Hit, Hits, Place, removing, rule
 
 LOCAL_FILTERS_PARSED_SINCE = (2, 11)
 

@@ -10,7 +10,7 @@ from tfsession.core.findings import Change, quoted
 from tfsession.core.hosts import AS_VARIABLES
 from tfsession.core.schema.types import Proto
 from tfsession.rules import xla_flags
-from tfsession.rules.checks import Hit, Hits, Place, newer, rule
+from tfsession.rules.declaring import Hit, Hits, Place, newer, rule
 from tfsession.rules.devices import without_gpus
 from tfsession.rules.gpus import ON_GPUS, gpu_ids
 from tfsession.rules.threads import NEGATIVE_IS_DEFAULT_SINCE

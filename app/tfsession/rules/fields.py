@@ -6,7 +6,7 @@ from typing import Any
 from tfsession.core import limits
 from tfsession.core.findings import Finding, Severity, quoted
 from tfsession.core.schema.types import Enum, Proto
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, removing, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, removing, rule, setting
 from tfsession.rules.threads import MANY_THREADS
 
 COMPRESSIONS = ("deflate", "gzip")

@@ -6,7 +6,7 @@ from tfsession.core.dialects.environment import ALLOCATOR, ASYNC_ALLOCATOR
 from tfsession.core.findings import Severity, counted, quoted
 from tfsession.core.schema.types import Proto
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, removing, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, removing, rule, setting
 from tfsession.rules.devices import without_gpus
 
 # Less is under 80 MB, even on a card of 80 GB.

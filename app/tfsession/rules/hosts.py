@@ -12,7 +12,7 @@ from tfsession.core.hosts import AS_FLAGS, AS_VARIABLES, HOSTS, SERVING, Host, L
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import message_type
 from tfsession.rules import xla_flags
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, rule
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, rule
 
 
 @rule("replaces-host-defaults", "warning", "source", "ConfigProto with host")

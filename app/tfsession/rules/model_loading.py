@@ -11,7 +11,7 @@ from tfsession.core.message_table import CONFIG
 from tfsession.core.model import Model
 from tfsession.graphs import faults, judging, kinds, libraries, wording
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, also, rule
+from tfsession.rules.declaring import Hit, Hits, Place, also, rule
 from tfsession.rules.devices import cpu_count
 from tfsession.rules.hosts import keeps_xla_off
 

@@ -11,7 +11,7 @@ from tfsession.graphs import ops
 from tfsession.graphs.protos import dtype_name
 from tfsession.graphs.signatures import dense
 from tfsession.rules.callables import FED, READ, WRAPS_AT, Mention, connections, mentions
-from tfsession.rules.checks import Hit, Hits, Place, rule
+from tfsession.rules.declaring import Hit, Hits, Place, rule
 
 # The optimizer can find their results without running what they read, or with only a part of it.
 _MAY_SKIP_INPUTS = (

@@ -5,7 +5,7 @@ from tfsession.core.dialects.environment import CPU_JIT_FLAG, TF_XLA_FLAGS
 from tfsession.core.findings import Change, Severity, nearest, quoted
 from tfsession.core.schema.types import Proto
 from tfsession.rules import xla_flags
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, rule, setting
 from tfsession.rules.devices import without_gpus
 from tfsession.rules.runs import is_single_threaded
 

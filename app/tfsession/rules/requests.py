@@ -13,7 +13,7 @@ from tfsession.graphs import faults, judging, ops, wording
 from tfsession.graphs.faults import Effect
 from tfsession.graphs.judging import Obstacle
 from tfsession.rules import grammars
-from tfsession.rules.checks import Hit, Hits, Place, also, rule
+from tfsession.rules.declaring import Hit, Hits, Place, also, rule
 from tfsession.rules.devices import cpu_count
 
 _INDEX = "(?:0|[1-9][0-9]{0,8})"

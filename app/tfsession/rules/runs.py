@@ -3,7 +3,7 @@
 from tfsession.core.findings import quoted
 from tfsession.core.message_table import RUN
 from tfsession.core.schema.types import Proto
-from tfsession.rules.checks import Hit, Hits, Place, also, newer, removing, rule, unless_session
+from tfsession.rules.declaring import Hit, Hits, Place, also, newer, removing, rule, unless_session
 from tfsession.rules.threads import runs_in_caller
 
 SINGLE_THREADED = "SINGLE_THREADED_EXECUTOR"

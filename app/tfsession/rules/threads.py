@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfsession.core.dialects.environment import INTER, INTRA
 from tfsession.core.findings import Severity, quoted
 from tfsession.core.schema.types import Proto
-from tfsession.rules.checks import Hit, Hits, Place, removing, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, removing, rule, setting
 
 # No machine has the cores for this many.
 MANY_THREADS = 1000

@@ -1,7 +1,7 @@
 """The time limits of a session and of a run."""
 
 from tfsession.core.message_table import CALLABLE
-from tfsession.rules.checks import Hit, Hits, Place, also, removing, rule, setting
+from tfsession.rules.declaring import Hit, Hits, Place, also, removing, rule, setting
 from tfsession.rules.runs import is_single_threaded
 from tfsession.rules.threads import runs_in_caller
 

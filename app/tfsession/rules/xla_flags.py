@@ -9,7 +9,7 @@ from pathlib import Path
 from tfsession.core.dialects.environment import AUTO_JIT_FLAG, CPU_JIT_FLAG, TF_XLA_FLAGS
 from tfsession.core.findings import Change, nearest, quoted
 from tfsession.core.schema.releases import describe_releases, version
-from tfsession.rules.checks import Hit, Hits
+from tfsession.rules.declaring import Hit, Hits
 
 # The releases that have each flag, under "switches" and "values". scripts/update_xla_flags.py
 # writes it.

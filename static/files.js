@@ -22,12 +22,12 @@ export function adoptFiles(form) {
 
 // Says which of the named files are here, and adds those that are needed. Returns the steps to send.
 export async function attachFiles(data, state, steps, isWhole) {
-  const { desk, large } = JSON.parse(state);
+  const { trace, inbox, model, large = [] } = JSON.parse(state);
   // The files that only some steps need.
   const neededBy = new Map([
-    [desk.trace?.id, /^(show|download-trace)/],
-    [desk.inbox?.file?.id, /^(offer|read|merge)/],
-    [desk.model?.id, /^(download-backport|set:message=RegisterGraphRequest)/],
+    [trace?.id, /^(show|download-trace)/],
+    [inbox?.file?.id, /^(offer|read|merge)/],
+    [model?.id, /^(download-backport|set:message=RegisterGraphRequest)/],
   ]);
   for (const [id, promise] of [...files]) {
     if (![state, ...steps].some((text) => text.includes(id))) continue;

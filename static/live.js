@@ -14,7 +14,7 @@ const LAST_ENTRY = "tfsession-last-entry";
 // A longer request goes as multipart, where nothing is escaped.
 const SHORT_CHARS = 20_000;
 // The steps after which large files need not be sent, and the reports on them stay as they are.
-const SLIGHT_STEP = /^(?!set:(message|signature|tags)=)(set|untick|add|remove|unfold|decline|update)\b/;
+const SLIGHT_STEP = /^(?!set:(message|signature|tags)=)(set|untick|add|remove|decline|update)\b/;
 // The steps whose result may lie in a closed group.
 const REVEALING_STEP = /^(set:(q|changed|message|preset|goal)\b|untick:changed|(?!set|untick|update))/;
 
@@ -93,7 +93,7 @@ function withStorage(use) {
 function restore(entry) {
   lastRun = null;
   // A jump to an anchor makes an entry without a state, and an earlier release one of another shape.
-  if (!entry?.state?.startsWith("{")) return history.replaceState({ state, steps }, "");
+  if (!entry?.state?.startsWith('{"message"')) return history.replaceState({ state, steps }, "");
   if (JSON.stringify(entry) === JSON.stringify({ state, steps })) return;
   state = entry.state;
   // Until the answer comes, the user sees the old controls, which may be another message's.

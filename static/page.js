@@ -23,7 +23,7 @@ form.addEventListener("submit", (event) => {
   if (step.startsWith("download")) return save(event.submitter);
   // The row stays in its place until the answer comes, but takes no more input.
   if (step.startsWith("remove:")) event.submitter.parentElement.inert = true;
-  take(step, { aside: /^(update|check|unfold)\b/.test(step) });
+  take(step, { aside: /^(update|check)\b/.test(step) });
 });
 
 form.addEventListener("click", (event) => {

@@ -280,11 +280,10 @@ def test_half_a_surrogate_pair_is_an_error_in_the_form_and_in_its_link(client):
     assert client.get(form.link).status_code == 422
 
 
-def test_a_long_list_shows_in_parts_and_downloads_whole(client):
+def test_the_last_item_of_a_long_list_can_be_changed(client):
     paste = 'device_filters: "/job:a"\n' * 3000
     form = Form(Form(client.get("/?to=hex")).submit(client, "read", {"paste": paste}))
-    assert "device_filters[2999]" not in form.names
-    form = form.live(client, "unfold:device_filters[2800]", "set:device_filters%5B2999%5D=/job:b")
+    form = form.live(client, "set:device_filters%5B2999%5D=/job:b")
     assert form["device_filters[2999]"] == "/job:b"
     filters = tfsession.read(form.download(client)).to_dict()["device_filters"]
     assert filters == ["/job:a"] * 2999 + ["/job:b"]

@@ -288,7 +288,7 @@ def test_a_refused_model_offers_its_backport(client):
     assert "download-backport" not in form.ids
     old = Form(form.submit(client, typed={"tf": "2.4"}))
     answer = old.submit(client, "download-backport")
-    assert 'filename="new-2.4.pb"' in answer.headers["content-disposition"]
+    assert 'filename="graph.pb"' in answer.headers["content-disposition"]
     again = Form(client.post("/", data={"tf": "2.4"}, files={"file": ("old.pb", answer.content)}))
     assert "code" in again.ids and "download-backport" not in again.ids
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -14,48 +13,37 @@ from tfsession.core.config import diagnosis
 from tfsession.core.findings import Change, InputError, printable
 from tfsession.core.input_text import replaced
 from tfsession.deployments.variables import typed_variables
-from tfsession.web.page import goals, notes, packing, pasting, sheets, stating, tree
-from tfsession.web.page.draft import WHERE, Draft, Receipt, Sheet
+from tfsession.web.page import goals, notes, pasting, tree
+from tfsession.web.page.draft import WHERE, Draft, Receipt
 
 _NAMED_VALUES = 2
 
 
-class Button(NamedTuple):
-    label: str
-    step: str
-
-
-def button(draft: Draft, change: Change | None) -> Button | None:
-    """Make the button for as much of a Change as this form can carry out, and has not yet."""
+def button(draft: Draft, change: Change | None) -> tuple[str, str] | None:
+    """Give the label and the step for as much of a Change as this form can do, and has not yet."""
     if change is None:
         return None
-    edits_process = _edits_process(draft)
-    typed = dict(tree.controls(draft.type, draft.sheet.fields))
+    is_only_options = change == Change(options=change.options, is_safe=change.is_safe)
+    now = draft.places() | ({"to": draft.format} if is_only_options else {})
+    options = {name: text for name, text in change.options.items() if now.get(name, text) != text}
     # A variable that is in neither the user's file nor the form is for the user to set.
-    has_variables = edits_process or any(name in draft.where("env") for name in change.variables)
-    rest = Change(
-        values={
-            path: text
-            for path, text in change.values.items()
-            if stating.control_for(draft.type, stating.Values(), path)
-            and typed.get(path, "") != text
-        },
+    in_form = any(name in draft.where("env") for name in change.variables)
+    rest = replace(
+        change,
+        values={path: text for path, text in change.values.items() if _is_new(draft, path, text)},
         presets=tuple(each for each in change.presets if _can_be_chosen(draft, each)),
-        variables=change.variables if has_variables else {},
-        flags=change.flags if edits_process else {},
-        mended=change.mended,
+        variables=change.variables if in_form or _edits_process(draft) else {},
+        flags=change.flags if _edits_process(draft) else {},
+        options={name: text for name, text in options.items() if text},
     )
     label = _label(rest)
-    is_only_options = change == Change(options=change.options, is_safe=change.is_safe)
-    # What a log shows of its host must not turn the user's own file into new code.
-    if is_only_options or not draft.edits_source:
-        now = draft.places() | ({"to": draft.format} if is_only_options else {})
-        options = {name: change.options.get(name) or now[name] for name in now}
-        rest = replace(rest, options={n: text for n, text in options.items() if text != now[n]})
     if is_only_options:
         label = ", ".join(_option_label(*each) for each in rest.options.items())
+    elif draft.edits_source:
+        # What a log shows of its host must not turn the user's own file into new code.
+        rest = replace(rest, options={})
     spelled = _changes().dump_json(rest, exclude_defaults=True).decode()
-    return Button(printable(label, 120), f"fix:{spelled}") if label else None
+    return (printable(label, 120), f"fix:{spelled}") if label else None
 
 
 def apply(draft: Draft, spelled: str) -> None:
@@ -65,10 +53,12 @@ def apply(draft: Draft, spelled: str) -> None:
         for name, text in change.options.items():
             if name in (*WHERE, "to"):
                 draft.say(name, text)
-        if _edits_process(draft):
+        if _edits_process(draft) and (change.flags or change.variables):
             _edit_process(draft, Change(flags=change.flags, variables=change.variables))
         if change.variables:
             _edit_variables(draft, change)
+        if change.mended is not None:
+            _take_mended(draft, bytes.fromhex(change.mended))
         _edit_fields(draft, change)
     except InputError as error:
         draft.remarks += notes.as_warnings(error)
@@ -102,6 +92,15 @@ def _edits_process(draft: Draft) -> bool:
     return draft.edits_source and draft.sheet.source_form in editing.PROCESS_EDITORS
 
 
+def _is_new(draft: Draft, path: str, text: str | None) -> bool:
+    """Tell whether the form has a control for a path, which does not hold this text yet."""
+    try:
+        list(tree.follow(draft.type, path))
+    except InputError:
+        return False
+    return dict(draft.sheet.fields.controls()).get(path, "") != text
+
+
 def _can_be_chosen(draft: Draft, spec: str) -> bool:
     is_for_message = draft.message in presets.parse(spec)[0].messages
     return is_for_message and spec not in goals.specs(draft.sheet)
@@ -109,11 +108,12 @@ def _can_be_chosen(draft: Draft, spec: str) -> bool:
 
 def _edit_process(draft: Draft, change: Change) -> None:
     """Put flags and variables into the user's file, and take over what it then says."""
-    sheet, old = draft.sheet, sheets.read_source(draft)
+    sheet, shelf, old = draft.sheet, draft.shelf, pasting.read_source(draft)
     assert sheet.source
-    data = replaced(draft.shelf.data[sheet.source.id], editing.fix(old, change))
-    sheet.source = draft.shelf.add(sheet.source.name, data)
-    new = sheets.read_source(draft)
+    data = replaced(shelf.need(sheet.source), editing.fix(old, change))
+    sheet.original = sheet.original or sheet.source
+    sheet.source = shelf.carried(shelf.add(sheet.source.name, data), limits.TEXT_BYTES)
+    new = pasting.read_source(draft)
     changed = {path: leaf and leaf.text for path, leaf in changed_leaves(old, new).items()}
     _edit_fields(draft, Change(values=changed))
     draft.implied = {**draft.implied, "env": "", **pasting.implied_by(new)}
@@ -127,23 +127,24 @@ def _edit_variables(draft: Draft, change: Change) -> None:
         draft.say("env", pasting.as_lines(wanted))
 
 
+def _take_mended(draft: Draft, data: bytes) -> None:
+    mended = diagnosis.from_bytes(draft.type, data, limits.CONFIG)
+    if draft.inbox.receipt and draft.inbox.receipt.refused:
+        # These bytes were never read, so they take the place of all that was there.
+        draft.undo = "paste", draft.dump()
+        draft.clear_sheet()
+    draft.sheet.fields, draft.inbox.receipt = tree.Cell(), Receipt(draft.message, "Read as mended.")
+    pasting.lay_over(draft, draft.sheet, mended, "the mended bytes")
+
+
 def _edit_fields(draft: Draft, change: Change) -> None:
     sheet, of = draft.sheet, draft.type
-    if change.mended is not None:
-        if draft.inbox.receipt and draft.inbox.receipt.refused:
-            # These bytes were never read, so they take the place of all that was there.
-            draft.undo = "paste", packing.dump(draft)
-            sheet = draft.sheets[draft.message] = Sheet(to="" if draft.edits_source else sheet.to)
-        sheet.fields, draft.inbox.receipt = tree.Cell(), Receipt(draft.message, "Read as mended.")
-        mended = diagnosis.from_bytes(of, bytes.fromhex(change.mended), limits.CONFIG)
-        sheets.lay_over(draft, sheet, mended, "the mended bytes")
-    for spec in change.presets:
-        preset, given = presets.parse(spec)
+    for preset, given in map(presets.parse, change.presets):
         if given.get("cpus") == draft.where("cpus"):
             del given["cpus"]
         goals.add(sheet, of, preset.name)
         for argument, text in given.items():
-            goals.put_argument(sheet, preset.name, argument, text)
+            sheet.put(of, f"preset.{preset.name}.{argument}", text)
     # Later rows go first, so that each path still means its own row.
     for path in reversed([path for path, text in change.values.items() if text is None]):
         tree.clear(of, sheet.fields, path)
@@ -151,8 +152,8 @@ def _edit_fields(draft: Draft, change: Change) -> None:
             if any(paths.within(each, path) for each in goals.paths_of(name, of)):
                 goals.drop(sheet, of, name)
     for path, value in change.values.items():
-        if value is not None and (place := tree.find_path(of, sheet.fields, path)):
-            tree.put_value(place, value)
+        if value is not None:
+            tree.put_value(of, sheet.fields, path, value)
 
 
 @cache

@@ -1,49 +1,26 @@
 """All that the user has put into the page, as it was typed, valid or not."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
+
+from pydantic import TypeAdapter
 
 from tfsession.composing.composer import FORMATS, SAME
-from tfsession.core.findings import Finding, InputError
+from tfsession.composing.presets import PRESETS
+from tfsession.core.findings import Finding, InputError, Problem
 from tfsession.core.hosts import HOSTS
-from tfsession.core.message_table import CONFIG, MESSAGES
+from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema import releases
 from tfsession.core.schema.types import MessageType, message_type, type_in
 from tfsession.core.situation import LOCAL
-from tfsession.web.bodies import Pairs
 from tfsession.web.page.notes import Note
+from tfsession.web.page.sheets import Sheet
 from tfsession.web.page.shelves import ChosenFile, Shelf
-from tfsession.web.page.tree import Cell
 
-# Starts a run-time value that is tied to a control, and so follows its row and goes with it.
-MARK = "@"
 # The controls of "Where does it run?" that an input can fill, each with its text on a new page.
 WHERE = {"tf": releases.NEWEST, "host": "", "cpus": "", "context": LOCAL, "env": ""}
-
-
-@dataclass
-class Sheet:
-    """What is typed for one message."""
-
-    # The chosen presets, and what is typed beside any preset, chosen or not.
-    goals: list[str] = field(default_factory=list)
-    arguments: dict[str, dict[str, str]] = field(default_factory=dict)
-    fields: Cell = field(default_factory=Cell)
-    # A link's values that fit no control.
-    strays: Pairs = field(default_factory=list)
-    # MARK and a control's name, or a path that a link names without giving it a value.
-    variables: list[str] = field(default_factory=list)
-    # The stamps of the errors despite which the output is shown. See `outcome`.
-    accepted: str = ""
-    graph: ChosenFile | None = None
-    # The TF Serving platform file that the config came in, and goes back into.
-    platform_file: str = ""
-    # The format, if it is not simply the host's.
-    to: str = ""
-    # The user's own file as it came, the same with its flags and variables mended, and its form.
-    original: ChosenFile | None = None
-    source: ChosenFile | None = None
-    source_form: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,9 +33,8 @@ class Receipt:
     refused: str = ""
     # What a log proves. Only a log has these, and its notes are then its diagnosis.
     facts: tuple[str, ...] | None = None
-    # The configs to choose from, if the input makes several, and what choosing does.
-    choices: tuple[str, ...] = ()
-    verb: str = "read"
+    # If the input makes several configs, the step that chooses each, with its title.
+    choices: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -78,10 +54,11 @@ class Inbox:
 
 
 @dataclass
-class Desk:
-    """What the page keeps from one answer to the next, besides its sheets."""
+class State:
+    """What the page keeps from one answer to the next."""
 
-    message: str = CONFIG.name
+    message: str
+    sheets: dict[str, Sheet] = field(default_factory=dict)
     # By a name of WHERE: what the user has said, and what the last input said.
     own: dict[str, str] = field(default_factory=dict)
     implied: dict[str, str] = field(default_factory=dict)
@@ -94,17 +71,16 @@ class Desk:
     trace: ChosenFile | None = None
     search: str = ""
     changed_only: bool = False
-    # A row of a long list, whose part of it is on show.
-    unfolded: str = ""
-    # What the last check found, while a file is too large to be checked with each edit.
+    # The ids of the files that are too large to be checked with each edit, which the script sends
+    # on demand, and what the last check found.
+    large: list[str] = field(default_factory=list)
     last_findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass
-class Draft(Desk):
-    """The whole page. The parts from `shelf` on last for one answer."""
+class Draft(State):
+    """The whole page. Its own parts last for one answer."""
 
-    sheets: dict[str, Sheet] = field(default_factory=dict)
     shelf: Shelf = field(default_factory=Shelf)
     # What there is to say about the request itself. Any of it holds a download back.
     remarks: list[Note] = field(default_factory=list)
@@ -145,6 +121,11 @@ class Draft(Desk):
         chosen = FORMATS.get(self.format)
         return (chosen and chosen.host) or ""
 
+    @property
+    def model_file(self) -> ChosenFile | None:
+        """The file to read the model from: its outline, if that is here."""
+        return self.model if self.shelf.get(self.outline) is None else self.outline
+
     def where(self, name: str) -> str:
         """Give one part of where it runs. The user's word wins over the input's."""
         own, implied = self.own.get(name), self.implied.get(name, "")
@@ -167,7 +148,7 @@ class Draft(Desk):
                 self.say("host", self.formats_host)
                 self.sheet.to = text
             return
-        self.own[name] = text
+        self.own[name] = _usual_release(text) if name == "tf" else text
         if name == "env":
             # The box showed the input's variables too, so they are in the text.
             self.implied.pop(name, None)
@@ -176,9 +157,10 @@ class Draft(Desk):
                 sheet.to = "" if text else "text"
 
     def sheet_of(self, message: str) -> Sheet:
-        if message not in self.sheets:
-            self.sheets[message] = Sheet()
-        return self.sheets[message]
+        return self.sheets.setdefault(message, Sheet())
+
+    def clear_sheet(self) -> None:
+        self.sheets[self.message] = Sheet(to="" if self.edits_source else self.sheet.to)
 
     def type_of(self, message: str) -> MessageType:
         """Find a message in the chosen release or, so that there is a form, in the newest."""
@@ -188,6 +170,31 @@ class Draft(Desk):
         assert newest
         return newest
 
-    def model_file(self) -> ChosenFile | None:
-        """Choose the file to read the model from: its outline, if that is here."""
-        return self.outline if self.shelf.get(self.outline) is not None else self.model
+    def dump(self) -> str:
+        """Write the State as the one string that the page carries."""
+        left_out = {"inbox": {"text"}} if self.inbox.too_long else None
+        data = _states().dump_python(self, exclude=left_out, exclude_defaults=True)
+        return json.dumps(data, separators=(",", ":"))
+
+
+def load(text: str, shelf: Shelf) -> Draft:
+    """Undo `Draft.dump`."""
+    with suppress(ValueError, RecursionError):
+        state = _states().validate_python(json.loads(text))
+        goals = {name for sheet in state.sheets.values() for name in sheet.goals}
+        if {state.message, *state.sheets} <= MESSAGES.keys() and goals <= PRESETS.keys():
+            return Draft(**vars(state), shelf=shelf)
+    raise InputError(Problem("", "The page's state is damaged.", "Open it anew."))
+
+
+def _usual_release(text: str) -> str:
+    """Spell a release as the list does. One that is not in the list stays as it is."""
+    with suppress(InputError):
+        if not releases.release_findings(text or None):
+            return releases.find_release(text or None)
+    return text
+
+
+@cache
+def _states() -> TypeAdapter[State]:
+    return TypeAdapter(State)

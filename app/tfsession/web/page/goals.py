@@ -8,15 +8,11 @@ from tfsession.composing import presets
 from tfsession.composing.presets import CONFLICTS, PRESETS, Preset
 from tfsession.core.config import Config, stated, type_of, walk
 from tfsession.core.findings import InputError
-from tfsession.core.schema.scalars import ScalarError
 from tfsession.core.schema.types import MessageType
 from tfsession.core.situation import Situation
 from tfsession.web.page import tree
-from tfsession.web.page.draft import MARK, Sheet
 from tfsession.web.page.notes import Note
-
-# These start the name of a goal's box, and that of a group's radio buttons.
-ARGUMENT, CHOICE = "preset.", "goal."
+from tfsession.web.page.sheets import MARK, Sheet
 
 
 class Group(NamedTuple):
@@ -26,49 +22,31 @@ class Group(NamedTuple):
     one_of: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
 
+    def chosen(self, sheet: Sheet) -> str:
+        """Name the goal whose radio button is on. A second one from a link gets a checkbox."""
+        return next((name for name in sheet.goals if name in self.one_of), "")
+
+    def offered(self, sheet: Sheet, message: str) -> list[Preset]:
+        members = (PRESETS[name] for name in (*self.one_of, *self.others))
+        return [each for each in members if message in each.messages or each.name in sheet.goals]
+
+    def matches(self, members: list[Preset], search: str) -> bool:
+        """Tell whether one of these goals has every word of a search."""
+        texts = (f"{self.title} {each.name} {each.goal} {each.why}".lower() for each in members)
+        return any(all(word in text for word in search.lower().split()) for text in texts)
+
 
 _THREADS = ("container", "single-thread", "latency", "throughput", "caller-thread")
+# By the name of their radio buttons.
 GROUPS = {
-    "memory": Group("GPU memory", ("gpu-memory", "gpu-fraction"), ("gpu-growth",)),
-    "devices": Group("Devices", ("gpus", "cpu-only")),
-    "threads": Group("Threads", _THREADS),
+    "goal.memory": Group("GPU memory", ("gpu-memory", "gpu-fraction"), ("gpu-growth",)),
+    "goal.devices": Group("Devices", ("gpus", "cpu-only")),
+    "goal.threads": Group("Threads", _THREADS),
 }
 _GROUPED = {name for each in GROUPS.values() for name in (*each.one_of, *each.others)}
-GROUPS["rest"] = Group("More", others=tuple(name for name in PRESETS if name not in _GROUPED))
+GROUPS["goal.rest"] = Group("More", others=tuple(name for name in PRESETS if name not in _GROUPED))
 # Another control says the same, so these boxes show only while a link has filled them.
 RARE_BOXES = ("preset.container.cpus", "preset.gpu-memory.count")
-
-
-def chosen(sheet: Sheet, group: Group) -> str:
-    """Name the goal whose radio button is on. Any second one that a link has gets a checkbox."""
-    return next((name for name in sheet.goals if name in group.one_of), "")
-
-
-def offered(sheet: Sheet, group: Group, message: str) -> list[Preset]:
-    members = (PRESETS[name] for name in (*group.one_of, *group.others))
-    return [each for each in members if message in each.messages or each.name in sheet.goals]
-
-
-def matches(group: Group, members: list[Preset], search: str) -> bool:
-    """Tell whether one of a group's goals has every word of a search."""
-    texts = (f"{group.title} {each.name} {each.goal} {each.why}".lower() for each in members)
-    return any(all(word in text for word in search.lower().split()) for text in texts)
-
-
-def typed(sheet: Sheet, preset: Preset) -> dict[str, str]:
-    """Give the text in each of a goal's boxes."""
-    first = {each.name: each.example if each.default is None else "" for each in preset.arguments}
-    return first | sheet.arguments.get(preset.name, {})
-
-
-def put_argument(sheet: Sheet, name: str, argument: str, text: str) -> None:
-    """Store what is typed beside a goal, unless it is what a new form has there."""
-    first = typed(Sheet(), PRESETS[name]) if name in PRESETS else {}
-    if argument in first:
-        given = sheet.arguments.setdefault(name, {})
-        given[argument] = text
-        if text == first[argument]:
-            del given[argument]
 
 
 def add(sheet: Sheet, of: MessageType, name: str) -> None:
@@ -82,11 +60,12 @@ def add(sheet: Sheet, of: MessageType, name: str) -> None:
 
 
 def drop(sheet: Sheet, of: MessageType, name: str) -> None:
-    """Give a goal up, with the run-time marks on its values."""
+    """Give a goal up, with its rows and the run-time marks on its values."""
     if name in sheet.goals:
         sheet.goals.remove(name)
-        typed_here = {control for control, text in tree.controls(of, sheet.fields) if text}
-        gone = {MARK + path for path in paths_of(name, of) if path not in typed_here}
+        sheet.fields.drop_spare_rows()
+        typed = dict(sheet.fields.controls())
+        gone = {MARK + path for path in paths_of(name, of) if not typed.get(path)}
         sheet.variables = [each for each in sheet.variables if each not in gone]
 
 
@@ -94,25 +73,21 @@ def paths_of(name: str, of: MessageType) -> list[str]:
     """List the paths that a goal sets with its usual arguments."""
     examples = {each.name: each.example for each in PRESETS[name].arguments}
     with suppress(InputError):
-        layer = presets.combine([presets.spelled(name, examples)], of)
-        return [each.path for each in walk.leaves(of, stated(layer))]
+        return list(settings(presets.combine([presets.spelled(name, examples)], of)))
     return []
+
+
+def settings(layer: Config) -> dict[str, str]:
+    """Give the value at each path of a config."""
+    return {each.path: each.text for each in walk.leaves(type_of(layer), stated(layer))}
 
 
 def specs(sheet: Sheet) -> list[str]:
     """Spell the chosen goals as the API takes them."""
-    found = []
-    for name in sheet.goals:
-        texts = typed(sheet, PRESETS[name]).items()
-        found.append(
-            presets.spelled(name, {key: text.strip() for key, text in texts if text.strip()})
-        )
-    return found
+    return [presets.spelled(name, _arguments(sheet, name)) for name in sheet.goals]
 
 
-def combine(
-    sheet: Sheet, of: MessageType, situation: Situation
-) -> tuple[Config | None, list[Note]]:
+def combine(sheet: Sheet, of: MessageType, at: Situation) -> tuple[Config | None, list[Note]]:
     """Make the goals' layer. Without any goal, or with a faulty one, there is none."""
     layer, spelled = None, specs(sheet)
     if faults := list(_faulty_arguments(sheet)):
@@ -120,39 +95,31 @@ def combine(
     # They are added one by one, so that a problem stands beside the goal that brought it.
     for count, name in enumerate(sheet.goals, 1):
         try:
-            layer = presets.combine(spelled[:count], of, situation)
+            layer = presets.combine(spelled[:count], of, at)
         except InputError as error:
             return None, [_note(name, each.detail, each.suggestion) for each in error.problems]
     return layer, []
 
 
-def items(layer: Config) -> list[tuple[str, str]]:
-    """List the paths and values that the goals put into lists and maps."""
-    leaves = walk.leaves(type_of(layer), stated(layer))
-    return [(each.path, each.text) for each in leaves if "[" in each.path]
-
-
-def as_tree(layer: Config | None) -> tree.Cell:
-    root = tree.Cell()
-    if layer:
-        tree.put_message(type_of(layer), root, stated(layer))
-    return root
+def _arguments(sheet: Sheet, name: str) -> dict[str, str]:
+    texts = {each.name: sheet.box(f"preset.{name}.{each.name}") for each in PRESETS[name].arguments}
+    return {argument: text.strip() for argument, text in texts.items() if text.strip()}
 
 
 def _faulty_arguments(sheet: Sheet) -> Iterator[Note]:
     for name in sheet.goals:
-        texts = typed(sheet, PRESETS[name])
-        for argument in PRESETS[name].arguments:
-            text = texts[argument.name].strip() or argument.default
+        for each in PRESETS[name].arguments:
+            text = _arguments(sheet, name).get(each.name, each.default)
             if text is None:
-                fix = f"Type a value, such as {argument.example}."
-                yield _note(name, f"“{argument.label}” is blank.", fix)
+                fix = f"Type a value, such as {each.example}."
+                yield _note(name, f"“{each.label}” is blank.", fix)
                 continue
             try:
-                argument.read(text)
-            except ScalarError as error:
-                yield _note(name, f"{argument.label}: {error.detail}", error.suggestion)
+                each.read(text)
+            except InputError as error:
+                (problem,) = error.problems
+                yield _note(name, f"{each.label}: {problem.detail}", problem.suggestion)
 
 
 def _note(name: str, detail: str, fix: str | None) -> Note:
-    return Note(detail, fix or "", path=PRESETS[name].goal, control=ARGUMENT + name)
+    return Note(detail, fix or "", path=PRESETS[name].goal, control=f"preset.{name}")

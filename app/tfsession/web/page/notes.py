@@ -31,49 +31,39 @@ class Note:
     about: str = ""
 
 
-def of_problem(problem: Problem, control: str = "", given: str | bytes = "") -> Note:
-    """Make a problem's note. With the input that has it, the note shows its place there."""
-    detail, place = problem.detail, ""
-    if detail.partition(" ")[0].isalpha():
-        detail = detail[0].upper() + detail[1:]
-    if problem.line:
-        place = f"Line {problem.line}"
-    elif problem.offset is not None:
-        place = f"At byte offset {problem.offset}"
-    return Note(
-        detail,
-        problem.suggestion or "",
-        path=problem.path,
-        control=control,
-        place=place,
-        excerpt=_excerpt(decoded(given).split("\n"), problem),
-    )
+def of_error(error: InputError, control: str = "", given: str | bytes = "") -> list[Note]:
+    """Make a note of each problem. With the input that has them, they show their places there."""
+    lines = decoded(given).split("\n")
+    return [_of_problem(each, control, lines) for each in error.problems]
 
 
 def as_warnings(error: InputError) -> list[Note]:
     """Say why a button did nothing, without holding the output back."""
-    return [replace(of_problem(each), severity="warning") for each in error.problems]
+    return [replace(each, severity="warning") for each in of_error(error)]
 
 
-def of_finding(finding: Finding, control: str = "") -> Note:
-    return Note(
-        finding.detail,
-        finding.fix,
-        finding.severity,
-        finding.path,
-        control,
-        finding.rule,
-        describe_releases(finding.releases) if finding.releases else "",
-        finding.change,
-        f"Line {finding.line}" if finding.line else "",
-    )
+def of_finding(each: Finding) -> Note:
+    releases = describe_releases(each.releases) if each.releases else ""
+    note = Note(each.detail, each.fix, each.severity, each.path, rule=each.rule, releases=releases)
+    return replace(note, change=each.change, place=f"Line {each.line}" if each.line else "")
 
 
-def _excerpt(lines: list[str], problem: Problem) -> tuple[str, ...]:
-    if not problem.line or problem.line > len(lines) or not any(lines):
-        return ()
-    line, start = lines[problem.line - 1].replace("\t", " "), (problem.column or 1) - 1
+def _of_problem(problem: Problem, control: str, lines: list[str]) -> Note:
+    detail = problem.detail
+    if detail.partition(" ")[0].isalpha():
+        detail = detail[0].upper() + detail[1:]
+    note = Note(detail, problem.suggestion or "", path=problem.path, control=control)
+    if problem.line:
+        excerpt = _excerpt("".join(lines[problem.line - 1 : problem.line]), problem.column or 1)
+        return replace(note, place=f"Line {problem.line}", excerpt=excerpt)
+    if problem.offset is not None:
+        return replace(note, place=f"At byte offset {problem.offset}")
+    return note
+
+
+def _excerpt(line: str, column: int) -> tuple[str, ...]:
+    line, start = line.replace("\t", " "), column - 1
     word = re.match(r"\w{1,60}|.?", line[start:])
     end = start + (word.end() if word else 0)
     parts = line[max(0, start - _AROUND) : start], line[start:end] or " ", line[end : end + _AROUND]
-    return tuple(map(printable, parts))
+    return tuple(map(printable, parts)) if line else ()

@@ -1,38 +1,42 @@
 """The whole page, from a Draft and its Outcome."""
 
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from tfsession import readers
+from tfsession.composing.composer import FORMATS, SAME
 from tfsession.core import limits
+from tfsession.core.findings import SEVERITIES, counted, printable
 from tfsession.core.hosts import HOSTS
-from tfsession.core.message_table import MESSAGES
-from tfsession.core.schema.releases import ALL, RELEASES
+from tfsession.core.input_text import decoded
+from tfsession.core.message_table import CONFIG, MESSAGES
+from tfsession.core.schema import releases
 from tfsession.core.situation import CONTEXTS
+from tfsession.graphs import inspecting
 from tfsession.web import query
 from tfsession.web.assets import templates
-from tfsession.web.page import buttons, controls, goals, links, packing, reports, result
+from tfsession.web.page import buttons, controls, goals, links, listing, notes, pasting, reports
 from tfsession.web.page.draft import Draft
 from tfsession.web.page.notes import Note
 from tfsession.web.page.outcome import Outcome
+from tfsession.web.page.sheets import MARK
 from tfsession.web.page.shelves import BLOB
 
 # By control, the labels of its choices.
 _CHOICES = {
-    "tf": {**{each: each for each in reversed(RELEASES)}, ALL: "Check all"},
-    "host": {**{name: each.title for name, each in HOSTS.items()}, "": "Something else"},
+    "tf": {each: each for each in reversed(releases.RELEASES)} | {releases.ALL: "Check all"},
+    "host": {name: each.title for name, each in HOSTS.items()} | {"": "Something else"},
     "context": CONTEXTS,
-    "from": {
-        "": "whatever it looks like",
-        **{n: each.summary for n, each in readers.FORMS.items()},
-    },
+    "from": {"": "whatever it looks like"} | {n: f.summary for n, f in readers.FORMS.items()},
 }
 
 
-@dataclass(frozen=True)
-class Visit:
+class Visit(NamedTuple):
     """Where the page is served, and whether to its script."""
 
     origin: str
@@ -41,35 +45,48 @@ class Visit:
 
 
 def render(draft: Draft, outcome: Outcome, site: Visit) -> str:
-    shown, receipt = result.of(draft, outcome), draft.inbox.receipt
+    data, receipt = bytes(outcome.config or b""), draft.inbox.receipt
+    # The message needs a value and has none yet, which is no error of the user's.
+    needs_a_value = outcome.errors and not (outcome.output or data or outcome.awaited)
+    is_untouched = needs_a_value and draft.message != CONFIG.name and not draft.shows_all
+    shown = [] if is_untouched else _notes(draft, outcome)
     beside: dict[str, list[Note]] = {}
-    for note in shown.notes:
+    for note in shown:
         beside.setdefault(note.control, []).append(note)
+    counts = Counter(each.severity for each in shown) or {"byte": len(data)}
     link = links.of_draft(draft, outcome)
-    encoded, address = links.short_enough(link), links.address(draft, link)
-    model, trace = outcome.settled.situation.model, draft.shelf.get(draft.trace)
+    address = links.address(draft, link)
+    model, trace = outcome.situation.model, draft.shelf.get(draft.trace)
     html = templates.get_template("page.html").render(
         draft=draft,
         outcome=outcome,
-        result=shown,
-        beside=beside,
+        site=site,
         receipt=receipt if receipt and receipt.message == draft.message else None,
-        fields=controls.panel(draft, outcome.settled.values, beside),
+        is_untouched=is_untouched,
+        findings=shown,
+        beside=beside,
+        status=", ".join(counted(count, noun) for noun, count in counts.items()),
+        button_for=partial(buttons.button, draft),
+        panel=controls.Panel(draft, outcome.values, beside),
         model=reports.of_model(model) if model and draft.whole else "",
         trace=reports.of_trace(trace) if trace else "",
-        site=site,
-        state=packing.dump(draft),
+        format=FORMATS.get(draft.format),
+        code=_code(draft, outcome),
+        data=data,
+        ranges=listing.ranges(outcome.config) if outcome.config else [],
+        variables=_variables(draft, outcome),
+        verdict=_verdict(outcome) if releases.means_all(draft.where("tf")) else "",
+        backports_to=inspecting.inspect(model).backports_to if model and outcome.errors else (),
         blobs=_blobs(draft),
-        address=f"{site.root}/?{address}",
-        fallback=links.as_fallback(address),
-        link=encoded and f"{site.root}/?{encoded}",
+        link=links.short_enough(link),
+        address=address,
+        fallback=links.short_enough([(links.FALLBACK, address)]),
         hides_variables=links.hides_variables(draft),
-        button_for=lambda note: buttons.button(draft, note.change),
-        choices=_CHOICES,
-        options=_options,
-        goals=_goals(draft, beside),
+        choices=_CHOICES | {"to": _formats(draft)},
+        goals=goals,
         messages=MESSAGES,
         limits=limits,
+        printable=printable,
     )
     if draft.focus and not site.is_live:
         # Without the script, only this makes a new page open where the user was.
@@ -78,33 +95,57 @@ def render(draft: Draft, outcome: Outcome, site: Visit) -> str:
     return html
 
 
-def _options(labels: dict[str, str], chosen: str) -> Markup:
-    """Render a list's options. What a link names that is not on offer is shown too."""
-    html, option = _unchosen(*labels.items()), Markup('<option value="{}"').format(chosen)
-    if chosen in labels:
-        return html.replace(option, option + " selected")
-    return html + option + Markup(" selected>{}</option>").format(chosen[:30])
+def _notes(draft: Draft, outcome: Outcome) -> list[Note]:
+    """List every problem and finding, the worst first."""
+    found, receipt = [notes.of_finding(each) for each in outcome.findings], draft.inbox.receipt
+    # The user's own file is read again, so its findings have what reading turned up.
+    is_read_again = draft.edits_source and outcome.config and not outcome.problems
+    if receipt and receipt.message == draft.message and not is_read_again:
+        seen = {(each.rule, each.path) for each in found}
+        unseen = [each for each in receipt.notes if (each.rule, each.path) not in seen]
+        found += [each for each in unseen if each.about == pasting.stamp_at(draft, each.path)]
+    found = [*sorted(found, key=lambda each: SEVERITIES.index(each.severity)), *outcome.left_open]
+    placed = [replace(each, control=outcome.values.control_for(each.path)) for each in found]
+    remarks = [each for each in draft.remarks if each.severity != "error"]
+    return [*remarks, *outcome.problems, *placed]
 
 
-@cache
-def _unchosen(*labels: tuple[str, str]) -> Markup:
-    return Markup().join(Markup('<option value="{}">{}</option>').format(*each) for each in labels)
+def _formats(draft: Draft) -> dict[str, str]:
+    fitting = (each for each in FORMATS.values() if draft.message in each.messages)
+    return {each.name: each.title for each in fitting if each is not SAME or draft.sheet.source}
 
 
-def _goals(draft: Draft, beside: dict[str, list[Note]]) -> Markup:
-    if not (draft.sheet.goals or draft.sheet.arguments or draft.search):
-        return _untouched_goals(draft.message)
-    return _rendered_goals(draft, beside)
+def _code(draft: Draft, outcome: Outcome) -> listing.Listing | None:
+    chosen, sheet = FORMATS.get(draft.format), draft.sheet
+    if not (outcome.output and outcome.to == draft.format and chosen and chosen.lexer):
+        return None
+    if chosen is SAME:
+        before = draft.shelf.get(sheet.original or sheet.source) or b""
+        return listing.edited(decoded(before), decoded(outcome.output.data))
+    return listing.code(outcome.output.data.decode(), chosen.lexer)
 
 
-@cache
-def _untouched_goals(message: str) -> Markup:
-    return _rendered_goals(Draft(message), {})
+def _verdict(outcome: Outcome) -> str:
+    """After a check in all releases, say where the whole config works."""
+    if outcome.problems or not outcome.config:
+        return ""
+    serious = [each for each in outcome.findings if each.severity != "note"]
+    spoilt = {release for each in serious for release in each.releases or releases.RELEASES}
+    clean = [each for each in releases.RELEASES if each not in spoilt]
+    verdict = "It has an error or a warning in each."
+    if clean:
+        verdict = f"It works as written in {releases.describe_releases(clean)}."
+    return f"Checked in every release. {verdict} The output is for {outcome.config.tf}."
 
 
-def _rendered_goals(draft: Draft, beside: dict[str, list[Note]]) -> Markup:
-    template = templates.get_template("goals.html")
-    return Markup(template.render(draft=draft, sheet=draft.sheet, beside=beside, goals=goals))
+def _variables(draft: Draft, outcome: Outcome) -> dict[str, str]:
+    """Give the paths of the first values and of all marked ones, by their checkboxes' values."""
+    paths = outcome.values.paths
+    offered = {MARK + name: path for name, path in islice(paths.items(), limits.VARIABLES)}
+    for each in draft.sheet.variables:
+        name = each.removeprefix(MARK)
+        offered.setdefault(each, paths.get(name, name))
+    return offered
 
 
 def _blobs(draft: Draft) -> dict[str, str]:
@@ -112,7 +153,6 @@ def _blobs(draft: Draft) -> dict[str, str]:
     files = [*(each.graph for each in draft.sheets.values()), draft.trace, draft.inbox.file]
     if draft.model and draft.model.size <= limits.PAGE_OUTLINE_BYTES:
         files.append(draft.model)
-    small, _ = packing.needed_files(draft)
-    missing = {each.id for each in files if each and each not in small} - draft.shelf.in_browser
+    missing = {each.id for each in files if each and not each.packed} - draft.shelf.in_browser
     data = draft.shelf.data
     return {BLOB + each: query.to_base64(data[each]) for each in sorted(missing & data.keys())}

@@ -1,17 +1,20 @@
 """The files that the user has chosen. The browser keeps them, and the page's state names them."""
 
 import hashlib
-import re
-from dataclasses import dataclass, field
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Annotated
 
-from tfsession.core import limits
-from tfsession.core.findings import printable
+from pydantic import Field
+
+from tfsession.core import budget, limits
+from tfsession.core.findings import InputError, Problem, printable
+from tfsession.web import query
 
 # Before a file's id, this names the part of a request that holds its bytes.
 BLOB = "blob."
-_NAME_CHARS = 100
-# An id, a size and a name, as in 5fa151f368664fde:11:g.pb.
-_SPELLED = re.compile(r"([A-Za-z0-9]{1,32}):([0-9]{1,11}):(.*)", re.DOTALL)
+_NAME_CHARS, _BYTES_FOR_A_STEP = 100, 100
 
 
 @dataclass(frozen=True)
@@ -19,15 +22,10 @@ class ChosenFile:
     """A file by its name. `id` finds its bytes in a Shelf."""
 
     id: str
-    size: int
+    size: Annotated[int, Field(lt=limits.GIB)]
     name: str
-
-    def __post_init__(self) -> None:
-        if not _SPELLED.fullmatch(str(self)):
-            raise ValueError("not a file's id and size")
-
-    def __str__(self) -> str:
-        return f"{self.id}:{self.size}:{self.name}"
+    # The compressed bytes of a small file that goes with each edit.
+    packed: str = ""
 
     @property
     def label(self) -> str:
@@ -44,22 +42,39 @@ class Shelf:
     in_browser: set[str] = field(default_factory=set)
 
     def add(self, name: str, data: bytes, known_as: str = "") -> ChosenFile:
-        if not _SPELLED.fullmatch(f"{known_as}:0:") or ":" in known_as:
-            known_as = stamp(data)
-        self.data[known_as] = data
-        return ChosenFile(known_as, len(data), printable(name, _NAME_CHARS))
+        file = ChosenFile(known_as or stamp(data), len(data), printable(name, _NAME_CHARS))
+        self.data[file.id] = data
+        return file
+
+    def carried(self, file: ChosenFile, most: int) -> ChosenFile:
+        """Make a file go with each edit, if it has at most `most` bytes."""
+        if file.size > most or file.id not in self.data:
+            return file
+        return replace(file, packed=query.to_base64(zlib.compress(self.data[file.id])))
 
     def get(self, file: ChosenFile | None) -> bytes | None:
+        """Give a file's bytes, if they are here. Packed ones that are damaged count as lost."""
+        if file and file.packed and file.id not in self.data:
+            unpacker = zlib.decompressobj()
+            with suppress(zlib.error):
+                packed = query.from_base64(file.packed, "file")
+                data = unpacker.decompress(packed, limits.ENVELOPE_BYTES + 1)
+                budget.spend(len(data) // _BYTES_FOR_A_STEP)
+                if unpacker.eof:
+                    self.data[file.id] = data
         return self.data.get(file.id) if file else None
 
-    def is_lost(self, file: ChosenFile) -> bool:
-        return file.id not in self.data and file.id not in self.in_browser
+    def need(self, file: ChosenFile, path: str = "") -> bytes:
+        """Give a file's bytes, or ask the user for it again."""
+        data = self.get(file)
+        if data is None:
+            detail = f"The page no longer has {file.label}, of which it could keep only the name."
+            raise InputError(Problem(path, detail, "Choose it again, or remove it."))
+        return data
 
-
-def parse(text: str) -> ChosenFile | None:
-    """Undo `str(file)`."""
-    match = _SPELLED.fullmatch(text)
-    return match and ChosenFile(match[1], int(match[2]), printable(match[3], _NAME_CHARS))
+    def is_awaited(self, file: ChosenFile) -> bool:
+        """Tell whether the script holds a file, and has not sent it."""
+        return self.get(file) is None and file.id in self.in_browser
 
 
 def stamp(value: object) -> str:

@@ -2,27 +2,39 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from tfsession.core import paths, wire
-from tfsession.core.findings import InputError
+from tfsession.core import limits, paths
+from tfsession.core.config import Config, diagnosis, stated
+from tfsession.core.config.edits import Edit
+from tfsession.core.findings import InputError, Problem, TooLargeError
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType
-from tfsession.web.bodies import Pairs
+from tfsession.web.page import tree
 from tfsession.web.page.notes import Note
-from tfsession.web.page.tree import BLANK, Cell, known_fields, meant
+from tfsession.web.page.tree import BLANK, KEY, QUESTION, UNKNOWN, Cell, meant
 
 # What to do about a field that pasted code left open: a single one, and one that holds others.
 _GIVE_A_VALUE = "Give it a value, which you can then mark as known only at run time."
 _ADD_THE_REST = "Fill in what the code sets there, then go on."
 
 
+class _Spot(NamedTuple):
+    """A place in the tree, with what the goals set there, its control and its path."""
+
+    cell: Cell
+    goal: Cell
+    name: str
+    path: str
+
+
 @dataclass
 class Values:
     """What a tree states, on top of what the goals set."""
 
-    typed: Pairs = field(default_factory=list)
-    # The nameless fields, inside just enough of their messages for the values to edit.
-    unknown: bytes = b""
+    of: MessageType
+    # A message's nameless fields are a Config at its path.
+    typed: list[Edit] = field(default_factory=list)
     # Rows that are half filled, and fields that are still open. No path can say these.
     faults: list[Note] = field(default_factory=list)
     # The control of each row, by its path.
@@ -33,174 +45,143 @@ class Values:
     from_goals: dict[str, str] = field(default_factory=dict)
     # The rows that stand for an item of a goal's list, and so keep their place.
     goal_rows: set[str] = field(default_factory=set)
+    # The work of showing the controls. A message's field is three times a row's.
+    size: int = 0
 
+    def control_for(self, path: str) -> str:
+        """Name the innermost control on the way to `path`. Empty if there is none."""
+        name = reached = ""
+        with suppress(InputError):
+            for each, row in tree.follow(self.of, path):
+                name, reached = paths.child(name, each.name), paths.child(reached, each.name)
+                if row is not None:
+                    reached = paths.item(reached, row)
+                    if reached not in self.rows:
+                        break
+                    name = self.rows[reached]
+        return name
 
-def of_tree(of: MessageType, root: Cell, goals: Cell = BLANK) -> Values:
-    """List what a tree states. `goals` is the tree of what the goals set."""
-    values = Values()
-    values.unknown = _message(values, of, root, goals, "", "")
-    return values
+    def _message(self, of: MessageType, at: _Spot) -> None:
+        self._ask(at, _ADD_THE_REST)
+        if at.cell[UNKNOWN].text:
+            self._nameless(of, at)
+        self._grow(3 * len(of.fields))
+        for name, each in tree.known_fields(of).items():
+            if name not in at.cell.parts and name not in at.goal.parts:
+                continue
+            names = paths.child(at.name, name), paths.child(at.path, name)
+            inner = _Spot(at.cell.part(name), at.goal[name], *names)
+            if each.shape == "single":
+                self._item(each, inner)
+                continue
+            self._ask(inner, _ADD_THE_REST)
+            self._grow(len(inner.cell.rows))
+            if each.key:
+                self._entries(each, each.key, inner)
+            elif each.kind == "string" and inner.goal.rows:
+                self._more_names(each, inner)
+            else:
+                self._items(each, inner)
 
+    def _nameless(self, of: MessageType, at: _Spot) -> None:
+        """Add a message's nameless fields. Those that this release can name get their controls."""
+        try:
+            config = diagnosis.from_bytes(of, bytes.fromhex(at.cell[UNKNOWN].text), limits.CONFIG)
+        except ValueError:
+            detail = f"TensorFlow {of.release} cannot read the fields that were kept as bytes."
+            self._fault(at, detail, "Do not keep them, or choose another release.")
+            return
+        del at.cell.parts[UNKNOWN]
+        tree.put_message(of, at.cell, stated(config))
+        if at.cell[UNKNOWN].text:
+            self.typed.append(Edit(at.path, config))
 
-def add_goal_rows(cell: Cell, goals: Cell, of: MessageType) -> None:
-    """Give the tree a row for each item of a list that the goals set."""
-    for name, given in goals.fields.items():
-        each, inner = of.fields[name], cell.fields.setdefault(name, Cell())
-        if each.shape == "single" and each.type:
-            add_goal_rows(inner, given, each.type)
-        elif each.shape == "list" and each.kind != "string":
-            while len(inner.rows) < len(given.rows):
-                inner.add_row()
-            for row, item in zip(inner.rows.values(), given.rows.values(), strict=False):
-                if each.type:
-                    add_goal_rows(row, item, each.type)
+    def _item(self, each: Field, at: _Spot) -> bool:
+        """Add a single field or a row, and tell whether it states anything."""
+        count, text = len(self.typed), tree.value_of(each, at.cell).text
+        if each.type:
+            self._message(each.type, at)
+            if text and len(self.typed) == count:
+                self.typed.append(Edit(at.path, text))
+            return len(self.typed) > count
+        if at.goal.text:
+            self.from_goals[at.name], self.paths[at.name] = at.goal.text, at.path
+        if text.strip():
+            self.typed.append(Edit(at.path, meant(each, text)))
+            self.paths[at.name] = at.path
+        elif not at.goal.text:
+            self._ask(at, _GIVE_A_VALUE)
+        return bool(text.strip())
 
+    def _items(self, each: Field, at: _Spot) -> None:
+        """Add a list's rows, each at its position. A blank one counts, if a goal fills it."""
+        for _ in range(len(at.cell.rows), len(at.goal.rows)):
+            at.cell.add_row()
+        count, gap = 0, None
+        for position, (number, cell) in enumerate(at.cell.rows.items()):
+            goal, faults = at.goal.rows.get(position, BLANK), len(self.faults)
+            row = _Spot(cell, goal, f"{at.name}[{number}]", f"{at.path}[{count}]")
+            if goal is not BLANK:
+                self.goal_rows.add(row.name)
+            if self._item(each, row) or goal is not BLANK:
+                self.rows[row.path] = row.name
+                if gap:
+                    detail = f"Item {count + 1} is blank, but item {position + 1} is not."
+                    self._fault(gap, detail, "Fill it in, or remove it to move the later ones up.")
+                count, gap = count + 1, None
+            elif len(self.faults) == faults:
+                gap = gap or row
 
-def control_for(of: MessageType, values: Values, path: str) -> str:
-    """Name the innermost control on the way to `path`. Empty if there is none."""
-    try:
-        segments = paths.parse(path)[::-1]
-    except InputError:
-        return ""
-    name = reached = ""
-    owner: MessageType | None = of
-    while segments and owner:
-        each = known_fields(owner).get(segments.pop().text)
-        if each is None:
-            break
-        name, reached = paths.child(name, each.name), paths.child(reached, each.name)
-        owner = each.type
-        if owner and owner.holds_graph:
-            break
-        if each.shape != "single" and segments:
-            reached = paths.item(reached, segments.pop().text)
-            if reached not in values.rows:
-                break
-            name = values.rows[reached]
-    return name
-
-
-def _message(
-    values: Values, of: MessageType, cell: Cell, goals: Cell, name: str, path: str
-) -> bytes:
-    """Add a message's values, and return its nameless fields."""
-    if cell.question:
-        _ask(values, cell, name, path, _ADD_THE_REST)
-    unknown = b""
-    for field_name, each in known_fields(of).items():
-        if field_name not in cell.fields:
-            continue
-        inner, given = cell.fields[field_name], goals.fields.get(field_name, BLANK)
-        inner_name, inner_path = paths.child(name, field_name), paths.child(path, field_name)
-        if each.shape == "single":
-            payload = _item(values, each, inner, given, inner_name, inner_path)
-            if payload:
-                unknown += wire.delimited_field(each.number, payload)
-            continue
-        if inner.question:
-            _ask(values, inner, inner_name, inner_path, _ADD_THE_REST)
-        rows = _entries if each.key else _items
-        payloads = rows(values, each, inner, given, inner_name, inner_path)
-        if any(payloads):
-            unknown += b"".join(wire.delimited_field(each.number, one) for one in payloads)
-    return unknown + cell.unknown
-
-
-def _item(values: Values, each: Field, cell: Cell, goals: Cell, name: str, path: str) -> bytes:
-    """Add a single field or a row, and return its nameless fields."""
-    if each.type:
-        count = len(values.typed)
-        unknown = _message(values, each.type, cell, goals, name, path)
-        if len(values.typed) == count and (cell.present or cell.unknown):
-            values.typed.append((path, "{}"))
-        return unknown
-    if goals.text:
-        values.from_goals[name] = goals.text
-        values.paths[name] = path
-    if cell.text.strip():
-        values.typed.append((path, meant(each, cell.text)))
-        values.paths[name] = path
-    elif cell.question and not goals.text:
-        _ask(values, cell, name, path, _GIVE_A_VALUE)
-    return b""
-
-
-def _items(
-    values: Values, each: Field, cell: Cell, goals: Cell, name: str, path: str
-) -> list[bytes]:
-    """Add a list's rows, each at its position. A blank one counts, if a goal fills it."""
-    given = list(goals.rows.values())
-    if given and each.kind == "string":
-        # Names are not changed one by one. Those that are typed come after the goal's.
-        names = [row.text for row in given]
-        values.from_goals[name] = ", ".join(names)
-        more = [row.text for row in cell.rows.values() if row.text.strip() not in ("", *names)]
+    def _more_names(self, each: Field, at: _Spot) -> None:
+        """Add typed names after a goal's, since names are not changed one by one."""
+        names = [row.text for row in at.goal.rows.values()]
+        self.from_goals[at.name] = ", ".join(names)
+        more = [row.text for row in at.cell.rows.values() if row.text.strip() not in ("", *names)]
         for index, text in enumerate(more, len(names)):
-            values.typed.append((f"{path}[{index}]", meant(each, text)))
-        return []
-    payloads: list[bytes] = []
-    blank: tuple[str, int] | None = None
-    for position, (number, row) in enumerate(cell.rows.items()):
-        row_name, row_path = f"{name}[{number}]", f"{path}[{len(payloads)}]"
-        item = BLANK
-        if position < len(given):
-            item = given[position]
-            values.goal_rows.add(row_name)
-        faults, typed = len(values.faults), len(values.typed)
-        payload = _item(values, each, row, item, row_name, row_path)
-        if item is not BLANK or len(values.typed) > typed:
-            values.rows[row_path] = row_name
-            payloads.append(payload)
-            if blank:
-                detail = f"Item {blank[1] + 1} is blank, but item {position + 1} is not."
-                fix = "Fill it in, or remove it to move the later ones up."
-                values.faults.append(
-                    Note(detail, fix, path=f"{path}[{blank[1]}]", control=blank[0])
-                )
-                blank = None
-        elif blank is None and len(values.faults) == faults:
-            blank = row_name, position
-    return payloads
+            self.typed.append(Edit(f"{at.path}[{index}]", meant(each, text)))
+
+    def _entries(self, each: Field, key_field: Field, at: _Spot) -> None:
+        for number, cell in at.cell.rows.items():
+            if not cell.changes():
+                continue
+            path = paths.item(at.path, _plain_key(key_field, cell[KEY].text))
+            row, faults = _Spot(cell, BLANK, f"{at.name}[{number}]", path), len(self.faults)
+            has_value = self._item(each, row) or len(self.faults) > faults
+            if not cell[KEY].text.strip():
+                self._fault(row, "The value has no key.", "Fill in the key, or remove the row.")
+            elif path in self.rows:
+                self._fault(row, "The key is given twice.", "Keep one of the rows.")
+            elif not has_value:
+                self._fault(row, "The key has no value.", "Fill in the value, or remove the row.")
+            self.rows.setdefault(path, row.name)
+        given = {row[KEY].text: row[tree.VALUE].text for row in at.goal.rows.values()}
+        if given:
+            self.from_goals[at.name] = ", ".join(map(" to ".join, given.items()))
+        for key in given:
+            if paths.item(at.path, key) not in self.rows:
+                self.paths[paths.item(at.name, key)] = paths.item(at.path, key)
+
+    def _ask(self, at: _Spot, fix: str) -> None:
+        if question := at.cell[QUESTION].text:
+            self.faults.append(Note(question, fix, path=at.path, control=at.name, is_question=True))
+
+    def _fault(self, at: _Spot, detail: str, fix: str) -> None:
+        self.faults.append(Note(detail, fix, path=at.path, control=at.name))
+
+    def _grow(self, size: int) -> None:
+        self.size += size
+        if self.size > limits.PAGE_CONTROLS:
+            detail = f"The form would be past its limit of {limits.PAGE_CONTROLS:,} controls."
+            raise TooLargeError(Problem("", detail, "Use the command line or the REST API."))
 
 
-def _entries(
-    values: Values, each: Field, cell: Cell, goals: Cell, name: str, path: str
-) -> list[bytes]:
-    """Add a map's rows, and return the entries that hold nameless fields."""
-    assert each.key
-    payloads = []
-    for number, row in cell.rows.items():
-        if not row.changes():
-            continue
-        key = _plain_key(each.key, row.key)
-        row_name, row_path = f"{name}[{number}]", paths.item(path, key)
-        faults, typed = len(values.faults), len(values.typed)
-        payload = _item(values, each, row, BLANK, row_name, row_path)
-        fault = None
-        if not row.key.strip():
-            fault = "The value has no key.", "Fill in the key, or remove the row."
-        elif row_path in values.rows:
-            fault = "The key is given twice.", "Keep one of the rows."
-        elif (len(values.faults), len(values.typed)) == (faults, typed):
-            fault = "The key has no value.", "Fill in the value, or remove the row."
-        if fault:
-            values.faults.append(Note(*fault, path=row_path, control=row_name))
-        values.rows.setdefault(row_path, row_name)
-        if payload:
-            spelled = wire.delimited_field(1, key.encode(errors="replace"))
-            payloads.append(spelled + wire.delimited_field(2, payload))
-    if goals.rows:
-        entries = goals.rows.values()
-        values.from_goals[name] = ", ".join(f"{row.key} to {row.text}" for row in entries)
-        for row in entries:
-            row_path = paths.item(path, meant(each.key, row.key))
-            if row_path not in values.rows:
-                values.paths[paths.item(name, row.key)] = row_path
-    return payloads
-
-
-def _ask(values: Values, cell: Cell, name: str, path: str, fix: str) -> None:
-    values.faults.append(Note(cell.question, fix, path=path, control=name, is_question=True))
+def of_tree(of: MessageType, root: Cell, goals: Config | None = None) -> Values:
+    """List what a tree states, and give it a row for each item that the goals set."""
+    values, from_goals = Values(of), Cell()
+    if goals:
+        tree.put_message(of, from_goals, stated(goals))
+    values._message(of, _Spot(root, from_goals, "", ""))
+    return values
 
 
 def _plain_key(key_field: Field, text: str) -> str:

@@ -4,25 +4,21 @@ A step is `VERB` or `VERB:ARGUMENT`. A button's value is one, and the script mak
 Since the order is kept, the result never depends on how fast the answers came.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from tfsession.composing.presets import PRESETS
 from tfsession.core import budget, limits
-from tfsession.core.findings import InputError
 from tfsession.core.message_table import MESSAGES
-from tfsession.core.schema import releases
-from tfsession.web.page import buttons, goals, packing, pasting, shelves, tree, uploads
-from tfsession.web.page.draft import MARK, WHERE, Draft, Inbox, Sheet
+from tfsession.web.page import buttons, goals, pasting, shelves, tree, uploads
+from tfsession.web.page.draft import WHERE, Draft, Inbox, load
+from tfsession.web.page.sheets import BOXES, MARK
 from tfsession.web.page.shelves import ChosenFile
 
 # What any step takes from the request's budget.
 _COST = 20
 # Strays can share a name, so their controls go by position.
 STRAY_AT = "other-at."
-# The controls that only hold a text, each with its attribute of a Draft.
-_TEXTS = {"q": "search", "signature": "signature"}
 
 
 @dataclass
@@ -38,15 +34,37 @@ class Run:
 
 def carry_out(run: Run, step: str) -> None:
     """Carry out one step. One that changes nothing, such as `update`, is passed over."""
-    budget.spend(_COST)
-    verb, _, argument = step.partition(":")
-    if verb in (*pasting.VERBS, "clear", "fix"):
-        # These go through the whole form, and one request can hold many of them.
-        budget.spend(run.draft.sheet.fields.changes())
-    if verb in pasting.VERBS:
-        pasting.read(run.draft, verb, argument)
-    elif verb in _STEPS:
-        _STEPS[verb](run, argument)
+    draft, (verb, _, argument) = run.draft, step.partition(":")
+    # All but typing may go through the whole form, and one request can hold many steps.
+    budget.spend(_COST if verb == "set" else _COST + draft.sheet.fields.changes() // 10)
+    control, _, rest = argument.partition(":")
+    match verb:
+        case "set" | "untick":
+            name, _, text = argument.partition("=")
+            (edit if verb == "set" else untick)(run, unquote(name), text)
+        case "add" | "remove" | "decline":
+            _edit_cell(run, verb, argument)
+        case "offer" | "read" | "merge":
+            pasting.read(draft, verb, argument)
+        case "fix":
+            buttons.apply(draft, argument)
+        case "show" if argument in MESSAGES:
+            run.shown = argument
+        case "check":
+            draft.focus = "result"
+        case "clear":
+            _clear(draft, earlier=argument)
+        case "forget":
+            _forget(run, argument)
+        case "undo":  # undo:CONTROL:STATE
+            run.draft = load(rest, draft.shelf)
+            run.draft.whole, run.draft.focus = True, control
+        case "choose" if shelves.BLOB + rest in run.chosen:  # choose:CONTROL:ID
+            choose(draft, run.chosen.pop(shelves.BLOB + rest), control, at_once=True)
+        case "choose" | "refuse":  # refuse:CONTROL:REASON:NAME, for a file that was not sent
+            reason, _, name = rest.partition(":")
+            fault = uploads.REASONS.get(reason, uploads.REASONS["unreadable"])
+            uploads.refuse(draft, name or "The file", control, [fault])
 
 
 def edit(run: Run, name: str, text: str) -> None:
@@ -55,7 +73,7 @@ def edit(run: Run, name: str, text: str) -> None:
     if name == "message":
         uploads.switch_to(draft, text)
     elif name in (*WHERE, "to"):
-        draft.say(name, usual_release(text) if name == "tf" else text)
+        draft.say(name, text)
     elif name in ("paste", "too-long"):
         too_long = name == "too-long" or len(text.encode(errors="replace")) > limits.TEXT_BYTES
         text = "" if name == "too-long" else text.replace("\r\n", "\n")
@@ -64,30 +82,33 @@ def edit(run: Run, name: str, text: str) -> None:
     elif name == "from":
         inbox.form, inbox.receipt = text, None
         inbox.unread = bool(inbox.file or inbox.text.strip())
-    elif name in _TEXTS:
-        setattr(draft, _TEXTS[name], text)
+    elif name == "q":
+        draft.search = text
+    elif name == "signature":
+        draft.signature = text
     elif name == "tags":
         draft.tags, draft.signature = text, ""
     elif name == "changed":
         draft.changed_only = bool(text)
     else:
-        _edit_sheet(draft, run.shown, name, text)
+        _edit_sheet(run, name, text)
 
 
 def untick(run: Run, name: str, text: str) -> None:
-    sheet, of = run.draft.sheet_of(run.shown), run.draft.type_of(run.shown)
+    sheet = run.draft.sheet_of(run.shown)
     if name == "preset":
-        goals.drop(sheet, of, text)
-        tree.drop_spare_rows(sheet.fields)
+        goals.drop(sheet, run.draft.type_of(run.shown), text)
     elif name == "variable":
         sheet.variables = [each for each in sheet.variables if each != text]
     else:
         edit(run, name, "")
+    if name.endswith(tree.UNKNOWN):
+        edit(run, name.removesuffix(tree.UNKNOWN) + tree.DROPPED, text)
 
 
-def choose(run: Run, file: ChosenFile, control: str, at_once: bool) -> bool:
+def choose(draft: Draft, file: ChosenFile, control: str, at_once: bool) -> bool:
     """Take a file, and tell whether it is left to be read as a config, `at_once` or by a button."""
-    draft, inbox = run.draft, run.draft.inbox
+    inbox = draft.inbox
     if uploads.take(draft, file, control):
         return False
     if at_once and (inbox.file or inbox.text):
@@ -98,11 +119,10 @@ def choose(run: Run, file: ChosenFile, control: str, at_once: bool) -> bool:
     return True
 
 
-def _edit_sheet(draft: Draft, message: str, name: str, text: str) -> None:
-    sheet, of = draft.sheet_of(message), draft.type_of(message)
-    group = goals.GROUPS.get(name.removeprefix(goals.CHOICE)) if "." in name else None
-    if group or name == "preset":
-        for other in group.one_of if group else ():
+def _edit_sheet(run: Run, name: str, text: str) -> None:
+    sheet, of = run.draft.sheet_of(run.shown), run.draft.type_of(run.shown)
+    if name in goals.GROUPS or name == "preset":
+        for other in goals.GROUPS[name].one_of if name in goals.GROUPS else ():
             goals.drop(sheet, of, other)
         if text in PRESETS:
             goals.add(sheet, of, text)
@@ -111,107 +131,45 @@ def _edit_sheet(draft: Draft, message: str, name: str, text: str) -> None:
             if name == f"{STRAY_AT}{index}":
                 sheet.strays[index] = stray, text
     else:
-        packing.put(draft, message, name, text)
-    if name.startswith((goals.CHOICE, "preset")):
-        # The goals get their rows anew, and may now need fewer.
-        tree.drop_spare_rows(sheet.fields)
+        sheet.put(of, name, text)
+    if name in BOXES:
+        # The goal gets its rows anew, and may now need fewer.
+        sheet.fields.drop_spare_rows()
 
 
-def usual_release(text: str) -> str:
-    """Spell a release as the list does. One that is not in the list stays as it is."""
-    with suppress(InputError):
-        if not releases.release_findings(text or None):
-            return releases.find_release(text or None)
-    return text
-
-
-def _named(argument: str) -> tuple[str, str]:
-    name, _, text = argument.partition("=")
-    return unquote(name), text
-
-
-def _show(run: Run, message: str) -> None:
-    if message in MESSAGES:
-        run.shown = message
-
-
-def _place(run: Run, name: str) -> tree.FoundCell | None:
-    return tree.find_control(
-        run.draft.type_of(run.shown), run.draft.sheet_of(run.shown).fields, name
-    )
-
-
-def _add(run: Run, name: str) -> None:
-    place = _place(run, name)
-    if place and place.is_collection:
-        if not place.cell.rows and not tree.is_endless(name):
-            place.cell.add_row()  # The blank row that an empty list shows.
-        place.cell.add_row()
-        run.draft.focus = f"{name}[{next(reversed(place.cell.rows))}]"
-    elif place and place.field and place.field.type:
-        place.cell.present, run.draft.focus = True, name
-
-
-def _remove(run: Run, name: str) -> None:
-    parent, _, number = name.removesuffix("]").rpartition("[")
-    place = _place(run, parent)
-    if place and place.is_collection and tree.is_row_number(number):
-        place.cell.rows.pop(int(number), None)
-        sheet = run.draft.sheet_of(run.shown)
+def _edit_cell(run: Run, verb: str, name: str) -> None:
+    """Add a row or a message, remove a row, or go on without a field that code left open."""
+    sheet = run.draft.sheet_of(run.shown)
+    place = tree.find(run.draft.type_of(run.shown), sheet.fields, name)
+    if place is None:
+        return
+    cell, run.draft.focus = place.cell, name
+    if verb == "decline":
+        cell.parts.pop(tree.QUESTION, None)
+    elif verb == "remove":
+        place.clear()
         sheet.variables = [each for each in sheet.variables if not each.startswith(MARK + name)]
-        run.draft.focus = parent
+        run.draft.focus = name.rpartition("[")[0]
+    elif place.is_collection:
+        if not cell.rows and not tree.is_endless(name):
+            cell.add_row()  # The blank row that an empty list shows.
+        cell.add_row()
+        run.draft.focus = f"{name}[{next(reversed(cell.rows))}]"
+    elif place.field and place.field.type:
+        cell.text = tree.PRESENT
 
 
-def _unfold(run: Run, name: str) -> None:
-    run.draft.unfolded = run.draft.focus = name
-
-
-def _check(run: Run, _: str) -> None:
-    run.draft.focus = "result"
-
-
-def _decline(run: Run, name: str) -> None:
-    place = _place(run, name)
-    if place:
-        place.cell.question, run.draft.focus = "", name
-
-
-def _clear(run: Run, earlier: str) -> None:
+def _clear(draft: Draft, earlier: str) -> None:
     """Clear the form. If it is clear already, Undo still leads to the `earlier` state."""
-    draft = run.draft
-    before, sheet = packing.dump(draft), draft.sheet
-    draft.sheets[draft.message] = Sheet(to="" if draft.edits_source else sheet.to)
-    draft.inbox, draft.search, draft.changed_only = Inbox(), "", False
-    draft.implied = {}
+    before = draft.dump()
+    draft.clear_sheet()
+    draft.inbox, draft.search, draft.changed_only, draft.implied = Inbox(), "", False, {}
     draft.own = {name: text for name, text in draft.own.items() if name not in ("cpus", "env")}
-    if packing.dump(draft) != before:
+    if draft.dump() != before:
         draft.undo = "clear", before
     elif earlier and not draft.undo:
         draft.undo = "clear", earlier
     draft.focus = "clear"
-
-
-def _undo(run: Run, argument: str) -> None:
-    """Go back to an earlier state: `CONTROL:STATE`."""
-    control, _, earlier = argument.partition(":")
-    run.draft = packing.load(earlier, run.draft.shelf)
-    run.draft.whole, run.draft.focus = True, control
-
-
-def _choose(run: Run, argument: str) -> None:
-    """Take a file: `CONTROL:ID`."""
-    control, _, known_as = argument.partition(":")
-    if file := run.chosen.pop(shelves.BLOB + known_as, None):
-        choose(run, file, control, at_once=True)
-    else:
-        uploads.refuse(run.draft, "unreadable", "The file", control)
-
-
-def _refuse(run: Run, argument: str) -> None:
-    """Report a file that the browser did not send: `CONTROL:REASON:NAME`."""
-    control, _, rest = argument.partition(":")
-    reason, _, name = rest.partition(":")
-    uploads.refuse(run.draft, reason, name, control)
 
 
 def _forget(run: Run, what: str) -> None:
@@ -227,21 +185,3 @@ def _forget(run: Run, what: str) -> None:
         draft.trace = None
     elif what == "file":
         draft.inbox.file, draft.inbox.receipt, draft.inbox.unread = None, None, False
-
-
-_STEPS = {
-    "set": lambda run, argument: edit(run, *_named(argument)),
-    "untick": lambda run, argument: untick(run, *_named(argument)),
-    "fix": lambda run, argument: buttons.apply(run.draft, argument),
-    "show": _show,
-    "add": _add,
-    "remove": _remove,
-    "unfold": _unfold,
-    "check": _check,
-    "decline": _decline,
-    "clear": _clear,
-    "undo": _undo,
-    "choose": _choose,
-    "refuse": _refuse,
-    "forget": _forget,
-}

@@ -16,16 +16,13 @@ from tfsession.web.page.shelves import ChosenFile
 
 _LIMIT = limits.size_name(limits.GRAPH_BYTES)
 # Why a file is not taken, by a word that the script can give too.
-_REASONS = {
-    "large": (f"It is larger than the limit of {_LIMIT}.", "The command line takes larger files."),
-    "folder": (
-        "It is a folder without a saved_model.pb.",
-        "Drop a file, or a SavedModel's folder.",
-    ),
-    "several": ("They were dropped together.", "Drop one file at a time."),
-    "unreadable": ("It could not be read.", "Check that it is a file, and choose it again."),
-    "refused": ("The server refused it.", "Use a smaller file, or the command line."),
-    "empty": ("It is empty.", "Check that it was saved."),
+REASONS = {
+    "large": Note(f"It is larger than the limit of {_LIMIT}.", "Use the command line."),
+    "folder": Note("It is a folder without a saved_model.pb.", "Drop a file, or a SavedModel."),
+    "several": Note("They were dropped together.", "Drop one file at a time."),
+    "unreadable": Note("It could not be read.", "Check that it is a file, and choose it again."),
+    "refused": Note("The server refused it.", "Use a smaller file, or the command line."),
+    "empty": Note("It is empty.", "Check that it was saved."),
 }
 
 
@@ -34,9 +31,9 @@ def take(draft: Draft, file: ChosenFile, control: str = "paste") -> bool:
 
     `control` is where the file was chosen: the paste box, or the field for a graph.
     """
-    data = draft.shelf.data[file.id]
+    data = draft.shelf.need(file)
     if not 0 < len(data) <= limits.GRAPH_BYTES:
-        refuse(draft, "large" if data else "empty", file.name, control)
+        refuse(draft, file.name, control, [REASONS["large" if data else "empty"]])
         return True
     kind = kinds.other_than_config(data, file.name)
     try:
@@ -44,8 +41,8 @@ def take(draft: Draft, file: ChosenFile, control: str = "paste") -> bool:
             _take_graph(draft, file)
         elif kind in kinds.MODELS:
             cut = outline.outline(data, name=file.name, limits=limits.UPLOADED_GRAPH)
-            draft.model, draft.outline = file, draft.shelf.add(file.name, cut)
-            draft.signature, draft.tags, draft.focus = "", "", "model"
+            draft.outline = draft.shelf.carried(draft.shelf.add("", cut), limits.PAGE_OUTLINE_BYTES)
+            draft.model, draft.signature, draft.tags, draft.focus = file, "", "", "model"
         elif kind is kinds.TRACE:
             traces.read(data, name=file.name, uploaded=True)
             draft.trace, draft.focus = file, "trace"
@@ -54,30 +51,21 @@ def take(draft: Draft, file: ChosenFile, control: str = "paste") -> bool:
         else:
             return False
     except InputError as error:
-        faults = [notes.of_problem(replace(each, path="")) for each in error.problems]
-        _report(draft, file.name, control, faults)
+        faults = [replace(each, path="") for each in notes.of_error(error)]
+        refuse(draft, file.name, control, faults)
         return True
-    receipt = draft.inbox.receipt
-    if receipt and not receipt.summary:
+    if draft.inbox.receipt and draft.inbox.receipt.refused:
         draft.inbox.receipt = None
     return True
 
 
-def refuse(draft: Draft, reason: str, name: str, control: str) -> None:
-    """Say why a file was not taken."""
-    if reason in _REASONS:
-        _report(draft, printable(name), control, [Note(*_REASONS[reason])])
-
-
-def lost(file: ChosenFile) -> Problem:
-    detail = f"The page no longer has {file.label}, of which it could keep only the name."
-    return Problem("", detail, "Choose it again, or remove it.")
-
-
-def bytes_of(draft: Draft, file: ChosenFile) -> bytes:
-    if file.id not in draft.shelf.data:
-        raise InputError(lost(file))
-    return draft.shelf.data[file.id]
+def refuse(draft: Draft, name: str, control: str, faults: list[Note]) -> None:
+    """Say why a file was not taken, and which ones are still in use."""
+    files = [draft.sheet.graph, *([draft.model, draft.trace] if control == "paste" else [])]
+    kept = "".join(f" {each.name} is still in use." for each in files if each)
+    refused = f"{printable(name)} was not taken.{kept}"
+    draft.inbox.receipt = Receipt(draft.message, notes=tuple(faults), refused=refused)
+    draft.focus = "paste"
 
 
 def switch_to(draft: Draft, message: str) -> None:
@@ -87,30 +75,20 @@ def switch_to(draft: Draft, message: str) -> None:
     to, draft.message = draft.sheet.to, message
     if any(each.name == to for each in writers.formats_for(message)):
         draft.sheet.to = draft.sheet.to or to
-    model = draft.shelf.get(draft.model_file())
-    if model and draft.type.holds_graph and kinds.other_than_config(model) is kinds.GRAPH:
-        draft.sheet.graph = draft.sheet.graph or draft.model
-
-
-def _report(draft: Draft, name: str, control: str, faults: list[Note]) -> None:
-    files = (
-        [draft.sheet.graph, draft.model, draft.trace] if control == "paste" else [draft.sheet.graph]
-    )
-    kept = "".join(f" {each.name} is still in use." for each in files if each)
-    refused = f"{name} was not taken.{kept}"
-    draft.inbox.receipt = Receipt(draft.message, notes=tuple(faults), refused=refused)
-    draft.focus = "paste"
+    if draft.model and draft.type.holds_graph and not draft.sheet.graph:
+        model = draft.shelf.get(draft.model_file)
+        if model and kinds.other_than_config(model) is kinds.GRAPH:
+            draft.sheet.graph = draft.shelf.carried(draft.model, limits.PAGE_GRAPH_BYTES)
 
 
 def _take_graph(draft: Draft, file: ChosenFile) -> None:
     field = draft.type.fields.get(MESSAGES[draft.message].graph_field or "")
     if field is None or field.type is None:
         raise InputError(Problem("", f"A {draft.message} holds no graph."))
-    data = draft.shelf.data[file.id]
+    data = draft.shelf.need(file)
     kind = kinds.kind_of(data, file.name)
     if kind not in (None, kinds.GRAPH):
         raise InputError(Problem("", f"This is {kind.what}, not a graph.", "Choose a GraphDef."))
-    graph = readers.read(data, field.type, within=limits.UPLOADED_GRAPH)
-    if not stated(graph).node:
+    if not stated(readers.read(data, field.type, within=limits.UPLOADED_GRAPH)).node:
         raise InputError(Problem("", "It holds no node, so it is no graph.", "Choose a GraphDef."))
-    draft.sheet.graph, draft.focus = file, field.name
+    draft.sheet.graph, draft.focus = draft.shelf.carried(file, limits.PAGE_GRAPH_BYTES), field.name

@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypedDict, Unpack
 
 from tfsession import graphs
 from tfsession.composing import checking, composer
@@ -32,10 +32,22 @@ from tfsession.graphs import backporting, copying, inspecting
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-
 AnyPath: TypeAlias = str | os.PathLike[str]
 # A model's path, or the content of its one file.
 ModelSource: TypeAlias = AnyPath | bytes
+Tags: TypeAlias = str | Iterable[str] | None
+
+
+class Where(TypedDict, total=False):
+    """The keywords that say where a config runs."""
+
+    context: str | None
+    host: str | None
+    cpus: float | str | None
+    env: Variables | None
+    model: ModelSource | None
+    signature: str | None
+    tags: Tags
 
 
 def compose(
@@ -45,13 +57,7 @@ def compose(
     message: str = CONFIG.name,
     tf: str | None = None,
     force: bool = False,
-    context: str | None = None,
-    host: str | None = None,
-    cpus: float | str | None = None,
-    env: Variables | None = None,
-    model: ModelSource | None = None,
-    signature: str | None = None,
-    tags: str | Iterable[str] | None = None,
+    **where: Unpack[Where],
 ) -> Config:
     """Merge presets, then layers from left to right, then `PATH=VALUE` strings.
 
@@ -62,41 +68,25 @@ def compose(
     """
     if tf is None:
         tf = next((own.release for own in map(own_type, layers) if own), None)
-    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
+    situation = _situation(**where)
     config = composer.build(
         Recipe(message, tf, _strings(presets), layers, _strings(values), situation=situation)
     )
     findings = checking.check(config, situation)
     if has_errors(findings) and not force:
         raise RefusedError(*findings)
-    if situation is UNSTATED:
-        return config
-    return with_source(config, composed_for=situation)
+    return config if situation is UNSTATED else with_source(config, composed_for=situation)
 
 
 def read(
-    data: str | bytes,
-    *,
-    form: str | None = None,
-    message: str = CONFIG.name,
-    tf: str | None = None,
+    data: str | bytes, *, form: str | None = None, message: str = CONFIG.name, tf: str | None = None
 ) -> Config:
     """Read text or bytes in any input form. The result's `form` says which it was."""
     return composer.build(Recipe(message, tf, layers=[data], form=form))
 
 
 def check(
-    config: Config,
-    *,
-    session: Config | None = None,
-    tf: str | None = None,
-    context: str | None = None,
-    host: str | None = None,
-    cpus: float | str | None = None,
-    env: Variables | None = None,
-    model: ModelSource | None = None,
-    signature: str | None = None,
-    tags: str | Iterable[str] | None = None,
+    config: Config, *, session: Config | None = None, tf: str | None = None, **where: Unpack[Where]
 ) -> list[Finding]:
     """Predict what TensorFlow will do with a config, the worst first.
 
@@ -104,7 +94,7 @@ def check(
     same bytes in another release, and "all" in each. The other keywords say where the config runs.
     """
     config = _config(config)
-    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
+    situation = _situation(**where)
     if session is not None:
         session = composer.read_session(session, config.tf)
     found = checking.check(config, situation, session=session, releases=releases.to_check(tf))
@@ -118,13 +108,7 @@ def render(
     variables: Iterable[str] = (),
     prefix: str = "",
     force: bool = False,
-    context: str | None = None,
-    host: str | None = None,
-    cpus: float | str | None = None,
-    env: Variables | None = None,
-    model: ModelSource | None = None,
-    signature: str | None = None,
-    tags: str | Iterable[str] | None = None,
+    **where: Unpack[Where],
 ) -> bytes:
     """Write a config in an output format. `variables` are paths whose values come at run time.
 
@@ -132,18 +116,12 @@ def render(
     It is written for where `compose` was told that it runs, unless the keywords say otherwise.
     Raises RefusedError when the format cannot carry a part of the config, unless forced.
     """
-    situation = _situation(context, host, cpus, env, _model(model, signature, tags))
+    situation = _situation(**where)
     situation = situation.filled_from(source_of(_config(config)).composed_for)
-    output = composer.produce(
-        config,
-        to,
-        situation,
-        variables=_strings(variables),
-        prefix=prefix,
-        force=force,
-        despite_errors=True,
-    )
-    return output.data
+    paths = _strings(variables)
+    return composer.produce(
+        config, to, situation, variables=paths, prefix=prefix, force=force, despite_errors=True
+    ).data
 
 
 def diff(left: Layer, right: Layer) -> list[Difference]:
@@ -158,22 +136,14 @@ def diff(left: Layer, right: Layer) -> list[Difference]:
 
 
 def inspect(
-    model: ModelSource,
-    *,
-    signature: str | None = None,
-    tags: str | Iterable[str] | None = None,
-    tf: str | None = None,
+    model: ModelSource, *, signature: str | None = None, tags: Tags = None, tf: str | None = None
 ) -> dict[str, Any]:
     """Describe a model: its signatures, its devices and the releases that open it, as JSON data."""
-    return _as_object(inspecting.inspect(_load(model, signature, tags), tf))
+    return dict(as_data(inspecting.inspect(_load(model, signature, tags), tf)))
 
 
 def backport(
-    model: ModelSource,
-    tf: str,
-    output: AnyPath | None = None,
-    *,
-    tags: str | Iterable[str] | None = None,
+    model: ModelSource, tf: str, output: AnyPath | None = None, *, tags: Tags = None
 ) -> backporting.Backport:
     """Make a copy of a model that the release `tf` opens, and write it to `output` if given.
 
@@ -198,7 +168,7 @@ def diagnose(
     host: str | None = None,
     model: ModelSource | None = None,
     signature: str | None = None,
-    tags: str | Iterable[str] | None = None,
+    tags: Tags = None,
 ) -> dict[str, Any]:
     """Explain an error or a log, as JSON data: its `findings`, the likeliest first, and `facts`."""
     from tfsession import diagnosing
@@ -206,8 +176,8 @@ def diagnose(
     if not isinstance(log, str | bytes | io.BufferedIOBase | io.RawIOBase):
         fix = "Give its text, its bytes, or a file that is open in binary mode."
         raise InputError(Problem("", f"{quoted(log)} is not a log.", fix))
-    loaded = _model(model, signature, tags)
-    return _as_object(diagnosing.diagnose(log, tf=tf, host=host, model=loaded))
+    loaded = _situation(model=model, signature=signature, tags=tags).model
+    return dict(as_data(diagnosing.diagnose(log, tf=tf, host=host, model=loaded)))
 
 
 def scan(
@@ -231,9 +201,9 @@ def scan(
     for each in paths or (".",):
         group = [each] if isinstance(each, str | os.PathLike) else each
         names += [os.fspath(path) for path in group]
-    situation = _situation(context, host, cpus, env, None)
+    situation = _situation(context=context, host=host, cpus=cpus, env=env)
     files = scanning.Scan(names, tf, situation, exclude=_strings(exclude), ignore=_strings(ignore))
-    return _as_object(files.report())
+    return dict(as_data(files.report()))
 
 
 def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:
@@ -245,32 +215,18 @@ def model(message: str, *, tf: str | None = None) -> type["BaseModel"]:
     return model_for(message_type(message, tf))
 
 
-def _situation(
-    context: str | None,
-    host: str | None,
-    cpus: float | str | None,
-    env: Variables | None,
-    model: graphs.Model | None,
-) -> Situation:
-    if all(part is None for part in (context, host, cpus, env, model)):
-        return UNSTATED
-    return parse_situation(context=context, host=host, cpus=cpus, env=env, model=model)
-
-
-def _model(
-    source: ModelSource | None, signature: str | None, tags: str | Iterable[str] | None
-) -> graphs.Model | None:
-    if source is not None:
-        return _load(source, signature, tags)
-    if signature or tags:
+def _situation(**where: Unpack[Where]) -> Situation:
+    parts: dict[str, Any] = {name: part for name, part in where.items() if part is not None}
+    signature, tags = parts.pop("signature", None), parts.pop("tags", None)
+    if "model" in parts:
+        parts["model"] = _load(parts["model"], signature, tags)
+    elif signature or tags:
         detail = "signature and tags choose a part of a model, and none is given."
         raise InputError(Problem("model", detail, "Pass its path as model."))
-    return None
+    return parse_situation(**parts) if parts else UNSTATED
 
 
-def _load(
-    source: ModelSource, signature: str | None, tags: str | Iterable[str] | None
-) -> graphs.Model:
+def _load(source: ModelSource, signature: str | None, tags: Tags) -> graphs.Model:
     if isinstance(source, bytes):
         return graphs.from_bytes(source, signature=signature, tags=tags)
     if isinstance(source, str | os.PathLike):
@@ -281,11 +237,6 @@ def _load(
 def _not_a_model(given: object) -> InputError:
     fix = "Give its path, or the bytes of its saved_model.pb."
     return InputError(Problem("model", f"{quoted(given)} is not a model.", fix))
-
-
-def _as_object(result: object) -> dict[str, Any]:
-    data: dict[str, Any] = as_data(result)
-    return data
 
 
 def _strings(given: Iterable[str]) -> list[str]:

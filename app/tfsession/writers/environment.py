@@ -21,6 +21,7 @@ _REASONS = {
     environment.INTER: "in this release, the variable cannot run ops in the caller's thread.",
     environment.INTRA: "its variable takes only a positive count.",
     environment.VISIBLE: "its variable takes numbers such as 0,2, and also hides every GPU.",
+    "": "TensorFlow has no variable for this.",
 }
 _USAGE = (
     "Set these before the process starts: with docker run --env-file, Compose's env_file,",
@@ -33,7 +34,7 @@ def write(job: Job) -> Output:
     config = job.config
     assignments = environment.assignments(stated(config), version(config.tf))
     carried = [path for each in assignments for path in each.paths]
-    lost = losses(config, carried, _why, _FIX)
+    lost = losses(config, carried, _REASONS, _FIX)
     if environment.GPU_COUNT in carried:
         lost = tuple(map(_beside_hidden_gpus, lost))
     comments = [*header(job, "env", lost), "", *_USAGE]
@@ -58,10 +59,6 @@ def _earlier_values(job: Job, assignments: list[environment.Assignment]) -> Iter
         elif name in of_input:
             detail = f"No field stands for the input's {quoted(value)}, so it is left out."
             yield FORMAT_LOSS.at(name, detail, "Copy its line over.", "warning")
-
-
-def _why(path: str) -> str:
-    return _REASONS.get(path, "TensorFlow has no variable for this.")
 
 
 def _beside_hidden_gpus(loss: Finding) -> Finding:

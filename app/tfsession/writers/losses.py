@@ -1,6 +1,6 @@
 """What a format leaves out."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 
 from tfsession.core import limits, paths
@@ -22,10 +22,11 @@ def unknown_losses(config: Config) -> tuple[Finding, ...]:
 
 
 def losses(
-    config: Config, carried: Collection[str], why: Callable[[str], str], fix: str, to: str = ""
+    config: Config, carried: Collection[str], why: Mapping[str, str], fix: str, to: str = ""
 ) -> tuple[Finding, ...]:
-    """Report as lost all that lies outside the paths in `carried`. `why` explains a path's loss.
+    """Report as lost all that lies outside the paths in `carried`.
 
+    `why` has the reasons by the start of a path. The first that fits explains a loss.
     `to` is a format that carries the rest. Without one, the fix is to remove each value.
     """
     kept = [
@@ -35,7 +36,8 @@ def losses(
     ]
     findings = []
     for lost in islice(differences(config, rebuilt(config, kept)), limits.PROBLEMS):
-        detail = _ONLY_DEFAULTS if lost.left == {} else why(lost.path)
+        reason = next(why[outer] for outer in why if paths.within(lost.path, outer))
+        detail = _ONLY_DEFAULTS if lost.left == {} else reason
         change = Change(options={"to": to}) if to else _removal(lost.path)
         findings.append(FORMAT_LOSS.at(lost.path, detail, fix, change=change))
     return tuple(findings)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tfsession.core import paths
 from tfsession.core.dialects.scala import PARAMETERS, Parameter
 from tfsession.writers.job import Job, Output
 from tfsession.writers.losses import losses
@@ -31,19 +30,18 @@ def write(job: Job) -> Output:
     for each in PARAMETERS:
         if code := _argument(data, each):
             arguments[each.path] = (each.name, f"Some({code})" if each.optional else code)
-    lost = losses(job.config, arguments, _why, _FIX, "java")
+    lost = losses(job.config, arguments, _reasons(), _FIX, "java")
     has_cluster = "cluster_def" in arguments
     return write_snippet("scala", job, lost, arguments=arguments.values(), has_cluster=has_cluster)
 
 
-def _why(path: str) -> str:
-    """Say why a field is lost."""
-    for parameter in PARAMETERS:
-        values = [value for value in parameter.objects.values() if value]
-        needs = " or ".join(values) or _NEEDS.get(parameter.type)
-        if needs and paths.within(path, parameter.path):
-            return f"SessionConfig's {parameter.name} takes {needs}."
-    return "SessionConfig has no parameter for this."
+def _reasons() -> dict[str, str]:
+    """Say why each field can be lost."""
+    reasons = {}
+    for each in PARAMETERS:
+        if needs := " or ".join(filter(None, each.objects.values())) or _NEEDS.get(each.type):
+            reasons[each.path] = f"SessionConfig's {each.name} takes {needs}."
+    return reasons | {"": "SessionConfig has no parameter for this."}
 
 
 def _argument(data: dict[str, Any], parameter: Parameter) -> str | None:

@@ -18,6 +18,10 @@ OVERRIDES_FLAGS = Rule(
     "With a platform config file, TF Serving ignores its batching and parallelism flags.",
 )
 
+_NOT_POSITIVE = "TF Serving reads its two counts only if one of them is positive."
+_WHY_NO_FLAG = dict.fromkeys(serving.FLAGS, _NOT_POSITIVE) | {
+    "": "TF Serving has no flag for this."
+}
 _NEW_FILE = f"""\
 #
 # Give this file to tensorflow_model_server as {PLATFORM_FILE}.
@@ -46,7 +50,7 @@ def write_serving_flags(job: Job) -> Output:
     fix = "Write the format serving-platform, which carries every field."
     if version(job.config.tf) >= serving.SESSION_FILE_SINCE:
         fix += f" Or give the other fields to {SESSION_FILE} as text, and accept their loss here."
-    lost = losses(job.config, flags, _why_no_flag, fix, "serving-platform")
+    lost = losses(job.config, flags, _WHY_NO_FLAG, fix, "serving-platform")
     return Output(f"{' '.join(flags.values())}\n".encode(), lost)
 
 
@@ -61,12 +65,6 @@ def write_serving_platform(job: Job) -> Output:
     above = comment(header(job, "serving-platform", lost), "#")
     text = f"{above}\n{_filled(_NEW_FILE, job)}"
     return Output(text.encode(), (*lost, _overrides_flags(job)))
-
-
-def _why_no_flag(path: str) -> str:
-    if path in serving.FLAGS:
-        return "TF Serving reads its two counts only if one of them is positive."
-    return "TF Serving has no flag for this."
 
 
 def _filled(rest: str, job: Job) -> str:

@@ -1,8 +1,8 @@
 """The `tf.config` calls that do for TensorFlow 2 what a ConfigProto does for a session."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any
 
 from tfsession.core import paths
 from tfsession.core.config import Config, stated, type_of, walk
@@ -17,7 +17,6 @@ from tfsession.writers.snippets import is_since, require_embeddable, write_snipp
 # Numbers without spaces or leading zeros: 0,2,10
 _INDEXES = re.compile("(?:0|[1-9][0-9]{0,3})(?:,(?:0|[1-9][0-9]{0,3}))*")
 _FIX = "Remove it, accept the loss, or choose python to keep a session."
-# By the start of a path. The first that fits explains a loss.
 _REASONS = {
     "gpu_options.per_process_gpu_memory_fraction": (
         f"tf.config caps memory in MB, as {api.VIRTUAL_GPUS}[0].memory_limit_mb does."
@@ -48,73 +47,34 @@ _REASONS = {
         f"{api.OPTIMIZERS.path}.{name}": f"tf.config can choose only ON or OFF, from {since} on."
         for name, since in api.TOGGLES.items()
     },
+    "": "tf.config has no call for this.",
 }
-
-
-class _Call(NamedTuple):
-    """A line of code, and the paths of the settings that it carries."""
-
-    paths: list[str]
-    code: str
-
-
-class _Devices(NamedTuple):
-    """What tf.config can say of the config's devices."""
-
-    hidden: bool
-    visible: list[int]
-    # The arguments of each logical device, by the index of its GPU.
-    virtual: dict[int, list[str]]
-    growth: bool | None
-    cpus: int
-
-    @property
-    def paths(self) -> list[str]:
-        """The paths of the settings that it carries."""
-        said = {
-            api.NO_GPUS: self.hidden,
-            api.VISIBLE_GPUS: self.visible,
-            api.VIRTUAL_GPUS: self.virtual,
-            api.MEMORY_GROWTH: self.growth is not None,
-            api.CPU_COUNT: self.cpus,
-        }
-        return [path for path, is_said in said.items() if is_said]
 
 
 def write(job: Job) -> Output:
     """Write the settings that tf.config has a call for. The others are losses."""
     config = job.config
     require_embeddable(config)
-    calls, devices = list(_calls(config)), _devices(config)
-    carried = {path for call in calls for path in call.paths} | set(devices.paths)
-    lost = losses(config, carried, _why, _FIX, "python")
+    calls, devices = _calls(config), _devices(config)
+    lost = losses(config, {*chain(*calls.values()), *devices}, _REASONS, _FIX, "python")
     return write_snippet("tf2", job, lost, calls=calls, devices=devices, api=api)
 
 
-def _why(path: str) -> str:
-    """Say why a setting is lost."""
-    for outer, reason in _REASONS.items():
-        if paths.within(path, outer):
-            return reason
-    return "tf.config has no call for this."
-
-
-def _calls(config: Config) -> Iterator[_Call]:
-    """Yield the calls for all settings but those of devices."""
-    values = {}
-    for leaf in walk.leaves(type_of(config), stated(config)):
-        if leaf.value is not None:
-            values[leaf.path] = scalars.to_json(leaf.field, leaf.value)
+def _calls(config: Config) -> dict[str, list[str]]:
+    """Write the calls for all but the devices, each with the paths that it carries."""
+    leaves = walk.leaves(type_of(config), stated(config))
+    values = {x.path: scalars.to_json(x.field, x.value) for x in leaves if x.value is not None}
+    calls = {}
     for setter in api.SETTERS:
         if setter.path in values and _setter_takes(config, values[setter.path]):
-            yield _Call([setter.path], f"tf.{setter.function}({values[setter.path]})")
+            calls[f"tf.{setter.function}({values[setter.path]})"] = [setter.path]
     for enabled, level in api.JIT_LEVELS.items():
         if values.get(api.JIT.path) == level:
-            yield _Call([api.JIT.path], f"tf.{api.JIT.function}({enabled})")
-    options = _optimizer_options(config, values)
-    if options:
+            calls[f"tf.{api.JIT.function}({enabled})"] = [api.JIT.path]
+    if options := _optimizer_options(config, values):
         carried = [paths.child(api.OPTIMIZERS.path, name) for name in options]
-        yield _Call(carried, literal(options, f"tf.{api.OPTIMIZERS.function}(") + ")")
+        calls[literal(options, f"tf.{api.OPTIMIZERS.function}(") + ")"] = carried
+    return calls
 
 
 def _setter_takes(config: Config, value: object) -> bool:
@@ -138,23 +98,26 @@ def _optimizer_options(config: Config, values: dict[str, Any]) -> dict[str, obje
     return options
 
 
-def _devices(config: Config) -> _Devices:
+def _devices(config: Config) -> dict[str, object]:
+    """Pick what tf.config can say of the config's devices, by path."""
     counts, gpu_options = stated(config).device_count, stated(config).gpu_options
-    hidden = counts.get("GPU") == 0
-    visible, virtual = [], {}
-    if not hidden:
-        visible = _rising_indexes(gpu_options.visible_device_list)
+    said: dict[str, object] = {}
+    if counts.get("GPU") == 0:
+        said[api.NO_GPUS] = 0
+    else:
+        if visible := _rising_indexes(gpu_options.visible_device_list):
+            said[api.VISIBLE_GPUS] = visible
         # Virtual devices follow the visible GPUs, so they are lost together with that list.
-        if visible or not gpu_options.visible_device_list:
-            virtual = _virtual_gpus(config, visible)
-    growth = None
-    if gpu_options.HasField("allow_growth") and not virtual:
-        growth = gpu_options.allow_growth
-    cpus = counts.get("CPU", 0)
+        is_list_lost = gpu_options.visible_device_list and not visible
+        if not is_list_lost and (virtual := _virtual_gpus(config, visible)):
+            said[api.VIRTUAL_GPUS] = virtual
+    if gpu_options.HasField("allow_growth") and api.VIRTUAL_GPUS not in said:
+        said[api.MEMORY_GROWTH] = gpu_options.allow_growth
     # Any logical device, even on the CPU, makes TensorFlow drop memory growth.
-    if (growth and not hidden) or not 0 < cpus <= api.MOST_CPUS:
-        cpus = 0
-    return _Devices(hidden, visible, virtual, growth, cpus)
+    needs_growth = said.get(api.MEMORY_GROWTH) and api.NO_GPUS not in said
+    if 0 < counts.get("CPU", 0) <= api.MOST_CPUS and not needs_growth:
+        said[api.CPU_COUNT] = counts["CPU"]
+    return said
 
 
 def _rising_indexes(text: str) -> list[int]:

@@ -1,17 +1,20 @@
 """The one way from a request to its inputs and options, in the query, an envelope or parts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 
 from tfsession import graphs
 from tfsession.composing import composer
 from tfsession.core import limits, situation
 from tfsession.core.config import Config, noted
-from tfsession.core.findings import InputError, Problem, not_one_of, quoted, too_large
+from tfsession.core.findings import InputError, Problem, as_data, not_one_of, quoted, too_large
 from tfsession.core.message_table import CONFIG, find_message
 from tfsession.core.situation import Situation
-from tfsession.web import answers, bodies, query
+from tfsession.web import answers, bodies, guards, query
 from tfsession.web.problems import NotFoundError
 from tfsession.web.rest.parameters import PARAMETERS
 
@@ -65,43 +68,84 @@ class Call:
         return config
 
 
-def from_pairs(pairs: bodies.Pairs, names: Collection[str]) -> dict[str, Any]:
-    """Read options, of which the last value counts. Only `env` is a list."""
-    _check_names((name for name, _ in pairs), names, "a parameter of this route")
-    if sum(len(value) for _, value in pairs) > limits.TEXT_BYTES:
-        raise too_large("The text", limits.TEXT_BYTES)
-    env = [value for name, value in pairs if name == "env"]
-    return dict(pairs) | ({"env": env} if env else {})
+@dataclass(frozen=True)
+class Route:
+    """What a route does and takes. `text` and `envelope` are examples of its body, besides parts.
 
+    With `text`, the body may be the first input, and with `envelope`, a JSON object of inputs and
+    options. It has at most `most` bytes, unless it has parts of which one may be a model.
+    """
 
-def from_parts(
-    parts: list[bodies.Part], inputs: tuple[str, ...], options: tuple[str, ...]
-) -> dict[str, Any]:
-    """Read inputs and options. The first input may come under any name."""
-    parts = [part for part in parts if not part.is_blank]
-    main = next((part for part in parts if part.name == inputs[0]), None)
-    if main is None:
-        named = inputs if len(parts) == 1 else (*inputs, *options)
-        main = next((part for part in parts if part.name not in named), None)
-    parts = [part._replace(name=inputs[0]) if part is main else part for part in parts]
-    files = {name: bodies.only_part(parts, name) for name in inputs}
-    pairs = [(part.name, part.text) for part in parts if part.name not in inputs]
-    given = {name: data for name, data in files.items() if data is not None}
-    return given | from_pairs(pairs, options) | {"upload": main and main.file_name}
+    work: Callable[[Call], object]
+    inputs: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    text: str = ""
+    envelope: dict[str, Any] | None = None
+    most: int = limits.ENVELOPE_BYTES
 
+    @property
+    def required(self) -> list[str]:
+        return [self.inputs[0], *(x for x in self.inputs[1:] if x not in ("session", "model"))]
 
-def from_envelope(body: bytes, names: Collection[str]) -> dict[str, Any]:
-    """Read the inputs and options of a JSON object, and check their types."""
-    given = bodies.envelope(body)
-    _check_names(given, names, "a key of this request")
-    for name, value in given.items():
-        _, schema, others = PARAMETERS[name]
-        kinds = [each["type"] for each in (schema, *others) if "type" in each]
-        has_odd_item = isinstance(value, list) and not all(isinstance(x, str) for x in value)
-        if _JSON_TYPES.get(type(value)) not in kinds or has_odd_item:
-            fix = f"Give a JSON {' or '.join(kinds)}."
-            raise InputError(Problem(name, f"it cannot be {quoted(value)}.", fix))
-    return given
+    @property
+    def keys(self) -> list[str]:
+        """The names that an envelope may have."""
+        return [name for name in (*self.inputs, *self.options) if name != "model"]
+
+    async def answer(self, request: Request) -> Response:
+        def work(body: bytes) -> Response:
+            result = self.work(self._read(request, body))
+            return result if isinstance(result, Response) else JSONResponse(as_data(result))
+
+        has_model = bodies.media_type(request) == bodies.MULTIPART and "model" in self.inputs
+        return await guards.answer(request, bodies.UPLOAD_BYTES if has_model else self.most, work)
+
+    def _read(self, request: Request, body: bytes) -> Call:
+        """Join the query and the body, which wins."""
+        kind = bodies.media_type(request)
+        given = self._from_pairs(request.query_params.multi_items())
+        if kind == bodies.MULTIPART:
+            given |= self._from_parts(bodies.parts(request, body))
+        elif self.envelope and (kind == bodies.JSON or not self.text):
+            given |= self._from_envelope(bodies.envelope(body))
+        else:
+            given[self.inputs[0]] = body
+        for name in self.required:
+            if name not in given:
+                raise InputError(Problem(name, "it is missing.", "Send it under that name."))
+        return Call(given, kind)
+
+    def _from_pairs(self, pairs: bodies.Pairs) -> dict[str, Any]:
+        """Read options, of which the last value counts. Only `env` is a list."""
+        _check_names((name for name, _ in pairs), self.options)
+        if sum(len(value) for _, value in pairs) > limits.TEXT_BYTES:
+            raise too_large("The text", limits.TEXT_BYTES)
+        env = [value for name, value in pairs if name == "env"]
+        return dict(pairs) | ({"env": env} if env else {})
+
+    def _from_parts(self, parts: list[bodies.Part]) -> dict[str, Any]:
+        """Read inputs and options. The first input may come under any name."""
+        parts, first = [part for part in parts if not part.is_blank], self.inputs[0]
+        main = next((part for part in parts if part.name == first), None)
+        if main is None:
+            named = self.inputs if len(parts) == 1 else (*self.inputs, *self.options)
+            main = next((part for part in parts if part.name not in named), None)
+        parts = [part._replace(name=first) if part is main else part for part in parts]
+        files = {name: bodies.only_part(parts, name) for name in self.inputs}
+        given = self._from_pairs([(x.name, x.text) for x in parts if x.name not in self.inputs])
+        given |= {name: data for name, data in files.items() if data is not None}
+        return given | {"upload": main and main.file_name}
+
+    def _from_envelope(self, given: dict[str, Any]) -> dict[str, Any]:
+        _check_names(given, self.keys)
+        for name, value in given.items():
+            _, schema, others = PARAMETERS[name]
+            kinds = [each["type"] for each in (schema, *others) if "type" in each]
+            has_odd_item = isinstance(value, list) and not all(isinstance(x, str) for x in value)
+            if _JSON_TYPES.get(type(value)) not in kinds or has_odd_item:
+                fix = f"Give a JSON {' or '.join(kinds)}."
+                raise InputError(Problem(name, f"it cannot be {quoted(value)}.", fix))
+        return given
 
 
 def message_in_path(name: str) -> str:
@@ -116,10 +160,10 @@ def model_as_path() -> InputError:
     return InputError(Problem("model", "the service opens no path.", _MODEL_FIX))
 
 
-def _check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
+def _check_names(names: Iterable[str], known: Collection[str]) -> None:
     """Refuse a name that the route does not take, since it would do nothing."""
     for name in names:
         if name == "model" and "signature" in known:
             raise model_as_path()
         if name not in known:
-            raise not_one_of(name, name, kind, known)
+            raise not_one_of(name, name, "a parameter of this route", known)

@@ -1,14 +1,10 @@
-"""The route `/compose`.
-
-Any path may be a name in its query, so openapi.py describes it, once for each message.
-"""
+"""The route `/compose`. Any path may be a name in its query, so openapi.py describes it."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
-from fastapi import APIRouter, Request
-from fastapi.responses import Response
+from fastapi import APIRouter, Request, Response
 
 from tfsession.composing import composer
 from tfsession.composing.layers import File
@@ -19,7 +15,7 @@ from tfsession.core.schema.types import field_at, message_type
 from tfsession.web import answers, bodies, guards, query
 from tfsession.web.rest import calls
 
-router = APIRouter(prefix="/api/v1", include_in_schema=False)
+router = APIRouter()
 
 _STEPS_FOR_A_PAIR = 8
 # The start of a form, up to the end of its first line or pair: gpu_options.allow_growth=true
@@ -30,17 +26,7 @@ _PLAIN_PAIRS = re.compile(rb"(?!.*sess_config)(?:[\w.%\[\]:/-]++=[\w.%,:/+-]++(?
 _LIST = re.compile(rb"\s*\[\s*[^\]\s]")
 
 
-@dataclass
-class _Given:
-    """What the query and the body hold together."""
-
-    pairs: bodies.Pairs
-    inputs: list[bytes] = field(default_factory=list)
-    files: list[File] = field(default_factory=list)
-    model: bytes | None = None
-
-
-@router.api_route("/compose/{message}", methods=["GET", "HEAD", "POST"])
+@router.api_route("/api/v1/compose/{message}", methods=["GET", "HEAD", "POST"])
 async def compose(request: Request) -> Response:
     message = calls.message_in_path(request.path_params["message"])
     kind = bodies.media_type(request)
@@ -52,15 +38,27 @@ async def compose(request: Request) -> Response:
 
 
 def _compose(request: Request, message: str, kind: str, body: bytes) -> Response:
-    given = _take_apart(request, message, kind, body)
-    asked = query.parse(given.pairs)
-    _check_query(asked, message)
-    budget.spend(_STEPS_FOR_A_PAIR * len(given.pairs))
+    pairs, model = bodies.pairs(request.scope["query_string"]), None
+    inputs: list[bytes] = []
+    files: list[File] = []
+    if body and kind == bodies.MULTIPART:
+        parts = bodies.parts(request, body)
+        model = bodies.only_part(parts, "model")
+        inputs, files, more = _sorted([part for part in parts if part.name != "model"], message)
+        pairs += more
+    elif kind == bodies.FORM and _is_form(body, message):
+        pairs += bodies.pairs(body)
+    elif body:
+        inputs = [body]
+        # A list of bytes is a literal, even when it is sent as JSON.
+        if kind == bodies.JSON and not _LIST.match(body):
+            pairs.insert(0, ("from", "json"))
+
+    asked = _checked_query(pairs, message)
     to = composer.find_format(asked.get("to", "binary"))
-    stated = {**asked.options, "env": asked.env, "model": given.model}
-    call = calls.Call(stated, kind if given.inputs else "")
+    call = calls.Call({**asked.options, "env": asked.env, "model": model}, kind if inputs else "")
     situation = call.situation()
-    recipe = query.recipe(asked, message, given.inputs, given.files, situation)
+    recipe = query.recipe(asked, message, inputs, files, situation)
     config = call.build(replace(recipe, stays_open=to is composer.SAME))
     if to.name not in answers.CHEAP_FORMATS:
         answers.check_renderable(config)
@@ -76,58 +74,39 @@ def _compose(request: Request, message: str, kind: str, body: bytes) -> Response
     return answers.download(config, to, output)
 
 
-def _check_query(asked: query.Query, message: str) -> None:
+def _checked_query(pairs: bodies.Pairs, message: str) -> query.Query:
+    budget.spend(_STEPS_FOR_A_PAIR * len(pairs))
+    asked = query.parse(pairs)
     other = asked.get("message", message)
     if find_message(other).name != message:
         detail = f"the query says {quoted(other)}, but the address says {message}."
         raise InputError(Problem("message", detail, "Remove it from the query."))
     if any(path == "model" for path, _ in asked.values):
         raise calls.model_as_path()
+    return asked
 
 
-def _take_apart(request: Request, message: str, kind: str, body: bytes) -> _Given:
-    given = _Given(bodies.pairs(request.scope["query_string"]))
-    if not body:
-        return given
-    if kind == bodies.MULTIPART:
-        _add_parts(given, bodies.parts(request, body), message)
-    elif kind == bodies.FORM and _is_form(body, message):
-        given.pairs += bodies.pairs(body)
-    else:
-        given.inputs.append(body)
-        # A list of bytes is a literal, even when it is sent as JSON.
-        if kind == bodies.JSON and not _LIST.match(body):
-            given.pairs.insert(0, ("from", "json"))
-    return given
-
-
-def _add_parts(given: _Given, parts: list[bodies.Part], message: str) -> None:
-    """Sort the parts into layers, message fields, the model, and pairs as in a query."""
-    given.model = bodies.only_part(parts, "model")
-    pairs = []
+def _sorted(parts: list[bodies.Part], message: str) -> tuple[list[bytes], list[File], bodies.Pairs]:
+    """Sort parts into layers, message fields, and pairs as in a query."""
+    inputs, files, pairs = [], [], []
     for part in parts:
-        if part.name == "input":
-            if not part.is_blank:
-                given.inputs.append(part.data)
-        elif _is_message_field(message, part.name):
-            if not part.is_blank:
-                given.files.append(File(part.name, part.data))
-        elif part.name != "model":
+        field = field_at(message_type(message), part.name.split(".", limits.DEPTH))
+        is_message = field and field.type and field.shape == "single"
+        if part.name != "input" and not is_message:
             pairs.append((part.name, part.text))
-    given.pairs += pairs
-
-    sizes = sorted([*map(len, given.inputs), *(len(file.data) for file in given.files)])
+        elif part.is_blank:
+            continue
+        elif is_message:
+            files.append(File(part.name, part.data))
+        else:
+            inputs.append(part.data)
+    sizes = sorted([*map(len, inputs), *(len(file.data) for file in files)])
     if len(sizes) > limits.INPUTS:
         raise too_many_values(limits.INPUTS, "parts")
     # The largest input may be a graph, and has a limit of its own. The rest shares that on text.
-    text_size = sum(sizes[:-1]) + sum(len(name) + len(text) for name, text in pairs)
-    if text_size > limits.TEXT_BYTES:
+    if sum(sizes[:-1]) + sum(len(name) + len(text) for name, text in pairs) > limits.TEXT_BYTES:
         raise too_large("The text", limits.TEXT_BYTES)
-
-
-def _is_message_field(message: str, name: str) -> bool:
-    found = field_at(message_type(message), name.split(".", limits.DEPTH))
-    return bool(found and found.type and found.shape == "single")
+    return inputs, files, pairs
 
 
 def _is_form(body: bytes, message: str) -> bool:

@@ -1,4 +1,4 @@
-"""All that a route can take, and the pieces of OpenAPI that describe it.
+"""All that a route can take, and how it can fail.
 
 FastAPI describes the answers. The routes read their own query and body, since the tables behind
 them know more spellings, give better errors, and judge an input by its own release.
@@ -13,11 +13,10 @@ from tfsession.core.hosts import HOSTS
 from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema.releases import NEWEST
 from tfsession.core.situation import CONTEXTS
-from tfsession.web import answers, bodies, problems
+from tfsession.web import problems
 
 Json = dict[str, Any]
 STRING: Json = {"type": "string"}
-FILE: Json = {"type": "string", "format": "binary"}
 _STRINGS: Json = {"type": "array", "items": STRING}
 _OBJECT: Json = {"type": "object"}
 _FAILURES = {
@@ -61,6 +60,7 @@ PARAMETERS = {
     "tags": Parameter("The tags of the model's graph, with commas.", STRING, (_STRINGS,)),
     "file": Parameter("The text's file name, whose suffix tells its language."),
     "language": Parameter("Its language, if no suffix tells it.", one_of(LANGUAGES)),
+    "to": Parameter("The output format."),
     "preset": Parameter("`NAME[:k=v,...]`, from `/presets`.", _STRINGS),
     "set": Parameter("`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS),
     "unset": Parameter("A path to remove.", _STRINGS),
@@ -69,35 +69,6 @@ PARAMETERS = {
     "base": Parameter("Serialized bytes to start from, as base64url."),
     "force": Parameter("Answer despite errors or losses.", {"type": "boolean"}),
 }
-
-
-def in_query(name: str, **more: object) -> Json:
-    description, schema, _ = PARAMETERS.get(name) or Parameter("")
-    return {"name": name, "in": "query", "description": description, "schema": schema, **more}
-
-
-def in_envelope(name: str) -> Json:
-    description, schema, others = PARAMETERS[name]
-    return {"description": description, **({"anyOf": [schema, *others]} if others else schema)}
-
-
-def body(files: Json, text: str = "", shape: str = "", example: object = None) -> Json:
-    """Describe a body: JSON of some `shape`, one input like `text`, or parts."""
-    content: Json = {}
-    if shape:
-        content[bodies.JSON] = {"schema": component(shape), "example": example}
-    if text:
-        content["text/plain"] = {"schema": STRING, "example": text}
-        content[answers.BYTES] = {"schema": FILE}
-    content[bodies.MULTIPART] = {"schema": {**_OBJECT, "properties": files}}
-    return {"content": content}
-
-
-def download(description: str, kinds: Iterable[str], **headers: str) -> Json:
-    """Describe an answer that is a file. Each header's name comes after `Tfsession-`."""
-    about = {f"Tfsession-{k}": {"description": v, "schema": STRING} for k, v in headers.items()}
-    content = {kind: {"schema": FILE} for kind in kinds}
-    return {"description": description, "headers": about, "content": content}
 
 
 def failures(*statuses: int) -> dict[int | str, Json]:

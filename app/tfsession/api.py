@@ -150,15 +150,8 @@ def backport(
     The result has the new file as `data`, and its `changes`. Raises RefusedError if the model
     cannot be mended.
     """
-    if isinstance(model, str | os.PathLike):
-        return copying.backport_to(model, tf, output, tags=tags)
-    if not isinstance(model, bytes):
-        raise _not_a_model(model)
-    target = None if output is None else copying.free_place(os.fspath(output))
-    result = backporting.backport(model, tf, tags=tags)
-    if target:
-        copying.write_file(result, target)
-    return result
+    _require_model(model)
+    return copying.backport_to(model, tf, output, tags=tags)
 
 
 def diagnose(
@@ -227,16 +220,16 @@ def _situation(**where: Unpack[Where]) -> Situation:
 
 
 def _load(source: ModelSource, signature: str | None, tags: Tags) -> graphs.Model:
+    _require_model(source)
     if isinstance(source, bytes):
         return graphs.from_bytes(source, signature=signature, tags=tags)
-    if isinstance(source, str | os.PathLike):
-        return graphs.load(source, signature=signature, tags=tags)
-    raise _not_a_model(source)
+    return graphs.load(source, signature=signature, tags=tags)
 
 
-def _not_a_model(given: object) -> InputError:
-    fix = "Give its path, or the bytes of its saved_model.pb."
-    return InputError(Problem("model", f"{quoted(given)} is not a model.", fix))
+def _require_model(given: object) -> None:
+    if not isinstance(given, str | bytes | os.PathLike):
+        fix = "Give its path, or the bytes of its saved_model.pb."
+        raise InputError(Problem("model", f"{quoted(given)} is not a model.", fix))
 
 
 def _strings(given: Iterable[str]) -> list[str]:

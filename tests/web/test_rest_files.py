@@ -142,3 +142,11 @@ def test_scan_takes_a_release_and_a_situation(client):
 
     assert {has_releases for _, has_releases in rules(cpus=1, tf="all") - rules()} == {True}
     assert errors(client.post("/api/v1/scan?language=cobol", content="x"))[0]["path"] == "language"
+
+
+@pytest.mark.parametrize("route", ["decode", "check", "diagnose", "scan"])
+def test_the_input_is_a_part_of_any_name_and_a_mistyped_option_is_named(client, route):
+    address, text = f"/api/v1/{route}", (None, "intra_op_parallelism_threads: -1")
+    assert "negative-threads" in client.post(address, files={"x": text, "tf": (None, "2.9")}).text
+    (found,) = errors(client.post(address, files={"input": text, "hots": (None, "c")}))
+    assert (found["path"], "Did you mean host?" in found["suggestion"]) == ("hots", True)

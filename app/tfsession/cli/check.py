@@ -20,12 +20,11 @@ from tfsession.core.schema import releases
 from tfsession.diagnosing import diagnose, is_log
 from tfsession.scanning.report import ScanReport
 
+_EXAMPLE = "tfsession check --data 'intra_op_parallelism_threads: -1' --tf 2.15"
+_STRICT = option("--strict", None, "fail on warnings too")
 
-@command(
-    "INPUT",
-    "tfsession check --data 'intra_op_parallelism_threads: -1' --tf 2.15",
-    *(SESSION, option("--strict", None, "fail on warnings too"), JSON, *READING, *EVERY_PART),
-)
+
+@command("INPUT", _EXAMPLE, SESSION, _STRICT, JSON, *READING, *EVERY_PART)
 def check(arguments: Namespace) -> Status:
     """Predict what TensorFlow will do with a config, in one release or with --tf all."""
     operands.expect(1, arguments)

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from tfsession.cli import destination, files, operands, terminal
+from tfsession.cli import destination, operands, terminal
 from tfsession.cli.command import (
     JSON,
     READING,
@@ -138,5 +138,5 @@ def _value(of: MessageType, flag: str, text: str) -> str | edits.Edit | File:
     except InputError:
         return text  # Reported with the problems of the other values.
     if inner and isinstance(value, str) and value.startswith("@"):
-        return File(path, files.read_file(value[1:], inner))
+        return File(path, operands.read_file(value[1:], inner))
     return text

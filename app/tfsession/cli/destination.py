@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfsession import writers
-from tfsession.cli import files, guard, terminal
+from tfsession.cli import guard, operands, saving, terminal
 from tfsession.composing import composer
 from tfsession.composing.composer import SAME, Recipe
 from tfsession.core.findings import InputError, Problem, printable
-from tfsession.core.hosts import find_host
+from tfsession.core.hosts import HOSTS, find_host
 from tfsession.core.schema.types import message_type
 from tfsession.readers import header
 from tfsession.readers.binary import looks_like_text
@@ -18,12 +18,12 @@ from tfsession.readers.binary import looks_like_text
 
 def planned(arguments: Namespace, recipe: Recipe) -> tuple[str, Recipe]:
     """Choose the format, `same` for an input, or refuse an -o that would lose something."""
-    target, reads = arguments.output, list(guard.other_reads(arguments))
+    target, reads = arguments.output, list(operands.other_reads(arguments))
     contents = [each for each in recipe.layers if isinstance(each, bytes | str)]
     index = guard.edited_input(arguments, contents)
     if index is not None:
         # The whole file counts, whatever part of it has come through standard input.
-        contents[index] = files.read_file(target, message_type(recipe.message))
+        contents[index] = operands.read_file(target, message_type(recipe.message))
     # An empty file has nothing to lose, and no format to keep.
     if index is None or not contents[index]:
         guard.protect(target, reads)
@@ -43,12 +43,12 @@ def write(data: bytes, arguments: Namespace, recipe: Recipe) -> None:
         if data == before:
             terminal.say(f"{printable(arguments.output)} needs no change.")
             return
-        if files.read_file(arguments.output, message_type(recipe.message)) != before:
+        if operands.read_file(arguments.output, message_type(recipe.message)) != before:
             reason = f"{arguments.output} has changed meanwhile, and that would be lost."
             raise guard.refused(reason, "Run the command again.")
     if recipe.stays_open and not looks_like_text(data):
         _refuse_terminal(arguments, SAME.name)
-    files.write(data, arguments.output)
+    saving.write(data, arguments.output)
 
 
 def _refuse_other_format(arguments: Namespace, recipe: Recipe, content: bytes | str) -> None:
@@ -76,9 +76,8 @@ def _implied_format(arguments: Namespace, suffix: str) -> str:
     host = find_host(arguments.host) if arguments.host else None
     for_host = [each for each in fitting if host and each in host.formats]
     name = next(iter(for_host or fitting), "text")
-    is_for_platform = host and host.name == "serving-platform"
     # A platform file is text too, and the only text file that this host loads.
-    if name == "text" and arguments.output and is_for_platform:
+    if name == "text" and arguments.output and host is HOSTS["serving-platform"]:
         return "serving-platform"
     return name
 

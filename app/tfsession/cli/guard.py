@@ -7,7 +7,7 @@ unless it is of a kind that nobody means to replace with a config. Nothing overr
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,17 +66,6 @@ def refuse_if_read(target: str, reads: Iterable[str]) -> None:
 
 def refused(reason: str, advice: str = "") -> CannotEditError:
     return refusal(reason, put=advice or "Write to another file.")
-
-
-def other_reads(arguments: Namespace) -> Iterator[str]:
-    """List what a command's options read. Its inputs are not among these."""
-    given = vars(arguments)
-    yield from filter(None, map(given.get, ("model", "session", "python", "lib")))
-    if given.get("model") and Path(arguments.model).name.startswith("saved_model.pb"):
-        yield str(Path(arguments.model).parent)
-    for each in given.get("feed", ()):
-        yield from (each, each.partition("=")[2] or each)
-    yield from (text.partition("=@")[2] for _, text in given.get("edits", ()) if "=@" in text)
 
 
 def edited_input(arguments: Namespace, contents: Iterable[bytes | str]) -> int | None:

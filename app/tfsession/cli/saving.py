@@ -5,10 +5,29 @@ import os
 import re
 import shutil
 import stat
+import sys
 from pathlib import Path
+
+from tfsession.core.findings import InputError, Problem
 
 # An open file of a process, where /dev/stdout leads: /dev/fd/1, or /proc/4711/fd/1 on Linux.
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
+
+
+def write(data: bytes, name: str | None) -> None:
+    """Write to the file that `-o` names, or else to standard output."""
+    if name is None or name == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        save(name, data)
+    except BrokenPipeError:
+        # The reader has left, which is no more a fault here than on standard output.
+        raise
+    except OSError as error:
+        fix = "Check the folder, or choose another file."
+        raise InputError(Problem(name, f"cannot write it: {error.strerror}.", fix)) from None
 
 
 def save(name: str, data: bytes) -> None:

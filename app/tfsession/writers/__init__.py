@@ -16,7 +16,6 @@ from tfsession.core.findings import (
     RefusedError,
     Rule,
     has_errors,
-    not_one_of,
 )
 from tfsession.core.hosts import HOSTS
 from tfsession.core.message_table import MESSAGES
@@ -93,12 +92,6 @@ def rules() -> tuple[Rule, ...]:
     return (FORMAT_LOSS, WRONG_FORMAT, ffmpeg.EITHER_ORDER, serving.OVERRIDES_FLAGS, NOT_LOADED)
 
 
-def find_format(name: str) -> Format:
-    if name not in FORMATS:
-        raise not_one_of("to", name, "an output format", FORMATS)
-    return FORMATS[name]
-
-
 def formats_for(message: str) -> list[Format]:
     return [each for each in FORMATS.values() if message in each.messages]
 
@@ -108,7 +101,7 @@ def write(job: Job, to: str, force: bool) -> Output:
 
     It refuses when the format would lose something. With `force`, each loss is a warning.
     """
-    chosen = find_format(to)
+    chosen = FORMATS[to]
     _require_fit(job, chosen)
     output = chosen.write(replace(job, format_host=chosen.host))
     findings = (*output.findings, *_unloadable(job, chosen))

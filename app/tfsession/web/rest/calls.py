@@ -26,7 +26,7 @@ _CURL_FIX = "Use `curl --data-binary @FILE -H 'Content-Type: application/octet-s
 
 
 @dataclass(frozen=True)
-class Call:
+class RestCall:
     """What a request gives, by name. `kind` is the media type of its body."""
 
     given: dict[str, Any]
@@ -76,7 +76,7 @@ class Route:
     options. It has at most `most` bytes, unless it has parts of which one may be a model.
     """
 
-    work: Callable[[Call], object]
+    work: Callable[[RestCall], object]
     inputs: tuple[str, ...]
     options: tuple[str, ...] = ()
     text: str = ""
@@ -100,7 +100,7 @@ class Route:
         has_model = bodies.media_type(request) == bodies.MULTIPART and "model" in self.inputs
         return await guards.answer(request, bodies.UPLOAD_BYTES if has_model else self.most, work)
 
-    def _read(self, request: Request, body: bytes) -> Call:
+    def _read(self, request: Request, body: bytes) -> RestCall:
         """Join the query and the body, which wins."""
         kind = bodies.media_type(request)
         given = self._from_pairs(request.query_params.multi_items())
@@ -113,7 +113,7 @@ class Route:
         for name in self.required:
             if name not in given:
                 raise InputError(Problem(name, "it is missing.", "Send it under that name."))
-        return Call(given, kind)
+        return RestCall(given, kind)
 
     def _from_pairs(self, pairs: bodies.Pairs) -> dict[str, Any]:
         """Read options, of which the last value counts. Only `env` is a list."""

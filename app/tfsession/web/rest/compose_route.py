@@ -56,7 +56,9 @@ def _compose(request: Request, message: str, kind: str, body: bytes) -> Response
 
     asked = _checked_query(pairs, message)
     to = composer.find_format(asked.get("to", "binary"))
-    call = calls.Call({**asked.options, "env": asked.env, "model": model}, kind if inputs else "")
+    call = calls.RestCall(
+        {**asked.options, "env": asked.env, "model": model}, kind if inputs else ""
+    )
     situation = call.situation()
     recipe = query.recipe(asked, message, inputs, files, situation)
     config = call.build(replace(recipe, stays_open=to is composer.SAME))

@@ -18,7 +18,7 @@ from tfsession.scanning.report import ScanReport
 from tfsession.web import answers, bodies
 from tfsession.web.bodies import UPLOAD_BYTES
 from tfsession.web.rest import parameters
-from tfsession.web.rest.calls import SITUATION, Call, Route
+from tfsession.web.rest.calls import SITUATION, RestCall, Route
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Differences:
     findings: list[Finding]
 
 
-def decode(call: Call) -> Decoded:
+def decode(call: RestCall) -> Decoded:
     """What an input holds"""
     recipe = call.recipe("input")
     config = call.build(recipe)
@@ -53,7 +53,7 @@ def decode(call: Call) -> Decoded:
     return Decoded(config.message, config.tf, config.form, config.to_dict(), digits, found)
 
 
-def check(call: Call) -> Findings:
+def check(call: RestCall) -> Findings:
     """What TensorFlow will do with it"""
     recipe = call.recipe("input")
     (given,), at = recipe.layers, recipe.situation
@@ -70,41 +70,41 @@ def check(call: Call) -> Findings:
     return Findings(checking.check(config, at, session=session, releases=named))
 
 
-def diff(call: Call) -> Differences:
+def diff(call: RestCall) -> Differences:
     """How two inputs differ"""
     left, right = composer.read_each(replace(call.recipe("left", "right"), limits=limits.CONFIG))
     return Differences(differences(left, right), ranked([*left.findings, *right.findings]))
 
 
-def inspect(call: Call) -> inspecting.ModelReport:
+def inspect(call: RestCall) -> inspecting.ModelReport:
     """What a model holds, and which releases open it"""
     return inspecting.inspect(call.model(), call["tf"])
 
 
-def backport(call: Call) -> Response:
+def backport(call: RestCall) -> Response:
     """A model's file, rewritten so that an older release opens it"""
     if not call["tf"]:
         raise InputError(Problem("tf", "it is missing.", "Name the release, as in ?tf=2.9."))
     return answers.backported(call["model"], call["tf"], call["tags"])
 
 
-def diagnose(call: Call) -> diagnosing.Diagnosis:
+def diagnose(call: RestCall) -> diagnosing.Diagnosis:
     """The cause of an error, its fix, and what a log proves"""
     return answers.diagnosis(call["input"], call["tf"], call["host"], call.situation().model)
 
 
-def trace(call: Call) -> traces.TraceData:
+def trace(call: RestCall) -> traces.TraceData:
     """Where a traced run spent its time"""
     return traces.TraceData(**traces.as_data(traces.read(call["trace"], uploaded=True)))
 
 
-def timeline(call: Call) -> Response:
+def timeline(call: RestCall) -> Response:
     """A traced run as a timeline for Perfetto"""
     drawn = traces.perfetto(traces.read(call["trace"], uploaded=True))
     return Response(drawn, media_type=bodies.JSON)
 
 
-def scan(call: Call) -> ScanReport:
+def scan(call: RestCall) -> ScanReport:
     """Every config in one text, with its findings"""
     text, name = call.given["input"], printable(call["file"] or call["upload"] or "")
     if isinstance(text, dict):

@@ -50,7 +50,7 @@ def document() -> Json:
     changes = "How often each adapter was applied, as `ADAPTER=COUNT`."
     backport["responses"]["200"] = _download([answers.BYTES], "Tfsession-Changes", changes)
 
-    models = (ProblemDocument, *(model_for(message_type(name)) for name in MESSAGES))
+    models: list[Any] = [ProblemDocument, *(model_for(message_type(name)) for name in MESSAGES)]
     adapters: list[Any] = [(each, "validation", TypeAdapter(each)) for each in models]
     reference = parameters.component("{model}")["$ref"]
     schemas |= TypeAdapter.json_schemas(adapters, ref_template=reference)[1]["$defs"]

@@ -28,7 +28,7 @@ _FAILURES = {
 }
 
 
-class Parameter(NamedTuple):
+class Param(NamedTuple):
     """`others` are the schemas that it may also have in an envelope."""
 
     description: str
@@ -45,29 +45,29 @@ def component(name: str) -> Json:
 
 
 _CONFIGS = (*map(component, MESSAGES), _OBJECT)
-_INPUT = Parameter("A string in any input form, or the message as an object.", STRING, _CONFIGS)
+_INPUT = Param("A string in any input form, or the message as an object.", STRING, _CONFIGS)
 PARAMETERS = {
     **dict.fromkeys(("input", "left", "right"), _INPUT),
-    "session": Parameter("The ConfigProto that the input is used with.", STRING, _CONFIGS),
-    "message": Parameter("The message, by default ConfigProto.", one_of(MESSAGES)),
-    "tf": Parameter(f"The TensorFlow release, such as {NEWEST}. /check and /scan also take `all`."),
-    "from": Parameter("The input's form. Without it, it is detected.", one_of(readers.FORMS)),
-    "context": Parameter("Where the config is used, by default `local`.", one_of(CONTEXTS)),
-    "host": Parameter("The program that loads the config, or that wrote the log.", one_of(HOSTS)),
-    "cpus": Parameter("The container's CPU limit, like 2 or 500m.", STRING, ({"type": "number"},)),
-    "env": Parameter("`NAME=VALUE`, a variable of the host.", _STRINGS, (_OBJECT, STRING)),
-    "signature": Parameter("The model's signature, where it has several."),
-    "tags": Parameter("The tags of the model's graph, with commas.", STRING, (_STRINGS,)),
-    "file": Parameter("The text's file name, whose suffix tells its language."),
-    "language": Parameter("Its language, if no suffix tells it.", one_of(LANGUAGES)),
-    "to": Parameter("The output format."),
-    "preset": Parameter("`NAME[:k=v,...]`, from `/presets`.", _STRINGS),
-    "set": Parameter("`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS),
-    "unset": Parameter("A path to remove.", _STRINGS),
-    "variable": Parameter("A path whose value the snippet takes at run time.", _STRINGS),
-    "prefix": Parameter("What goes before every name that a snippet defines."),
-    "base": Parameter("Serialized bytes to start from, as base64url."),
-    "force": Parameter("Answer despite errors or losses.", {"type": "boolean"}),
+    "session": Param("The ConfigProto that the input is used with.", STRING, _CONFIGS),
+    "message": Param("The message, by default ConfigProto.", one_of(MESSAGES)),
+    "tf": Param(f"The TensorFlow release, such as {NEWEST}. /check and /scan also take `all`."),
+    "from": Param("The input's form. Without it, it is detected.", one_of(readers.FORMS)),
+    "context": Param("Where the config is used, by default `local`.", one_of(CONTEXTS)),
+    "host": Param("The program that loads the config, or that wrote the log.", one_of(HOSTS)),
+    "cpus": Param("The container's CPU limit, like 2 or 500m.", STRING, ({"type": "number"},)),
+    "env": Param("`NAME=VALUE`, a variable of the host.", _STRINGS, (_OBJECT, STRING)),
+    "signature": Param("The model's signature, where it has several."),
+    "tags": Param("The tags of the model's graph, with commas.", STRING, (_STRINGS,)),
+    "file": Param("The text's file name, whose suffix tells its language."),
+    "language": Param("Its language, if no suffix tells it.", one_of(LANGUAGES)),
+    "to": Param("The output format."),
+    "preset": Param("`NAME[:k=v,...]`, from `/presets`.", _STRINGS),
+    "set": Param("`PATH=VALUE`. A path may also be a parameter of its own.", _STRINGS),
+    "unset": Param("A path to remove.", _STRINGS),
+    "variable": Param("A path whose value the snippet takes at run time.", _STRINGS),
+    "prefix": Param("What goes before every name that a snippet defines."),
+    "base": Param("Serialized bytes to start from, as base64url."),
+    "force": Param("Answer despite errors or losses.", {"type": "boolean"}),
 }
 
 

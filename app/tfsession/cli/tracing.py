@@ -5,8 +5,13 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+<<<<<<< ours
 from tfsession.cli import files, guard, terminal
 from tfsession.cli.command import JSON, Status, command, option
+=======
+from tfsession.cli import guard, saving, terminal
+from tfsession.cli.command import JSON, Command, Status, option
+>>>>>>> theirs
 from tfsession.cli.numbers import between
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, printable
@@ -34,7 +39,7 @@ def trace(arguments: Namespace) -> Status:
     guard.protect(arguments.output, [name])
     report = traces.read(content, name=name)
     if arguments.output is not None:
-        files.write(traces.perfetto(report), arguments.output)
+        saving.write(traces.perfetto(report), arguments.output)
         if arguments.output == "-":
             return Status.FINE
     if arguments.json:

@@ -14,7 +14,7 @@ from tfsession.core.limits import GIB, KIB, MIB, size_name
 from tfsession.core.model import Model, Tensor, node_name
 from tfsession.core.schema.releases import NEWEST, RELEASES, version
 from tfsession.diagnosing.symptoms import CARD_GB
-from tfsession.graphs import adapters, backporting, flaws, libraries, notices, ops
+from tfsession.graphs import adapters, backporting, flaws, libraries, ops
 from tfsession.rules import xla_flags
 
 Names: TypeAlias = Iterator[tuple[str, str]]
@@ -71,9 +71,9 @@ def _model(model: Model, wrong_name: str) -> Names:
     else:
         yield "model_kind", model.kind
     rules = {each.rule for each in flaws.of_model(model)}
-    if notices.MISSING_VARIABLES.id in rules:
+    if flaws.MISSING_VARIABLES.id in rules:
         yield "model_lacks_variables", ""
-    if notices.UNRESTORED_VARIABLES.id in rules:
+    if flaws.UNRESTORED_VARIABLES.id in rules:
         yield "model_never_restores", ""
     meant = {**model.outputs, **model.inputs}.get(node_name(wrong_name))
     if meant and meant.node != node_name(wrong_name):

@@ -8,6 +8,7 @@ from random import Random
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, not_one_of, quoted
 from tfsession.core.model import Model, Tensor
+from tfsession.graphs.protos import dtype_number
 from tfsession.measuring import dtypes, npy
 from tfsession.measuring.dtypes import RawTensor
 
@@ -42,7 +43,7 @@ def feeds(model: Model, inputs: Inputs) -> tuple[dict[str, RawTensor], list[str]
         wanted = model.inputs[key]
         shape, data = npy.load(name, _dtype(key, wanted))
         shapes[key] = _fitting(key, wanted, shape, name)
-        found[key] = (wanted.dtype_number, shape, data)
+        found[key] = (dtype_number(wanted.dtype), shape, data)
     batch = _batch(model, inputs.batch, shapes)
 
     made_up: dict[str, RawTensor] = {}
@@ -52,7 +53,11 @@ def feeds(model: Model, inputs: Inputs) -> tuple[dict[str, RawTensor], list[str]
             continue
         try:
             shape = shapes[key] if key in shapes else _shape(key, wanted, batch)
-            made_up[key] = (wanted.dtype_number, shape, _made_up(key, _dtype(key, wanted), shape))
+            made_up[key] = (
+                dtype_number(wanted.dtype),
+                shape,
+                _made_up(key, _dtype(key, wanted), shape),
+            )
         except InputError as error:
             problems += error.problems
     if problems:

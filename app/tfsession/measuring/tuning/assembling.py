@@ -11,7 +11,7 @@ from tfsession.core.schema import releases
 from tfsession.core.situation import Situation
 from tfsession.measuring.tuning.cores import Cores
 from tfsession.measuring.tuning.space import NO_GRAPPLER, XLA, Space, Variant
-from tfsession.rules.hosts import LOST
+from tfsession.rules.hosts import lost
 
 _NO_GRAPPLER = "graph_options.rewrite_options.disable_meta_optimizer"
 
@@ -72,7 +72,7 @@ class Configs:
 
     def _is_avoidable(self, finding: Finding, config: Config) -> bool:
         """Whether a host loses a thread count only if its calls come in the wrong order."""
-        if finding.rule != LOST.id or finding.path not in (INTRA, INTER):
+        if finding.rule != lost.id or finding.path not in (INTRA, INTER):
             return False
         host = hosts.host_for(self.situation.host, composer.find_format(self.to).host)
         if host is None:

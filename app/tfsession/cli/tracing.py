@@ -5,13 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-<<<<<<< ours
-from tfsession.cli import files, guard, terminal
-from tfsession.cli.command import JSON, Status, command, option
-=======
 from tfsession.cli import guard, saving, terminal
-from tfsession.cli.command import JSON, Command, Status, option
->>>>>>> theirs
+from tfsession.cli.command import JSON, Status, command, option
 from tfsession.cli.numbers import between
 from tfsession.core import limits
 from tfsession.core.findings import InputError, Problem, printable

@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 
 from tfsession.core import budget
 from tfsession.core.dialects.environment import count_in
 from tfsession.deployments import programs, variables
-from tfsession.deployments.process import Inlet, Process, Remark, Survey
+from tfsession.deployments.process import Process, Survey
 from tfsession.deployments.traced import OPEN, Traced
 
 # The options that take no value.
@@ -34,34 +33,27 @@ def contained(process: Process, survey: Survey) -> Process | None:
     options = list(_options(rest))
     image, *arguments = reversed(rest or [Traced()])
     given = dict(options)
-    written = {name.lstrip("-").replace("-", "_"): value.chars for name, value in given.items()}
-    written["cpuset"] = written.get("cpuset_cpus", "")
-    written["cpus"] = written.get("cpus") or written.get("limit_cpu", "")
+    written = {name.lstrip("-").replace("-", "_"): value.chars for name, value in options}
     container = Process(
         place=process.place,
         image=image.chars,
         cpus=limit(written),
-        flag_inlet=process.flag_inlet,
-        variable_inlet=Inlet(process.words[verb].end, " -e {name}={shell}"),
+        has_unread_variables=OPEN in given,
+        inlet=process.inlet,
     )
     files = (value for name, value in options if name == "--env-file")
     container = with_env_files(container, files, survey)
-    own = dict(container.variables)
-    for value in (value for name, value in options if name in ("-e", "--env")):
-        passed_on = process.variables.get(value.chars)
-        own |= {value.chars: passed_on} if passed_on else variables.binding(value)
-    is_unread = container.has_unread_variables or OPEN in given
-    container = replace(container, variables=own, has_unread_variables=is_unread)
     for name, value in options:
-        if programs.SESSION_FLAG.match(name):
+        if name in ("-e", "--env") and value.chars in process.variables:
+            container = container.having({value.chars: process.variables[value.chars]})
+        elif name in ("-e", "--env"):
+            container = container.having(variables.assigned([value]))
+        elif programs.SESSION_FLAG.match(name):
             detail = f"{name} stands before the image's name, so Docker refuses the command."
             programs.excuse(survey, process.words)
-            failure = Remark(value.start, detail, "Move it behind the image's name.")
-            return programs.failed(container, failure)
-    entry = given.get("--entrypoint")
-    if entry is None:
-        return programs.in_container(container, None, arguments)
-    return programs.in_container(container, [entry] if entry else [], arguments)
+            return programs.failed(container, value.start, detail, "Move it behind that name.")
+    entry = [given["--entrypoint"]] if "--entrypoint" in given else None
+    return programs.in_container(container, entry, arguments)
 
 
 def _options(rest: list[Traced]) -> Iterator[tuple[str, Traced]]:
@@ -104,25 +96,19 @@ def with_env_files(
     for path in paths:
         text = survey.beside(path, folder)
         if text is None:
-            process = with_unread_variables(process, path.start, "A file of variables")
+            process = process.lacking("A file of variables", path.start)
         else:
-            process = replace(process, variables={**process.variables, **variables.in_file(text)})
+            process = process.having(variables.in_file(text))
     return process
 
 
-def with_unread_variables(process: Process, place: int, what: str) -> Process:
-    detail = f"{what} that is named here was not read. It may size the thread pools."
-    remark = Remark(place, detail, "Scan a folder or a stream that holds both.")
-    return replace(process, has_unread_variables=True, remarks=(*process.remarks, remark))
-
-
 def limit(written: Mapping[str, str]) -> str | None:
-    """Work out a CPU limit from Compose's keys. A cpuset that fits it leaves nothing to check."""
-    cpus, quota = written.get("cpus"), written.get("cpu_quota", "")
+    """Work out a CPU limit from options or keys. A cpuset that fits it leaves nothing to check."""
+    cpus, quota = written.get("cpus") or written.get("limit_cpu"), written.get("cpu_quota", "")
     granted, period = count_in(quota), count_in(written.get("cpu_period") or _PERIOD)
     if not cpus and granted and period and granted > 0:
         cpus = f"{granted / period:.3f}"
-    cpuset = written.get("cpuset", "")
+    cpuset = written.get("cpuset") or written.get("cpuset_cpus", "")
     if not cpus or OPEN in cpuset:
         return None
     if not re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]*+)?", cpus):

@@ -3,7 +3,7 @@
 import re
 
 from tfsession.deployments import compose, kubernetes, programs, shell
-from tfsession.deployments.kubernetes import ConfigMaps, Pod
+from tfsession.deployments.kubernetes import Cluster
 from tfsession.deployments.process import Process, Remark, Survey
 from tfsession.deployments.traced import OPEN, Traced, implied
 from tfsession.deployments.yaml_nodes import YamlNode, documents
@@ -21,16 +21,15 @@ def read(text: Traced, survey: Survey, settings: re.Pattern[str]) -> None:
     roots = list(documents(text, survey, wanted))
     if not settings.search(text.chars):
         del survey.unread[unread:]
-    config_maps = ConfigMaps(survey, [each for root in roots for each in root["items"].items])
-    config_maps.own += roots
+    cluster = Cluster(survey, [*roots, *(each for root in roots for each in root["items"].items)])
     for root in roots:
-        _search(root, config_maps, survey)
+        cluster.namespace = root["metadata"]["namespace"].string
+        _search(root, cluster, survey)
 
 
-def _search(root: YamlNode, config_maps: ConfigMaps, survey: Survey) -> None:
+def _search(root: YamlNode, cluster: Cluster, survey: Survey) -> None:
     # Each node comes with its key, and the mapping that holds it or its list.
     pending, seen = [(root, "", root["no parent"])], set()
-    namespace = root["metadata"]["namespace"].string
     while pending:
         node, key, parent = pending.pop()
         # An alias can repeat a node, or make it hold itself.
@@ -40,11 +39,11 @@ def _search(root: YamlNode, config_maps: ConfigMaps, survey: Survey) -> None:
         if key == "initContainers" and node.members and node["restartPolicy"].string != "Always":
             continue
         if key == "services" and node.members and not _is_container(node):
-            _start_services(node, survey)
+            compose.start_all(node, survey)
         elif key == "predictor" and kubernetes.is_for_serving(node):
-            kubernetes.start_predictor(Pod(node, config_maps, namespace), survey)
+            cluster.start_predictor(node)
         elif _is_container(node) and _is_of_pod(node, key):
-            kubernetes.start(node, Pod(parent, config_maps, namespace), survey)
+            cluster.start(node, parent)
         elif _is_container(node):
             compose.start(node, parent, survey)
         elif any(programs.OWN_FLAG.match(each.string) for each in node.items):
@@ -53,10 +52,10 @@ def _search(root: YamlNode, config_maps: ConfigMaps, survey: Survey) -> None:
             detail = "This CPU limit belongs to no container, so it was not read."
             survey.unread.append(Remark(node.place, detail, "Check its indentation."))
         elif node.string:
-            survey.embed(node.document.seen_from(node.place, node.text))
+            survey.inner[node.text.start] = node.seen_from(node.place)
         else:
             if node["kind"].string == "ConfigMap":
-                variables = kubernetes.entries_of(node, node.place)
+                variables = kubernetes.entries_of(node)
                 shell.launch(Process(place=node.place, variables=variables), survey)
             inner = [(each, name, node) for name, each in node.members.items()]
             pending += reversed([*inner, *((each, key, parent) for each in node.items)])
@@ -69,22 +68,14 @@ def _is_astray(resources: YamlNode, parent: YamlNode, root: YamlNode) -> bool:
     return is_workload and bool(resources["limits"]["cpu"]) and not has_owner
 
 
-def _start_services(services: YamlNode, survey: Survey) -> None:
-    for name, service in services.members.items():
-        survey.spend(len(services.members) // 10)
-        if service.members and not compose.is_only_extended(name, services):
-            compose.start(service, services, survey)
-
-
 def _start_fragment(node: YamlNode, survey: Survey) -> None:
     """Take a list of Serving's flags, as in a patch or a paste, for its arguments."""
-    flags = [node.document.seen_from(node.place, each.text) for each in node.items]
+    flags = tuple(each.seen_from(node.place) for each in node.items)
     if flags[0].chars.startswith("-"):
-        flags.insert(0, implied(programs.SERVER, node.place))
-    inlet = node.item_inlet("- {name}={value}", "{pair}")
-    first = len(survey.processes)
-    shell.launch(Process(place=node.place, words=tuple(flags), flag_inlet=inlet), survey)
-    programs.assign_strays(survey, first, (each.text for each in node.items))
+        flags = (implied(programs.SERVER, node.place), *flags)
+    shell.launch(
+        Process(place=node.place, words=flags, inlet=node.item_inlet()), survey, node.texts
+    )
 
 
 def _is_container(node: YamlNode) -> bool:

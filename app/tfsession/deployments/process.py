@@ -2,14 +2,14 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from tfsession.core import budget, limits
 from tfsession.core.dialects.environment import is_relevant
 from tfsession.core.findings import Problem, TooLargeError
 from tfsession.deployments.traced import Traced, implied
-from tfsession.deployments.variables import Binding, Bindings
+from tfsession.deployments.variables import Bindings
 
 
 class Tree(Protocol):
@@ -31,27 +31,19 @@ class Remark(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A flag of Serving that stands near its command, and is not among its arguments.
-
-    Without a `cause`, it may still arrive inside an argument that is open.
-    """
+    """A flag of Serving near its command. Without a `cause`, an open argument may hold it."""
 
     name: Traced
     cause: Remark | None
 
 
 class Inlet(NamedTuple):
-    """Where and how a flag or a variable is added.
-
-    `item` is a format with `name`, `value`, the value quoted for a `shell` or for `json`, and
-    NAME=VALUE as a `pair` in JSON's quotes. `opening` and `closing` surround all new items,
-    and `closing` replaces a comma after the last.
-    """
+    """Where new flags go in the file, and the text before, between and after them."""
 
     position: int
-    item: str
-    opening: str = ""
-    closing: str = ""
+    before: str = " "
+    between: str = " "
+    after: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +53,7 @@ class Process:
     place: int
     # The program, then its arguments.
     words: tuple[Traced, ...] = ()
-    variables: Mapping[str, Binding] = field(default_factory=dict)
+    variables: Bindings = field(default_factory=dict)
     # Whether a file that was not read may set more variables.
     has_unread_variables: bool = False
     image: str = ""
@@ -75,8 +67,7 @@ class Process:
     failure: Remark | None = None
     # What about it was not read, or explains its faults.
     remarks: tuple[Remark, ...] = ()
-    flag_inlet: Inlet | None = None
-    variable_inlet: Inlet | None = None
+    inlet: Inlet | None = None
 
     @property
     def program(self) -> str:
@@ -92,6 +83,15 @@ class Process:
         """The variables that are TensorFlow's. No other may leave this package's results."""
         return {name: each for name, each in self.variables.items() if is_relevant(name)}
 
+    def having(self, variables: Bindings) -> "Process":
+        return replace(self, variables=self.variables | variables)
+
+    def lacking(self, what: str, place: int) -> "Process":
+        """Note that something which may set variables was not read."""
+        detail = f"{what} that is named here was not read. It may size the thread pools."
+        remark = Remark(place, detail, "Scan a folder or a stream that holds both.")
+        return replace(self, has_unread_variables=True, remarks=(*self.remarks, remark))
+
 
 @dataclass
 class Survey:
@@ -101,9 +101,10 @@ class Survey:
     tree: Tree | None = None
     processes: list[Process] = field(default_factory=list)
     # Files inside this one: here-documents, what `echo` writes, and long strings of a manifest.
-    inner: dict[str, Traced] = field(default_factory=dict)
-    # The keys of those that a process has run as a script.
-    executed: set[str] = field(default_factory=set)
+    # One without a name is kept by its place.
+    inner: dict[str | int, Traced] = field(default_factory=dict)
+    # The places of those that have been read as a deployment, or run as a script.
+    visited: set[int] = field(default_factory=set)
     # The parts that speak of TensorFlow's settings and were not understood.
     unread: list[Remark] = field(default_factory=list)
     # By the place of a flag: why it does not reach Serving, or None if it is not meant to.
@@ -117,10 +118,6 @@ class Survey:
         if self.steps_left < 0:
             detail = "The text repeats its own parts beyond the limit for its size."
             raise TooLargeError(Problem("", detail, "Give only the part that starts TF Serving."))
-
-    def embed(self, text: Traced) -> None:
-        """Keep a text that has no name, to be read later."""
-        self.inner[f"at {text.start}"] = text
 
     def beside(self, path: Traced, folder: str = "") -> Traced | None:
         """Read a file that this one names. All of its text is traced to that name."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tfsession.core.dialects import environment, serving
 from tfsession.deployments.process import Process, Remark, Stray, Survey
 from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.deployments.variables import Binding, binding
+from tfsession.deployments.variables import Binding, assigned
 
 SERVER, ENTRY_POINT = "tensorflow_model_server", "tf_serving_entrypoint.sh"
 SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh")
@@ -18,8 +18,12 @@ _WRAPPERS = re.compile(
     "exec|env|sudo|nohup|time|timeout|nice|ionice|setsid|stdbuf|taskset|numactl|srun|winpty"
     "|tini|dumb-init|gosu|su-exec"
 )
-# With one of these options, the command starts without any variable.
-_CLEARING = {"env": ("-i", "-", "--ignore-environment"), "exec": ("-c", "-cl", "-lc")}
+_STARTING = (SERVER, ENTRY_POINT, *SHELLS)
+# After one of these, the command starts without any variable.
+_CLEARING = re.compile(
+    r"env (?:-i?|--ignore-environment) |exec -l?cl? |sudo (?!(?:\S++ ){0,2}(?:-E|--preserve-env) )"
+)
+_UNSETTING = re.compile(r" (?:-u ?|--unset[ =])(\w++)")
 # These do nothing with Serving's flags, where a slip has handed them some.
 _TOOLS = ("tee", "cat", "tail", "sleep", "wait", "logger", "cd", "true")
 # These only prepare or watch a server, so TensorFlow's variables mean nothing to them.
@@ -74,25 +78,25 @@ def in_container(
         entry = [implied(ENTRY_POINT, container.place)]
         if not (arguments or "tensorflow/serving" in container.image):
             # In another image, a first argument may replace the command that starts Serving.
-            container = replace(container, flag_inlet=None)
+            container = replace(container, inlet=None)
         if not (arguments or _PLAIN_IMAGE.search(container.image)):
             # An image of the user's own may have any flags built in.
             arguments = [implied(OPEN, container.place)]
     elif entry is None and arguments and arguments[0].chars.startswith("-"):
         is_server = any(OWN_FLAG.match(each.chars) for each in arguments)
         entry = [implied(SERVER if is_server else OPEN, container.place)]
-    container = replace(container, words=(*(entry or ()), *arguments))
+    container = replace(container, words=(*filter(None, entry or ()), *arguments))
     if entry and SESSION_FLAG.match(entry[0].chars):
         detail = "A flag stands in the place of the entry point, so the container cannot start."
         fix = "Give flags as a pod's args, Compose's command or a Dockerfile's CMD."
-        return failed(container, Remark(entry[0].start, detail, fix))
+        return failed(container, entry[0].start, detail, fix)
     return container
 
 
-def failed(process: Process, failure: Remark) -> Process:
+def failed(process: Process, place: int, detail: str, fix: str) -> Process:
     """Make the server that a broken command was meant to start."""
     words = (implied(SERVER, process.place),)
-    return replace(process, words=words, failure=failure, flag_inlet=None)
+    return replace(process, words=words, failure=Remark(place, detail, fix), inlet=None)
 
 
 def is_cut_off(process: Process) -> bool:
@@ -110,30 +114,43 @@ def is_chore(process: Process) -> bool:
 
 def unwrapped(process: Process) -> Process | None:
     """Find the command that a program such as env or sudo runs, if this is one."""
-    known = (SERVER, ENTRY_POINT, *SHELLS, *ENGINES, "env", "sudo")
-    is_wrapper = _WRAPPERS.fullmatch(process.program)
-    if process.program in (SERVER, ENTRY_POINT, *SHELLS) or _TEXT_TOOLS.fullmatch(process.program):
+    if process.program in _STARTING or _TEXT_TOOLS.fullmatch(process.program):
         return None
-    variables, options = dict(process.variables), [each.chars for each in process.arguments]
-    if process.program == "sudo" and not {"-E", "--preserve-env"}.intersection(options[:3]):
-        variables = {}
-    for index, (word, following) in enumerate(zip(options, [*options[1:], ""], strict=False), 1):
-        name = "" if "=" in word else posixpath.basename(word)
-        if (is_wrapper and name in known) or (
-            name == SERVER and OWN_FLAG.search(" ".join(options))
-        ):
-            return replace(process, words=process.words[index:], variables=variables)
-        if process.program in ("env", "sudo") and re.match(r"\w++=", word):
-            variables |= binding(process.words[index])
-        elif index == 1 and word in _CLEARING.get(process.program, ()):
-            variables = {}
-        elif process.program == "env" and (unset := re.fullmatch(r"(?:-u|--unset=?)(\w*+)", word)):
-            variables.pop(unset[1] or following, None)
-    if variables != process.variables:
-        return replace(
-            process, words=(implied(OPEN, process.place), *process.arguments), variables=variables
-        )
-    return None
+    line = " ".join([process.program, *(each.chars for each in process.arguments)])
+    inner = [*_STARTING, *ENGINES, "env", "sudo"] if _WRAPPERS.fullmatch(process.program) else []
+    # Any other program that is given Serving's name and its flags is taken to start it.
+    inner += [SERVER] if OWN_FLAG.search(line) else []
+    variables = {} if _CLEARING.match(line) else dict(process.variables)
+    for name in _UNSETTING.findall(line) if process.program == "env" else ():
+        variables.pop(name, None)
+    for index, word in enumerate(process.arguments):
+        if "=" not in word.chars and posixpath.basename(word.chars) in inner:
+            return replace(process, words=process.arguments[index:], variables=variables)
+        if process.program in ("env", "sudo") and re.match(r"\w++=", word.chars):
+            variables |= assigned([word])
+    if variables == process.variables:
+        return None
+    words = (implied(OPEN, process.place), *process.arguments)
+    return replace(process, words=words, variables=variables)
+
+
+def script_of(process: Process, survey: Survey) -> tuple[Traced, ...]:
+    """Find the text of the script that a process runs, and then its arguments, if it is here."""
+    rest, options = process.words, ""
+    if process.program in SHELLS:
+        rest = process.arguments
+        while rest and rest[0].chars.startswith("-"):
+            options += f" {rest[0].chars}"
+            rest = rest[2:] if options.endswith("o") else rest[1:]
+    if not rest:
+        return ()
+    if re.search(" -[a-z]*c", options):
+        detail = "It stands behind the string of sh -c, which makes it the shell's own argument."
+        lose(survey, rest[1:], detail, "Put the whole command into that one string.")
+        return rest[:1] + rest[2:]
+    path = rest[0].chars.removeprefix("./")
+    script = survey.inner.get(path) or process.files.get(path)
+    return (script, *rest[1:]) if script else ()
 
 
 def identified(process: Process, survey: Survey) -> Process:
@@ -150,7 +167,7 @@ def identified(process: Process, survey: Survey) -> Process:
         # What else it passes on is open. A bare -- ends its own options.
         given = (each for each in process.arguments if each.chars != "--")
         words = (process.words[0], implied(OPEN, process.place), *given)
-        return replace(process, words=words, is_server=True, flag_inlet=None)
+        return replace(process, words=words, is_server=True, inlet=None)
     elif not _is_assignment(process):
         excuse(survey, process.words)
     return process
@@ -172,29 +189,31 @@ def _is_assignment(process: Process) -> bool:
 
 def _with_image_flags(process: Process) -> Process:
     """Add the flags of an image's entry point. The MKL and SageMaker ones take variables."""
-    variables, (program, *arguments) = dict(process.variables), process.words
-    is_sagemaker = bool(_SAGEMAKER_IMAGE.search(process.image))
-    if is_sagemaker:
-        names, default, arguments = environment.SAGEMAKER_THREADS, "", []
-        process = replace(process, flag_inlet=None)
-    elif "mkl" in process.image:
-        names, default = (
-            environment.MKL_THREADS,
-            "2" if _PLAIN_IMAGE.search(process.image) else OPEN,
-        )
-        variables.pop(environment.OPEN_MP, None)
-    else:
-        names, default = {}, ""
-    flags = [] if is_sagemaker else [implied(f"{serving.REST_PORT}=8501", process.place)]
-    for path, name in names.items():
-        unset = OPEN if process.has_unread_variables else default
-        built_in = Binding(implied(name, process.place), implied(unset, process.place))
-        given = (
-            variables.setdefault(name, built_in) if is_sagemaker else variables.pop(name, built_in)
-        )
-        if given.value or not is_sagemaker:
-            flags.append(implied(f"{serving.FLAGS[path]}=", given.name.start) + given.value)
-    return replace(process, words=(program, *flags, *arguments), variables=variables)
+    variables = dict(process.variables)
+    flags: list[Traced] = []
+
+    def given(name: str, default: str) -> Binding:
+        unset = implied(OPEN if process.has_unread_variables else default, process.place)
+        return variables.setdefault(name, Binding(implied(name, process.place), unset))
+
+    if _SAGEMAKER_IMAGE.search(process.image):
+        counts = {path: given(name, "") for path, name in environment.SAGEMAKER_THREADS.items()}
+        flags = [_flag(path, each) for path, each in counts.items() if each.value]
+        return replace(process, words=(process.words[0], *flags), variables=variables, inlet=None)
+    if "mkl" in process.image:
+        default = "2" if _PLAIN_IMAGE.search(process.image) else OPEN
+        flags = [
+            _flag(path, given(name, default)) for path, name in environment.MKL_THREADS.items()
+        ]
+        for name in (environment.OPEN_MP, *environment.MKL_THREADS.values()):
+            variables.pop(name, None)
+    port = implied(f"{serving.REST_PORT}=8501", process.place)
+    words = (process.words[0], port, *flags, *process.arguments)
+    return replace(process, words=words, variables=variables)
+
+
+def _flag(path: str, variable: Binding) -> Traced:
+    return implied(f"{serving.FLAGS[path]}=", variable.name.start) + variable.value
 
 
 def lose(survey: Survey, texts: Iterable[Traced], detail: str, fix: str) -> None:
@@ -210,40 +229,28 @@ def excuse(survey: Survey, texts: Iterable[Traced]) -> None:
 
 
 def flags_in(texts: Iterable[Traced]) -> list[Traced]:
-    return [text.group(each) for text in texts for each in SESSION_FLAG.finditer(text.chars)]
+    return [name for text in texts for name in text.findall(SESSION_FLAG)]
 
 
-def assign_strays(survey: Survey, first: int, texts: Iterable[Traced]) -> list[Stray]:
-    """Give the servers from the `first` process on the flags in `texts` that none of them gets.
-
-    Without a server, those flags are returned.
-    """
-    servers = [at for at in range(first, len(survey.processes)) if survey.processes[at].is_server]
-    seen = {
-        name.start
-        for each in map(survey.processes.__getitem__, servers)
-        for name in (*flags_in(each.arguments), *(stray.name for stray in each.strays))
-    }
-    seen |= {place for place, cause in survey.causes.items() if cause is None}
-    names = flags_in(each.masked(COMMENT) for each in texts)
-    strays = [
-        Stray(each, survey.causes.get(each.start)) for each in names if each.start not in seen
-    ]
-    for stray in strays if servers else ():
+def assign_strays(survey: Survey, first: int, texts: Iterable[Traced]) -> None:
+    """Give the servers from the `first` process on the flags in `texts` that none of them gets."""
+    servers = {at: x for at, x in enumerate(survey.processes[first:], first) if x.is_server}
+    seen = {name.start for each in servers.values() for name in flags_in(each.arguments)}
+    seen |= {name.start for each in servers.values() for name, _ in each.strays}
+    with_open = [at for at, each in servers.items() if any(map(may_be_any_flag, each.arguments))]
+    for name in flags_in(each.masked(COMMENT) for each in texts) if servers else ():
+        cause = survey.causes.get(name.start)
+        is_excused = cause is None and name.start in survey.causes
+        if is_excused or name.start in seen:
+            continue
         survey.spend(len(servers))
-        before = [at for at in servers if survey.processes[at].place <= stray.name.start]
+        before = [at for at, each in servers.items() if each.place <= name.start]
         # A flag in a variable is there for every server that has an open argument.
-        receivers = [] if stray.cause else [at for at in servers if _is_open(survey.processes[at])]
-        for at in receivers or before[-1:] or servers[:1]:
+        for at in with_open if with_open and not cause else before[-1:] or [min(servers)]:
             server = survey.processes[at]
-            survey.processes[at] = replace(server, strays=(*server.strays, stray))
-    return [] if servers else strays
+            survey.processes[at] = replace(server, strays=(*server.strays, Stray(name, cause)))
 
 
 def may_be_any_flag(word: Traced) -> bool:
     """Tell whether the name of an argument is open, and not only its value."""
     return OPEN in word.chars.partition("=")[0]
-
-
-def _is_open(server: Process) -> bool:
-    return any(map(may_be_any_flag, server.arguments))

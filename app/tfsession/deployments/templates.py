@@ -47,7 +47,7 @@ def template(text: Traced) -> Template:
     result = Template(text)
     opened: list[int] = []
 
-    def without(match: re.Match[str]) -> Traced:
+    def without(match: re.Match[str]) -> str:
         action, keyword = text.group(match), _KEYWORD.match(match[0])
         kind = keyword.lastgroup if keyword else None
         if kind in ("turns", "ends") and opened:
@@ -55,12 +55,12 @@ def template(text: Traced) -> Template:
         if kind in ("opens", "turns"):
             opened.append(action.end)
         if kind is None and not _writes_lines(match):
-            return action.masked(_VISIBLE, OPEN).masked(re.compile(r"[ \\]"), OPEN)
+            return re.sub(".", OPEN, match[0])
         if kind is None:
             result.holes.append(action.start)
-        return action.masked(re.compile(r"\S"))
+        return re.sub(".", " ", match[0])
 
-    result.text = text.sub(ACTION, without)
+    result.text = Traced(ACTION.sub(without, text.chars), text.places)
     return result
 
 

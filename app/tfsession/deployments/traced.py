@@ -45,18 +45,26 @@ class Traced:
         """Cut out what a match in `chars` has captured."""
         return self[match.start(name) : match.end(name)]
 
+    def findall(self, pattern: re.Pattern[str]) -> list["Traced"]:
+        return [self.group(each) for each in pattern.finditer(self.chars)]
+
     def partition(self, mark: str) -> tuple["Traced", "Traced | None"]:
         """Split at the first `mark`. Without one, the second part is None."""
         at = self.chars.find(mark)
         return (self, None) if at < 0 else (self[:at], self[at + len(mark) :])
 
-    def sub(self, pattern: re.Pattern[str], new: Callable[[re.Match[str]], "Traced"]) -> "Traced":
-        """Replace each match of a pattern."""
+    def rstrip(self) -> "Traced":
+        return self[: len(self.chars.rstrip())]
+
+    def sub(self, pattern: re.Pattern[str], new: Callable[["Traced"], "Traced"] | str) -> "Traced":
+        """Replace each match of a pattern: by a string, or by what a function makes of it."""
         parts, done = [], 0
         for match in pattern.finditer(self.chars):
-            parts += [self[done : match.start()], new(match)]
+            old = self.group(match)
+            parts.append(self[done : match.start()])
+            parts.append(implied(new, old.start) if isinstance(new, str) else new(old))
             done = match.end()
-        return joined([*parts, self[done:]]) if parts else self
+        return joined([*parts, self[done:]])
 
     def masked(self, pattern: re.Pattern[str], filler: str = " ") -> "Traced":
         """Overwrite each match of a pattern. Line ends and places stay."""

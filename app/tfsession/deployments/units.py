@@ -1,74 +1,47 @@
-"""A systemd unit to the process that it starts."""
+"""A systemd unit to the processes that it starts."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from tfsession.deployments import docker, programs, shell, words
+from tfsession.deployments import programs, shell, words
 from tfsession.deployments.process import Inlet, Process, Survey
-from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.deployments.variables import Bindings, binding
+from tfsession.deployments.traced import Traced
+from tfsession.deployments.variables import assigned, filled, values_of
 
-# KEY=VALUE, with its continued lines and the comments among them.
-_SETTING = re.compile(
-    r"(?m)^[ \t]*+(?P<key>\w++)[ \t]*+=[ \t]*+(?P<value>(?:.*\\\n(?:[ \t]*+[#;].*+\n)*+)*+.*+)"
-)
-_COMMENT = re.compile(r"(?m)^[ \t]*+[#;].*+\n")
-_JOINT = re.compile(r"\\\n")
+_SETTING = re.compile(r"(?m)^[ \t]*+(?P<key>\w++)[ \t]*+=[ \t]*+(?P<value>.*+)")
+# A line that is a comment, or the end of one that is continued.
+_SKIPPED = re.compile(r"(?m)^[ \t]*+[#;].*+\n|\\\n")
 # ${N}, an escaped $, or a specifier such as %i.
-_REFERENCE = re.compile(r"\$\{(?P<name>\w++)\}|\$\$|%[%a-zA-Z]")
+_REFERENCE = re.compile(r"\$\{\w++\}|\$\$|%[%a-zA-Z]")
+# $N counts only as a word of its own, and is then split.
+_WHOLE_WORD = re.compile(r"\$\w++")
 
 
 def read(text: Traced, survey: Survey) -> None:
     process, first = Process(place=text.start), len(survey.processes)
-    variables: Bindings = {}
-    commands: list[Process] = []
+    text = text.sub(_SKIPPED, " ")
+    commands: list[Traced] = []
     for match in _SETTING.finditer(text.chars):
-        key, value = match["key"], text.group(match, "value").sub(_COMMENT, lambda _: Traced())
-        given = words.split(value.masked(_JOINT))
+        key, value = match["key"], text.group(match, "value")
         if key == "Environment":
-            variables = dict(variables) if given else {}
-            variables |= (pair for word in given for pair in binding(word).items())
+            given = assigned(words.split(value))
+            process = process.having(given) if given else replace(process, variables={})
         elif key == "EnvironmentFile":
-            process = docker.with_unread_variables(process, value.start, "A file of variables")
+            process = process.lacking("A file of variables", value.start)
         elif key == "CPUQuota":
             percent = re.fullmatch(r"([0-9]{1,6})%\s*+", value.chars)
             process = replace(process, cpus=str(int(percent[1]) / 100) if percent else None)
-        elif key == "ExecStart" and given:
-            place = text.group(match, "key").start
-            inlets = Inlet(value.end, " {name}={shell}"), Inlet(place, "Environment={pair}\n")
-            command = Process(place=place, words=tuple(given))
-            commands.append(replace(command, flag_inlet=inlets[0], variable_inlet=inlets[1]))
         elif key == "ExecStart":
-            programs.excuse(survey, (word for each in commands for word in each.words))
-            commands = []
+            commands = [*commands, value] if value else []
     # A file's variables win over those of the unit.
-    known = {} if process.has_unread_variables else variables
-    for command in commands or [process]:
-        started = replace(
-            process,
-            place=command.place,
-            words=tuple(each for word in command.words for each in _expanded(word, known)),
-            variables=variables,
-            flag_inlet=command.flag_inlet,
-            variable_inlet=command.variable_inlet,
-        )
+    lookup = values_of({} if process.has_unread_variables else process.variables)
+    for command in commands or [text[:0]]:
+        line: list[Traced] = []
+        for word in words.split(command):
+            if _WHOLE_WORD.fullmatch(word.chars):
+                line += words.split(filled(word, _WHOLE_WORD, lookup))
+            else:
+                line.append(filled(word, _REFERENCE, lookup))
+        started = replace(process, place=command.start, words=tuple(line), inlet=Inlet(command.end))
         shell.launch(started, survey)
-    programs.assign_strays(survey, first, [text.masked(_COMMENT)])
-
-
-def _expanded(word: Traced, variables: Bindings) -> Iterator[Traced]:
-    """Fill in variables. $N counts only as a word of its own, and is then split."""
-
-    def value(match: re.Match[str]) -> Traced:
-        if match[0] in ("$$", "%%"):
-            return word.group(match)[1:]
-        known = variables.get(match["name"])
-        return known.value if known else word.group(match).opened()
-
-    if not re.fullmatch(r"\$\w++", word.chars):
-        yield word.sub(_REFERENCE, value)
-    elif word.chars[1:] in variables:
-        yield from words.split(variables[word.chars[1:]].value)
-    else:
-        yield implied(OPEN, word.start)
+    programs.assign_strays(survey, first, [text])

@@ -5,7 +5,7 @@ shell, and a value without them may hold spaces, as in Docker.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfsession.core import budget, limits
@@ -67,10 +67,26 @@ def other_lines(text: Traced) -> Iterator[Traced]:
     return (text.group(each) for each in _PIECE.finditer(text.chars) if each["other"])
 
 
-def binding(word: Traced) -> Bindings:
-    """Read NAME=VALUE. A bare NAME passes on a variable from outside, so its value is open."""
-    name, value = word.partition("=")
-    return {name.chars: Binding(name, name.opened() if value is None else value)}
+def assigned(given: Iterable[Traced]) -> Bindings:
+    """Read words of the form NAME=VALUE. A bare NAME passes on a value from outside."""
+    pairs = (word.partition("=") for word in given)
+    return {x.chars: Binding(x, x.opened() if value is None else value) for x, value in pairs}
+
+
+def filled(text: Traced, references: re.Pattern[str], lookup: words.Lookup) -> Traced:
+    """Fill in references such as ${N} or $(N). A doubled mark, as in $$, stands for itself."""
+
+    def value(reference: Traced) -> Traced:
+        if reference.chars in ("$$", "%%"):
+            return reference[1:]
+        known = lookup(reference.chars.strip("${}()"))
+        return reference.opened() if known is None else known
+
+    return text.sub(references, value)
+
+
+def values_of(variables: Bindings) -> words.Lookup:
+    return lambda name: variables[name].value if name in variables else None
 
 
 def _value(text: Traced, match: re.Match[str]) -> Traced:

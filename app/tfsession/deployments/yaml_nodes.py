@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from tfsession.core import limits
 from tfsession.deployments.process import Inlet, Remark, Survey
 from tfsession.deployments.templates import Template, template
 from tfsession.deployments.traced import Traced
 
-_SEPARATOR = re.compile(r"(?m)^---(?=\s)")
-# A schema starts nothing, and may have a megabyte.
-_DEFINITION = re.compile(r"(?m)^kind: CustomResourceDefinition")
-# What stands before a scalar's value: an anchor, a tag, or the header of a block.
-_PROPERTIES = re.compile(r"(?:[&!]\S*+\s++)*+(?:[|>].*+)?")
-_TABS, _VISIBLE = re.compile(r"\t"), re.compile(r"\S|\Z")
+# One document of a stream, without its ---.
+_DOCUMENT = re.compile(r"(?m)(?:\A(?!---\s)|(?<=^---)(?=\s))(?:(?!^---\s).*+\n?)*+")
+# What stands before a value: an anchor, a tag, or the header of a block of text.
+_PROPERTIES = re.compile(r"\A(?:[&!]\S*+\s++)*+(?:[|>].*+)?")
+_TABS, _VISIBLE = re.compile(r"\t"), re.compile(r"\S")
 # Characters that PyYAML refuses anywhere, even in a comment.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # What a paste may have at the margin: `...` for omitted lines, a command, or a sentence.
@@ -36,26 +34,27 @@ class YamlNode:
     key: Any = None
 
     def __bool__(self) -> bool:
-        return self.raw is not None and not self.raw.tag.endswith((":null", "!reset"))
+        return self.exists and not self.raw.tag.endswith((":null", "!reset"))
 
     def __getitem__(self, key: str) -> "YamlNode":
         return self.members.get(key, YamlNode(None, self.document, self.survey))
 
+    @property
+    def exists(self) -> bool:
+        return self.raw is not None
+
+    def is_a(self, kind: str) -> bool:
+        return self.exists and self.raw.id == kind
+
     @cached_property
     def members(self) -> dict[str, "YamlNode"]:
         """A mapping's values by key, with all that `<<` merges in."""
-        found: dict[str, YamlNode] = {}
-        pending = [self.raw] if self.is_a("mapping") else []
-        for mapping in pending:
-            self.survey.spend(len(mapping.value) + len(pending))
-            own = {key.value: (key, value) for key, value in mapping.value if key.id == "scalar"}
-            _, merged = own.pop("<<", (None, None))
-            for name, (key, value) in own.items():
-                found.setdefault(name, YamlNode(value, self.document, self.survey, key))
-            more = merged.value if merged and merged.id == "sequence" else [merged]
-            more = [each for each in more if each and each.id == "mapping" and each not in pending]
-            at = pending.index(mapping) + 1
-            pending[at:at] = more
+        pairs = self.raw.value if self.is_a("mapping") else []
+        found = {k.value: replace(self, raw=x, key=k) for k, x in pairs if k.id == "scalar"}
+        merged = found.pop("<<", None)
+        for base in (merged.items or [merged]) if merged else ():
+            found = base.members | found
+        self.survey.spend(len(found) + 10 * bool(merged))
         return found
 
     @cached_property
@@ -71,12 +70,23 @@ class YamlNode:
     @cached_property
     def text(self) -> Traced:
         """A scalar's value, with each character traced to where it is written."""
-        if not self.string:
-            return Traced()
         self.survey.spend(len(self.string) // 20)
-        written = self.document.text[self.raw.start_mark.index : self.raw.end_mark.index]
-        properties = _PROPERTIES.match(written.chars)
-        return _aligned(self.string, written[properties.end() if properties else 0 :])
+        return (
+            _aligned(self.string, self._written.sub(_PROPERTIES, "")) if self.string else Traced()
+        )
+
+    @property
+    def texts(self) -> list[Traced]:
+        """The values of a list, or that of a scalar."""
+        return [each.text for each in self.items or [self]]
+
+    @property
+    def name(self) -> Traced:
+        return replace(self, raw=self.key).text
+
+    def seen_from(self, place: int) -> Traced:
+        """Give the text, open where it is in a template's branch which `place` is not in."""
+        return self.document.seen_from(place, self.text)
 
     @property
     def place(self) -> int:
@@ -87,70 +97,60 @@ class YamlNode:
     @property
     def has_hole(self) -> bool:
         """Whether a template writes more lines into it."""
-        if self.raw is None:
+        if not self.exists:
             return False
         following = _VISIBLE.search(self.document.text.chars, self.raw.end_mark.index)
-        assert following, "the end matches"
-        return self.document.has_hole(self.place, self._in_file(following.start()) + 1)
-
-    def is_a(self, kind: str) -> bool:
-        return self.raw is not None and self.raw.id == kind
+        end = self._in_file(following.start()) + 1 if following else self.document.text.end
+        return self.document.has_hole(self.place, end)
 
     def writes(self, key: str) -> bool:
         """Tell whether a member is written in this very mapping, and not merged into it."""
         return any(each is self[key].key for each, _ in self.raw.value)
 
-    def item_inlet(self, block: str, flow: str) -> Inlet | None:
-        """Find where a list or a mapping takes an item, which is spelt for each style."""
-        if not self.is_own:
+    def inlet(self, key: str) -> Inlet | None:
+        """Find where a mapping takes flags for the list, or the line, that a key holds."""
+        member = self[key]
+        if member.exists:
+            is_shared = not self.writes(key) or self._written.chars.startswith("&")
+            if is_shared or self.document.is_conditional(member.place, self.place):
+                return None
+            return member.item_inlet()
+        end = self._own_end()
+        if end is None or self.raw.flow_style:
+            return None if end is None else Inlet(end, f', "{key}": ["', '", "', '"]')
+        return Inlet(end, f"{self._margin}{key}:{self._margin}  - ", f"{self._margin}  - ")
+
+    def item_inlet(self) -> Inlet | None:
+        end = self._own_end()
+        if end is None or self.is_a("mapping"):
             return None
-        if not self.raw.flow_style:
-            indent = "\n" + " " * self._column()
-            return Inlet(
-                self._in_file(self._end_of_line() - 1) + 1, indent + block.replace("\n", indent)
-            )
-        if self.raw.value:
-            return Inlet(self._in_file(_last(self.raw).end_mark.index - 1) + 1, f", {flow}")
-        return Inlet(self._in_file(self.raw.end_mark.index - 1), f"{flow}, ")
+        if self.is_a("scalar"):
+            return Inlet(self.text.rstrip().end) if self.string else None
+        if self.raw.flow_style:
+            return Inlet(end, ', "' if self.items else '"', '", "', '"')
+        return Inlet(end, f"{self._margin}- ", f"{self._margin}- ")
 
-    def key_inlet(self, key: str, block: str, flow: str) -> Inlet | None:
-        """Find where a mapping takes a new key, whose value is a list."""
-        inlet = self.item_inlet(f"{key}:", f'"{key}": [')
-        if inlet is None or self.raw.flow_style:
-            return inlet and Inlet(inlet.position, f"{flow}, ", inlet.item, "]")
-        indent = "\n" + " " * (self._column() + 2)
-        return Inlet(inlet.position, indent + block.replace("\n", indent), inlet.item)
-
-    @property
-    def is_own(self) -> bool:
-        """Whether it is written in this file, in one place, and not by a template."""
-        text = self.document.text
-        if self.raw is None or text.start + 1 >= text.end or self.has_hole or self.is_anchor:
-            return False
-        return not self.document.is_conditional(self._in_file(self._end_of_line() - 1), self.place)
+    def _own_end(self) -> int | None:
+        """Find the place behind its last item, unless an anchor or a template has a part in it."""
+        if self.has_hole or self._written.chars.startswith("&"):
+            return None
+        if self.is_a("scalar") or self.raw.flow_style:
+            end = self._written[: len(self._written.chars[:-1].rstrip(", \n"))].end
+        else:
+            # A block runs on to the next key, over any blank lines and comments.
+            filled_line = rf"(?m)^(?! {{0,{len(self._margin) - 1}}}#) *+\S.*+"
+            end = self._written.findall(re.compile(filled_line))[-1].end
+        return None if self.document.is_conditional(end - 1, self.place) else end
 
     @property
-    def is_anchor(self) -> bool:
-        return self.document.text.chars.startswith("&", self.raw.start_mark.index)
+    def _margin(self) -> str:
+        """The start of a line for one more item of a block."""
+        start: int = self.raw.end_mark.index - len(self._written.sub(_PROPERTIES, ""))
+        return "\n" + " " * (start - self.document.text.chars.rfind("\n", 0, start) - 1)
 
-    def _column(self) -> int:
-        """Find the indentation of a block's items, behind any tag such as !override."""
-        chars = self.document.text.chars
-        properties = _PROPERTIES.match(chars, self.raw.start_mark.index)
-        assert properties, "an empty text matches"
-        return properties.end() - chars.rfind("\n", 0, properties.end()) - 1
-
-    def _end_of_line(self) -> int:
-        """Find the end of the last line that holds a part of it."""
-        last, chars = self.raw, self.document.text.chars
-        while last.id != "scalar" and not last.flow_style:
-            inner = _last(last)
-            # An alias stands for a node that is written earlier.
-            if inner.start_mark.index < last.start_mark.index or inner is last:
-                break
-            last = inner
-        end = len(chars[: last.end_mark.index].rstrip())
-        return len(chars) if (found := chars.find("\n", end)) < 0 else found
+    @property
+    def _written(self) -> Traced:
+        return self.document.text[self.raw.start_mark.index : self.raw.end_mark.index]
 
     def _in_file(self, index: int) -> int:
         places = self.document.text.places
@@ -160,10 +160,8 @@ class YamlNode:
 def documents(text: Traced, survey: Survey, wanted: re.Pattern[str]) -> Iterator[YamlNode]:
     """Parse each document of a stream that holds `wanted`. A broken one is noted as not read."""
     whole = template(text.masked(_UNPRINTABLE))
-    starts = [0, *(each.end() for each in _SEPARATOR.finditer(whole.text.chars))]
-    for start, end in zip(starts, [*(each - 3 for each in starts[1:]), len(text)], strict=True):
-        part = whole.text[start:end]
-        if _DEFINITION.search(part.chars) or not wanted.search(part.chars):
+    for part in whole.text.findall(_DOCUMENT):
+        if not wanted.search(part.chars):
             continue
         # The parser in C would overflow the stack on deep nesting, and this one is slow.
         survey.spend(len(part) // 3)
@@ -176,7 +174,7 @@ def documents(text: Traced, survey: Survey, wanted: re.Pattern[str]) -> Iterator
         if isinstance(raw, Remark):
             survey.unread.append(raw)
         else:
-            yield YamlNode(raw, Template(part, whole.holes, whole.branches), survey)
+            yield YamlNode(raw, replace(whole, text=part), survey)
 
 
 def _parsed(text: Traced) -> Any:
@@ -189,13 +187,6 @@ def _parsed(text: Traced) -> Any:
         # PyYAML's own message may quote a secret.
         fix = "Check its indentation and quotes. Render a template first."
         return Remark(text[: at + 1].end - 1, "This is not valid YAML, so it was not read.", fix)
-    except RecursionError:
-        detail = f"The YAML is nested deeper than the limit of {limits.DEPTH} levels."
-        return Remark(text.start, detail, "Give only the part that starts TF Serving.")
-
-
-def _last(raw: Any) -> Any:
-    return raw.value[-1][1] if raw.id == "mapping" else raw.value[-1]
 
 
 def _aligned(value: str, written: Traced) -> Traced:

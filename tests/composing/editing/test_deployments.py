@@ -103,7 +103,7 @@ def test_random_edits_read_back_and_leave_the_rest(text, choices):
         (f'{POD}    args:\n    - "--a"\n', f'{POD}    args:\n    - "--a"\n    - "{A}=8"\n'),
         (
             "#!/bin/sh\nexport TF_XLA_FLAGS=--a\nB[0]=1\nrun",
-            "#!/bin/sh\nexport TF_NUM_INTRAOP_THREADS=8\nexport TF_XLA_FLAGS=--a\nB[0]=1\nrun",
+            "#!/bin/sh\nexport TF_XLA_FLAGS=--a\nexport TF_NUM_INTRAOP_THREADS=8\nB[0]=1\nrun",
         ),
         ("TF_NUM_INTRAOP_THREADS='4' # four\n", "TF_NUM_INTRAOP_THREADS='8' # four\n"),
     ],
@@ -147,8 +147,27 @@ def test_a_field_without_a_flag_or_a_variable_is_refused():
             edited(text, allow_soft_placement="true")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("text", SERVERS)
+def test_a_server_without_any_variable_is_not_given_one():
+    with pytest.raises(RefusedError, match="Add TF_XLA_FLAGS=--a"):
+        editing.fix(tfsession.read(POD), Change(variables={"TF_XLA_FLAGS": "--a"}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"#!/bin/sh\nexport M=m # keep\n{SERVER} --port=1\n",
+        f"M=m {SERVER} --port=1",
+        "docker run -e M= tensorflow/serving",
+        "docker run \\\n  --env 'M=m' \\\n  tensorflow/serving",
+        "FROM tensorflow/serving\nENV M=m\n",
+        f'[Service]\nEnvironment="M=m"\nExecStart=/bin/{SERVER}\n',
+        f"{POD}    env:\n    - name: M\n      value: m\n",
+        f"{POD}    env: [{{name: M, value: m}}]\n",
+        f"{SERVICE}    environment:\n      M: m\n",
+        f"{SERVICE}    environment:\n      - M=m\n",
+        f'{SERVICE}    environment: ["M=m"]\n',
+    ],
+)
 def test_a_variable_is_added_to_a_server_changed_and_removed(text):
     for value in ("--tf_xla_auto_jit=1", "--tf_xla_auto_jit=2 --tf_xla_cpu_global_jit", None):
         config = tfsession.read(text)

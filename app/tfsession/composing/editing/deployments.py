@@ -1,12 +1,12 @@
 """Editors for TF Serving's flags and files, and for variables, in a deployment of any kind."""
 
 from functools import lru_cache
-from textwrap import indent
+
+from google.protobuf import text_format
 
 from tfsession.composing.editing import documents, entries
 from tfsession.composing.editing.changes import changed_leaves, leaves, refusal
 from tfsession.composing.editing.deployment_words import ProcessText
-from tfsession.composing.editing.spelling import Style, tree
 from tfsession.core import limits
 from tfsession.core.config import Config, source_of, stated, type_of
 from tfsession.core.dialects import environment, serving
@@ -108,7 +108,7 @@ def apply(text: str, config: Config, change: Change) -> list[Replacement]:
     for name in (change.variables.keys() & source.spans.keys()) - process.variables.keys():
         raise refusal(f"{name} is set in another file.", source.line_of(name), "Change it there.")
     written = ProcessText(text, process, [each for each in processes if each is not process])
-    return [*written.with_flags(change.flags), *written.with_variables(change.variables)]
+    return written.edited({**change.flags, **change.variables})
 
 
 @lru_cache(maxsize=1)
@@ -121,15 +121,13 @@ def edit_block(text: str, old: Config, new: Config) -> list[Replacement]:
     """Edit the config in a platform file, or in an entry of a ConfigMap."""
     span = source_of(old).spans[""]
     if isinstance(span, EntrySpan):
-        return documents.edit_text(text, old, new)
+        return documents.edit(text, old, new)
     if span.start < span.end:
         reason = "The config is written as a string of bytes."
         raise refusal(reason, span.line, "Write the file anew, in the format serving-platform.")
     if source_of(old).situation.host != "serving-platform":
         raise refusal("Batching parameters hold no session's settings.", span.line)
-    style = Style("text")
-    fields = "\n".join(map(style.entry, tree(type_of(new), stated(new)).children or ()))
-    block = f"\n  session_config {{\n{indent(fields, '    ')}\n  }}"
+    block = f"\n  session_config {{\n{text_format.MessageToString(stated(new), indent=4)}  }}"
     margin = "\n" + entries.indentation_at(text, span.start)
     return [Replacement(span.start, span.end, block.replace("\n", margin))]
 

@@ -10,7 +10,6 @@ import tfsession
 from tfsession import InputError, scanning
 from tfsession.core.config import source_of
 from tfsession.deployments import shell
-from tfsession.scanning import servers
 
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 A, E = "--tensorflow_intra_op_parallelism", "--tensorflow_inter_op_parallelism"
@@ -280,7 +279,7 @@ def test_a_command_in_a_string_does_not_make_a_script_of_yaml(name):
 )
 def test_data_never_goes_to_the_shell_reader(monkeypatch, name, text):
     monkeypatch.setattr(shell, "run", lambda *_: pytest.fail("read as a script"))
-    assert servers.search(text, name).configs == []
+    assert scanning.scan_text(text, name=name).sites == ()
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,7 @@ def test_a_named_pipe_or_dangling_link_is_skipped(tree):
 
 def test_a_fault_in_a_reader_costs_only_its_file(tree, monkeypatch):
     tree({"a.c": C, "b.pb": b"\x10\x03"})
-    monkeypatch.setattr(contents, "_code", lambda *_: 1 / 0)
+    monkeypatch.setattr(contents, "all_sites", lambda *_, **__: 1 / 0)
     report = scanning.Scan(["."]).report()
     assert [each.file for each in report.sites] == ["b.pb"]
     assert "ZeroDivisionError" in report.skipped[0].reason

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.tools import run, tool
 from tfsession import InputError
-from tfsession.scanning import kept_files
+from tfsession.scanning import Scan
 from tfsession.scanning.report import Skipped
 
 NAMES = """a.py top.py a.log keep.log #odd build/a.py build/back.py deep/x.c deep/a/b/x.c deep/y.c
@@ -21,7 +21,8 @@ IGNORING = {
 
 
 def listed(*paths, exclude=()):
-    return list(kept_files.files(paths, exclude, lambda _: False))
+    tree = Scan(paths, exclude=exclude).tree
+    return [*tree.files, *tree.skipped]
 
 
 @pytest.mark.parametrize("start", [".", "sub", "sub/more", "deep", "all"])
@@ -95,7 +96,7 @@ def test_a_folder_that_cannot_be_listed_is_skipped(tree, monkeypatch):
         return scandir(folder)
 
     monkeypatch.setattr(os, "scandir", refusing)
-    assert listed(".") == [Skipped("closed/", "Cannot list it: Permission denied."), "open/a.py"]
+    assert listed(".") == ["open/a.py", Skipped("closed/", "Cannot list it: Permission denied.")]
 
 
 def test_a_path_that_does_not_exist_is_an_error(tree):
@@ -215,7 +216,7 @@ def test_a_reference_is_followed_only_within_what_is_scanned(tree):
     Path("app/out").symlink_to("../apple")
     Path("app/loop").symlink_to("loop")
     os.mkfifo("app/pipe")
-    checkout = kept_files.Checkout(["app"])
+    checkout = Scan(["app"]).tree
     assert checkout.read("app/sub/../.env") == "A=1\n"
     outside = [
         "app/../secret",

@@ -1,6 +1,6 @@
 import pytest
 
-from tfsession.scanning import silence
+from tfsession.scanning.silence import Silence
 
 
 @pytest.mark.parametrize(
@@ -22,4 +22,4 @@ from tfsession.scanning import silence
 )
 def test_a_comment_silences_the_rules_that_it_names_on_its_line(text, silenced):
     line = text[: text.index("HERE")].count("\n") + 1
-    assert silence.read(text.split("\n")).covers("set-twice", line) is silenced
+    assert Silence(text.split("\n")).covers("set-twice", line) is silenced

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tfsession.composing import lookups
-from tfsession.scanning.report import BytesEdit, ScanFinding, ScanReport, Skipped, TextEdit
+from tfsession.scanning.report import BytesEdit, ScanFinding, ScanReport, TextEdit
 from tfsession.writers.job import SERVICE_URL
 
 _SCHEMA = (
@@ -18,22 +18,15 @@ def as_sarif(report: ScanReport) -> dict[str, Any]:
     located = list(report.located_findings())
     broken = {finding.rule for _, finding in located}
     rules = {each.rule: _rule(each) for each in lookups.rules() if each.rule in broken}
-    indexes = {name: index for index, name in enumerate(rules)}
-    driver = {
-        "name": "tfsession",
-        "version": version("tfsession"),
-        "rules": list(rules.values()),
-    }
-    invocation = {
-        "executionSuccessful": True,
-        "toolExecutionNotifications": [_notification(each) for each in report.skipped],
-    }
-    results = [_result(file, finding, indexes[finding.rule]) for file, finding in located]
+    driver = {"name": "tfsession", "version": version("tfsession"), "rules": [*rules.values()]}
+    notifications = [
+        _located("warning", f"Skipped: {x.reason}", x.file, x.line) for x in report.skipped
+    ]
     run = {
         "tool": {"driver": driver},
-        "invocations": [invocation],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
-        "results": results,
+        "results": [_result(file, x, [*rules].index(x.rule)) for file, x in located],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -61,14 +54,8 @@ def _result(file: str, finding: ScanFinding, rule_index: int) -> dict[str, Any]:
         text = f"{finding.path}: {text}"
     if finding.releases:
         text += f" Releases: {', '.join(finding.releases)}."
-    place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": finding.line}}
-    result = {
-        "ruleId": finding.rule,
-        "ruleIndex": rule_index,
-        "level": finding.severity,
-        "message": _message(text),
-        "locations": [{"physicalLocation": place}],
-    }
+    result = {"ruleId": finding.rule, "ruleIndex": rule_index}
+    result |= _located(finding.severity, text, file, finding.line)
     if finding.edits:
         replacements = [_replacement(each) for each in finding.edits]
         change = {"artifactLocation": {"uri": _uri(file)}, "replacements": replacements}
@@ -85,15 +72,10 @@ def _replacement(edit: TextEdit | BytesEdit) -> dict[str, Any]:
     return {"deletedRegion": region, "insertedContent": {"text": edit.text}}
 
 
-def _notification(skipped: Skipped) -> dict[str, Any]:
-    place: dict[str, Any] = {"artifactLocation": {"uri": _uri(skipped.file)}}
-    if skipped.line:
-        place["region"] = {"startLine": skipped.line}
-    return {
-        "level": "warning",
-        "message": _message(f"Skipped: {skipped.reason}"),
-        "locations": [{"physicalLocation": place}],
-    }
+def _located(level: str, text: str, file: str, line: int | None) -> dict[str, Any]:
+    region = {"region": {"startLine": line}} if line else {}
+    place = {"artifactLocation": {"uri": _uri(file)}, **region}
+    return {"level": level, "message": _message(text), "locations": [{"physicalLocation": place}]}
 
 
 def _message(text: str) -> dict[str, str]:

@@ -10,19 +10,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfsession import scanning
 from tfsession.cli import sarif, saving, situations, terminal
-from tfsession.cli.command import JSON, Command, EveryRelease, Status, option
+from tfsession.cli.command import JSON, Status, command, option, release, repeated
 from tfsession.composing import composer
 from tfsession.core import limits
 from tfsession.core.config import stated, type_of, walk
 from tfsession.core.findings import SEVERITIES, InputError, Problem, as_data, counted, printable
 from tfsession.core.schema import releases
-from tfsession.core.situation import Situation
 from tfsession.readers.binary import looks_like_text
-from tfsession.scanning import settings
+from tfsession.scanning import Scan, scan_text
 from tfsession.scanning.kept_files import short_name
 from tfsession.scanning.report import ScanReport, ScanSite, Skipped
+from tfsession.scanning.settings import SettingsFiles, parse
 
 # Linux takes no longer path, so none is cut.
 _PATH_CHARS = 4096
@@ -31,38 +30,44 @@ _PATIENCE = 0.5
 _EXCLUSIVE = (("json", "sarif"), ("diff", "json"), ("diff", "sarif"), ("diff", "fix"))
 
 
+@command(
+    "[PATH...]",
+    "tfsession scan . --tf 2.15 --cpus 2",
+    option("--sites", None, "list each config too, with its known and its open fields"),
+    option("--fix", None, "apply each fix that has exactly one right answer"),
+    option("--diff", None, "print what --fix would change, as a unified diff"),
+    option("--strict", None, "fail on warnings and on skipped files too"),
+    JSON,
+    option("--sarif", None, "print SARIF 2.1.0"),
+    repeated("--exclude", "PATTERN", "leave files out, as a line of .gitignore does"),
+    repeated("--ignore", "RULE", "leave a rule's findings out"),
+    release(f"the TensorFlow release, or all (default: {releases.NEWEST})"),
+    situations.CONTEXT,
+    *situations.SURROUNDINGS,
+)
 def scan(arguments: Namespace) -> Status:
+    """Find and check every config in files and folders."""
     for one, other in _EXCLUSIVE:
         if getattr(arguments, one) and getattr(arguments, other):
             detail = f"--{one} and --{other} exclude each other."
             raise InputError(Problem("", detail, "Give one of them."))
-    paths = _paths(arguments)
+    paths, ignore = [path for _, path in arguments.operands] or ["."], arguments.ignore
     at = situations.situation_of(arguments)
     if paths == ["-"]:
-        return _finish(_of_standard_input(arguments, at), arguments)
-    tree = scanning.Scan(
-        paths, arguments.tf, at, exclude=arguments.exclude, ignore=arguments.ignore
-    )
-    report = tree.report(_with_progress)
+        if arguments.fix or arguments.diff:
+            detail = "standard input is no file that could be mended."
+            raise InputError(Problem("-", detail, "Scan the files that it is made from."))
+        chosen, within = SettingsFiles(parse(arguments.tf, at, ignore)).of("-"), limits.SCANNED_FILE
+        given = sys.stdin.buffer.read(within.text_bytes + 1)
+        report = scan_text(
+            given, chosen.tf, chosen.at, name="-", within=within, ignore=chosen.ignore
+        )
+        return _show(report, arguments)
+    files = Scan(paths, arguments.tf, at, exclude=arguments.exclude, ignore=ignore)
     if arguments.diff:
-        return _diff(tree, report, arguments)
-    if arguments.fix:
-        return _fix(tree, report, arguments)
-    return _finish(report, arguments)
-
-
-def _paths(arguments: Namespace) -> list[str]:
-    return [path for _, path in arguments.operands] or ["."]
-
-
-def _of_standard_input(arguments: Namespace, at: Situation) -> ScanReport:
-    if arguments.fix or arguments.diff:
-        detail = "standard input is no file that could be mended."
-        raise InputError(Problem("-", detail, "Scan the files that it is made from."))
-    chosen = settings.SettingsFiles(settings.parse(arguments.tf, at, arguments.ignore)).of("-")
-    given = sys.stdin.buffer.read(limits.SCANNED_FILE.text_bytes + 1)
-    return scanning.scan_text(
-        given, chosen.tf, chosen.at, name="-", within=limits.SCANNED_FILE, ignore=chosen.ignore
+        return _diff(files, arguments)
+    return (
+        _fix(files, arguments) if arguments.fix else _show(files.report(_with_progress), arguments)
     )
 
 
@@ -78,15 +83,15 @@ def _fixable_files(report: ScanReport) -> list[str]:
     return list(dict.fromkeys(file for file, each in report.located_findings() if each.fixable))
 
 
-def _fix(tree: scanning.Scan, report: ScanReport, arguments: Namespace) -> Status:
+def _fix(scanned: Scan, arguments: Namespace) -> Status:
     """Mend the files, and report what remains. Mending one file can bring up a fix in another."""
     tried: set[str] = set()
-    failures = []
+    report, failures = scanned.report(_with_progress), []
     while files := [each for each in _fixable_files(report) if each not in tried]:
         tried.update(files)
         for file in files:
             try:
-                before, after = tree.mended(file)
+                before, after = scanned.mended(file)
                 if Path(file).read_bytes() != before:
                     failures.append(Skipped(file, "It changed meanwhile, and was left as it is."))
                 elif after != before:
@@ -94,18 +99,19 @@ def _fix(tree: scanning.Scan, report: ScanReport, arguments: Namespace) -> Statu
                     terminal.say(f"Fixed {_name(file)}")
             except OSError as error:
                 failures.append(Skipped(file, f"Cannot mend it: {error.strerror}."))
-        report = tree.report(_with_progress)
-    status = _finish(replace(report, skipped=(*report.skipped, *failures)), arguments)
+        report = scanned.report(_with_progress)
+    status = _show(replace(report, skipped=(*report.skipped, *failures)), arguments)
     return Status.COULD_NOT_RUN if failures else status
 
 
-def _diff(tree: scanning.Scan, report: ScanReport, arguments: Namespace) -> Status:
+def _diff(scanned: Scan, arguments: Namespace) -> Status:
+    report = scanned.report(_with_progress)
     files = _fixable_files(report)
     for file in files:
-        before, after = tree.mended(file)
+        before, after = scanned.mended(file)
         if looks_like_text(before) and b"\0" not in before:
             # No patch is applied through a link.
-            name = short_name(os.path.realpath(file), [*map(os.path.realpath, _paths(arguments))])
+            name = short_name(os.path.realpath(file), [*map(os.path.realpath, scanned.tree.paths)])
             sys.stdout.buffer.writelines(_unified(name, before, after))
         else:
             terminal.say(f"{_name(file)}: --fix would mend it. A diff cannot show its bytes.")
@@ -126,13 +132,17 @@ def _quoted_name(name: bytes) -> bytes:
     return name if escaped == name and b" " not in name else b'"%b"' % escaped
 
 
-def _finish(report: ScanReport, arguments: Namespace) -> Status:
-    if arguments.json:
-        terminal.show_json(as_data(report))
-    elif arguments.sarif:
-        terminal.show_json(sarif.as_sarif(report))
-    else:
-        _show(report, with_sites=arguments.sites)
+def _show(report: ScanReport, arguments: Namespace) -> Status:
+    if arguments.json or arguments.sarif:
+        terminal.show_json(as_data(report) if arguments.json else sarif.as_sarif(report))
+        return _status(report, arguments)
+    for site in report.sites if arguments.sites else ():
+        terminal.show(_describe(site))
+    for file, finding in report.located_findings():
+        described = terminal.describe(finding, sys.stdout)
+        mark = "\n  fixable with --fix" if finding.fixable else ""
+        terminal.show(f"{_name(file)}:{finding.line}: {described}{mark}")
+    _sum_up(report)
     return _status(report, arguments)
 
 
@@ -144,23 +154,24 @@ def _status(report: ScanReport, arguments: Namespace) -> Status:
     return Status.FINE
 
 
-def _show(report: ScanReport, *, with_sites: bool) -> None:
-    if with_sites:
-        for site in report.sites:
-            terminal.show(_describe(site))
-    for file, finding in report.located_findings():
-        described = terminal.describe(finding, sys.stdout)
-        mark = "\n  fixable with --fix" if finding.fixable else ""
-        terminal.show(f"{_name(file)}:{finding.line}: {described}{mark}")
-    _sum_up(report)
-
-
 def _sum_up(report: ScanReport) -> None:
     sys.stdout.flush()
     for each in report.skipped:
         terminal.say(f"{_name(each.file)}: skipped: {each.reason}")
+    findings = [finding for _, finding in report.located_findings()]
+    counts = Counter(each.severity for each in findings)
+    found = ", ".join(counted(counts[each], each) for each in SEVERITIES if counts[each])
+    files = {site.file for site in report.sites}
+    text = f"{counted(len(report.sites), 'config')} in {counted(len(files), 'file')}"
+    text += f": {found or 'no findings'}."
+    if fixable := sum(each.fixable for each in findings):
+        text += f" --fix mends {fixable:,}."
+    if unsure := sum(1 for site in report.sites if site.open):
+        text += f" Open fields, in {counted(unsure, 'config')}, were not checked."
+    if unread := {each.file for each in report.skipped}:
+        text += f" Skipped, wholly or in part: {counted(len(unread), 'file')}."
     if report.sites:
-        terminal.say(_summary(report))
+        terminal.say(text)
 
 
 def _describe(site: ScanSite) -> str:
@@ -175,52 +186,3 @@ def _describe(site: ScanSite) -> str:
 
 def _name(file: str) -> str:
     return printable(file, _PATH_CHARS)
-
-
-def _summary(report: ScanReport) -> str:
-    findings = [finding for _, finding in report.located_findings()]
-    counts = Counter(each.severity for each in findings)
-    found = ", ".join(counted(counts[each], each) for each in SEVERITIES if counts[each])
-    files = {site.file for site in report.sites}
-    text = f"{counted(len(report.sites), 'config')} in {counted(len(files), 'file')}"
-    text += f": {found or 'no findings'}."
-    if fixable := sum(each.fixable for each in findings):
-        text += f" --fix mends {fixable:,}."
-    if unsure := sum(1 for site in report.sites if site.open):
-        text += f" Open fields, in {counted(unsure, 'config')}, were not checked."
-    if unread := {each.file for each in report.skipped}:
-        text += f" Skipped, wholly or in part: {counted(len(unread), 'file')}."
-    return text
-
-
-SCAN = Command(
-    "scan",
-    "[PATH...]",
-    "find and check every config in files and folders",
-    "tfsession scan . --tf 2.15 --cpus 2",
-    scan,
-    (
-        option("--sites", None, "list each config too, with its known and its open fields"),
-        option("--fix", None, "apply each fix that has exactly one right answer"),
-        option("--diff", None, "print what --fix would change, as a unified diff"),
-        option("--strict", None, "fail on warnings and on skipped files too"),
-        JSON,
-        option("--sarif", None, "print SARIF 2.1.0"),
-        option(
-            "--exclude",
-            "PATTERN",
-            "leave files out, as a line of .gitignore does",
-            action="append",
-            default=[],
-        ),
-        option("--ignore", "RULE", "leave a rule's findings out", action="append", default=[]),
-        option(
-            "--tf",
-            "RELEASE",
-            f"the TensorFlow release, or all (default: {releases.NEWEST})",
-            action=EveryRelease,
-        ),
-        situations.CONTEXT,
-        *situations.SURROUNDINGS,
-    ),
-)

@@ -23,6 +23,10 @@ def is_top(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
+def with_slash(folder: Path) -> str:
+    return folder.as_posix().rstrip("/") + "/"
+
+
 def text_of(file: Path) -> str:
     """Read one of git's text files. Like git, take one that cannot be read for empty."""
     with suppress(OSError, ValueError):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tfsession.core import limits
@@ -16,16 +16,46 @@ from tfsession.scanning.report import Skipped
 # Tools make these, so they count as ignored. So does a virtualenv.
 _MADE_BY_TOOLS = (".hg/", ".svn/", ".ipynb_checkpoints/", "__pycache__/")
 
-# Gets a path as it is listed. That of a folder ends in a slash.
-IsExcluded = Callable[[str], bool]
-
 
 @dataclass(frozen=True)
-class Checkout:
-    """The files of a scan, through which one file's references to another are followed."""
+class _Folder:
+    """A folder with what git knows there. Its absolute path ends in a slash."""
 
-    paths: Sequence[str] = ()
-    files: Sequence[str] = ()
+    path: str
+    # The strongest first.
+    ignores: tuple[Patterns, ...] = ()
+    tracked: set[str] = field(default_factory=set)
+    is_ignored: bool = False
+
+    def ignores_entry(self, name: str) -> bool:
+        verdicts = (each.verdict(self.path + name) for each in self.ignores)
+        return self.is_ignored or next((each for each in verdicts if each is not None), False)
+
+    def keeps(self, name: str) -> bool:
+        return self.path + name in self.tracked or not self.ignores_entry(name)
+
+    def child(self, name: str) -> "_Folder":
+        is_ignored = name in _MADE_BY_TOOLS or self.ignores_entry(name)
+        return replace(self, path=self.path + name, is_ignored=is_ignored)
+
+
+class Checkout:
+    """The files of a scan, each once, and as `skipped` what hides some, such as a closed folder.
+
+    `is_excluded` gets a path as it is listed. That of a folder ends in a slash.
+    """
+
+    def __init__(self, paths: Sequence[str], is_excluded: Callable[[str], bool]) -> None:
+        if missing := [each for each in paths if not os.path.lexists(each)]:
+            fix = "Name a folder or a file."
+            raise InputError(*(Problem(each, "no such file or folder.", fix) for each in missing))
+        self.paths, self._is_excluded = paths, is_excluded
+        self.skipped: list[Skipped] = []
+        found: dict[str, str] = {}
+        for path in map(Path, paths):
+            for file in self._below(path) if path.is_dir() else [path.as_posix()]:
+                found.setdefault(os.path.abspath(file), file)  # noqa: PTH100 (pathlib is too slow)
+        self.files = [each for each in found.values() if not is_excluded(each)]
 
     def read(self, file: str) -> str | None:
         """Read a file, if it lies within the scanned paths once every link is followed."""
@@ -39,66 +69,53 @@ class Checkout:
     def manifests(self) -> list[str]:
         return [each for each in self.files if each.lower().endswith((".yaml", ".yml", ".json"))]
 
+    def _below(self, root: Path) -> Iterator[str]:
+        start = self._start(root.resolve())
+        # A stack, since a tree can be deeper than Python lets a function recurse.
+        pending = [("" if root == Path() else git.with_slash(root), start)]
+        while pending:
+            shown, folder = pending.pop()
+            try:
+                entries = {each.name: each for each in os.scandir(folder.path)}
+            except OSError as error:
+                self.skipped.append(Skipped(shown or ".", f"Cannot list it: {error.strerror}."))
+                continue
+            if "pyvenv.cfg" in entries and folder is not start:
+                folder = replace(folder, is_ignored=True)
+            if entries.pop(".git", None) or ".gitignore" in entries:
+                folder = self._entered(folder, shown)
+            inner = []
+            for name, entry in sorted(entries.items()):
+                if entry.is_file(follow_symlinks=False) and folder.keeps(name):
+                    yield shown + name
+                elif entry.is_dir(follow_symlinks=False) and folder.keeps(f"{name}/"):
+                    inner.append((f"{shown}{name}/", folder.child(f"{name}/")))
+            pending += (each for each in reversed(inner) if not self._is_excluded(each[0]))
 
-@dataclass(frozen=True)
-class _Folder:
-    """A folder with what git knows there. `real` is absolute, and both paths end in a slash."""
+    def _start(self, real: Path) -> _Folder:
+        """Go down to a named folder from the top of its repository."""
+        top = next(filter(git.is_top, (real, *real.parents)), real)
+        folder = _Folder(git.with_slash(top))
+        for name in real.relative_to(top).parts:
+            folder = self._entered(folder, "").child(f"{name}/")
+        # Whoever names an ignored folder, such as an installed package, wants it scanned.
+        return replace(folder, ignores=(), is_ignored=False) if folder.is_ignored else folder
 
-    shown: str
-    real: str
-    # The weakest first.
-    ignores: tuple[Patterns, ...] = ()
-    top: str = ""
-    tracked: frozenset[str] = frozenset()
-    is_ignored: bool = False
-
-    def ignores_entry(self, name: str) -> bool:
-        if self.is_ignored:
-            return True
-        for patterns in reversed(self.ignores):
-            verdict = patterns.verdict(self.real + name)
-            if verdict is not None:
-                return verdict
-        return False
-
-    def keeps(self, name: str) -> bool:
-        is_tracked = (self.real + name).removeprefix(self.top) in self.tracked
-        return is_tracked or not self.ignores_entry(name)
-
-    def child(self, name: str) -> "_Folder":
-        is_ignored = name in _MADE_BY_TOOLS or self.ignores_entry(name)
-        return replace(self, shown=self.shown + name, real=self.real + name, is_ignored=is_ignored)
-
-
-def files(
-    paths: Sequence[str], exclude: Sequence[str], is_left_out: IsExcluded
-) -> Iterator[str | Skipped]:
-    """List each file once, and what hides files, such as a closed folder, as Skipped.
-
-    `exclude` holds patterns in the syntax of `.gitignore`.
-    """
-    missing = [each for each in paths if not os.path.lexists(each)]
-    if missing:
-        fix = "Name a folder or a file."
-        raise InputError(*(Problem(each, "no such file or folder.", fix) for each in missing))
-    seen: set[str | Skipped] = set()
-    patterns = Patterns("", exclude)
-
-    def is_excluded(path: str) -> bool:
-        if exclude and patterns.verdict(path.lstrip("/")):
-            return True
-        slash = "/" if path.endswith("/") else ""
-        if exclude and patterns.covers(short_name(path, paths) + slash):
-            return True
-        return is_left_out(path)
-
-    for path in map(Path, paths):
-        for found in _below(path, is_excluded) if path.is_dir() else [path.as_posix()]:
-            # pathlib takes ten times as long.
-            key = os.path.abspath(found) if isinstance(found, str) else found  # noqa: PTH100
-            if key not in seen and (isinstance(found, Skipped) or not is_excluded(found)):
-                seen.add(key)
-                yield found
+    def _entered(self, folder: _Folder, shown: str) -> _Folder:
+        """Add a folder's own patterns. A repository inside another starts afresh."""
+        path, own = Path(folder.path), Path(folder.path, ".gitignore")
+        if git.is_top(path):
+            folder = _Folder(folder.path, (Patterns(folder.path, git.excludes(path)),))
+            try:
+                folder.tracked.update(folder.path + each for each in git.tracked(path))
+            except (OSError, ValueError):
+                reason = (
+                    "git's index cannot be read, so tracked files that it ignores are left out."
+                )
+                self.skipped.append(Skipped(f"{shown}.git", reason))
+        # pathlib would raise in a closed folder.
+        lines = [] if os.path.islink(own) else git.text_of(own).split("\n")  # noqa: PTH114
+        return replace(folder, ignores=(Patterns(folder.path, lines), *folder.ignores))
 
 
 def short_name(file: str, paths: Sequence[str]) -> str:
@@ -108,66 +125,3 @@ def short_name(file: str, paths: Sequence[str]) -> str:
         if name.partition("/")[0] not in (os.pardir, os.curdir):
             return name
     return Path(file).name
-
-
-def _below(root: Path, is_excluded: IsExcluded) -> Iterator[str | Skipped]:
-    skipped: list[Skipped] = []
-    start = _start(root, skipped)
-    # A stack, since a tree can be deeper than Python lets a function recurse.
-    pending = [start]
-    while pending:
-        folder = pending.pop()
-        try:
-            with os.scandir(folder.real) as listing:
-                entries = {each.name: each for each in listing}
-        except OSError as error:
-            yield Skipped(folder.shown or ".", f"Cannot list it: {error.strerror}.")
-            continue
-        if "pyvenv.cfg" in entries and folder is not start:
-            folder = replace(folder, is_ignored=True)
-        if ".git" in entries or ".gitignore" in entries:
-            folder = _entered(folder, skipped)
-        entries.pop(".git", None)
-        inner = []
-        for name, entry in sorted(entries.items()):
-            if entry.is_file(follow_symlinks=False) and folder.keeps(name):
-                yield folder.shown + name
-            elif entry.is_dir(follow_symlinks=False) and folder.keeps(f"{name}/"):
-                inner.append(folder.child(f"{name}/"))
-        pending += (each for each in reversed(inner) if not is_excluded(each.shown))
-    yield from skipped
-
-
-def _start(root: Path, skipped: list[Skipped]) -> _Folder:
-    """Go down to a named folder from the top of its repository."""
-    real = root.resolve()
-    top = next(filter(git.is_top, (real, *real.parents)), real)
-    folder = _Folder("", _with_slash(top))
-    for name in real.relative_to(top).parts:
-        folder = _entered(folder, skipped).child(f"{name}/")
-    if folder.is_ignored:
-        # Whoever names an ignored folder, such as an installed package, wants it scanned.
-        folder = replace(folder, ignores=(), is_ignored=False)
-    return replace(folder, shown="" if root == Path() else _with_slash(root))
-
-
-def _entered(folder: _Folder, skipped: list[Skipped]) -> _Folder:
-    """Add a folder's own patterns. A repository inside another starts afresh."""
-    path = Path(folder.real)
-    if git.is_top(path):
-        ignores = (Patterns(folder.real, git.excludes(path)),)
-        folder = _Folder(folder.shown, folder.real, ignores, top=folder.real)
-        try:
-            folder = replace(folder, tracked=frozenset(git.tracked(path)))
-        except (OSError, ValueError):
-            reason = "git's index cannot be read, so tracked files that are ignored were left out."
-            skipped.append(Skipped(f"{folder.shown}.git", reason))
-    own = path / ".gitignore"
-    if os.path.islink(own):  # noqa: PTH114 (pathlib raises in a closed folder)
-        return folder
-    patterns = Patterns(folder.real, git.text_of(own).split("\n"))
-    return replace(folder, ignores=(*folder.ignores, patterns))
-
-
-def _with_slash(folder: Path) -> str:
-    return folder.as_posix().rstrip("/") + "/"

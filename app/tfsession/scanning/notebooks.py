@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfsession.core import budget
 from tfsession.core.findings import InputError, Problem
@@ -16,29 +15,13 @@ _MAGIC = re.compile(r"([ \t]*+)(?:\w++ *+= *+)?(?:!(?!=)|%++(?=[a-z]))")
 _PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
 
 
-class Notebook(NamedTuple):
-    """The Python and the shell commands of the code cells. Each is blank where the other is not."""
-
-    python: str
-    shell: str
-
-    @property
-    def lines(self) -> list[str]:
-        pairs = zip(self.python.split("\n"), self.shell.split("\n"), strict=True)
-        return [command or code for code, command in pairs]
-
-
-def read(text: str) -> Notebook:
-    python: list[str] = []
-    shell: list[str] = []
+def read(text: str) -> tuple[str, str]:
+    """Give the Python and the shell commands of the cells. Each is blank where the other is not."""
+    pairs: list[tuple[str, str]] = []
     for first_line, lines in _code_cells(text):
-        padding = [""] * (first_line - 1 - len(python))
-        python += padding
-        shell += padding
-        for code, command in _split(lines):
-            python.append(code)
-            shell.append(command)
-    return Notebook("\n".join(python), "\n".join(shell))
+        pairs += [("", "")] * (first_line - 1 - len(pairs))
+        pairs += _split(lines)
+    return "\n".join(code for code, _ in pairs), "\n".join(command for _, command in pairs)
 
 
 def _code_cells(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -70,13 +53,11 @@ def _value_after(key: re.Match[str]) -> object:
 
 def _split(lines: list[str]) -> Iterator[tuple[str, str]]:
     """Give each line of a cell as Python and as a shell command."""
-    if lines[0].startswith("%%") and not lines[0].startswith(_PYTHON_CELLS):
-        yield from (("", line) for line in lines)
-        return
+    is_shell = lines[0].startswith("%%") and not lines[0].startswith(_PYTHON_CELLS)
     is_continued = False
     for line in lines:
         magic = _MAGIC.match(line)
-        if is_continued:
+        if is_shell or is_continued:
             yield "", line
         elif magic:
             yield f"{magic[1]}pass", line[magic.end() :]

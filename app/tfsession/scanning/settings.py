@@ -29,12 +29,6 @@ class ScanSettings:
     ignore: frozenset[str] = frozenset()
     exclude: Patterns | None = None
 
-    def over(self, defaults: "ScanSettings") -> "ScanSettings":
-        at = self.at.filled_from(defaults.at)
-        return ScanSettings(
-            self.tf or defaults.tf, at, self.ignore | defaults.ignore, defaults.exclude
-        )
-
 
 def parse(tf: str | None, at: Situation, ignore: Iterable[str] = ()) -> ScanSettings:
     """Check the release and the rules, as users name them."""
@@ -62,9 +56,9 @@ class SettingsFiles:
         passed = []
         while folder not in self._by_folder:
             here = Path(folder)
-            found = _in_folder(here)
+            found = _in_folder(here, self._named)
             if found or git.is_top(here) or here == here.parent:
-                self._by_folder[folder] = self._named.over(found) if found else self._named
+                self._by_folder[folder] = found or self._named
             else:
                 passed.append(folder)
                 folder = here.parent.as_posix()
@@ -74,26 +68,22 @@ class SettingsFiles:
     def excludes(self, path: str) -> bool:
         """Tell whether a settings file leaves a path out. That of a folder ends in a slash."""
         patterns = self.of(path).exclude
-        if patterns is None:
-            return False
-        return patterns.covers(_absolute(path) + "/" * path.endswith("/"))
+        return bool(patterns and patterns.covers(_absolute(path) + "/" * path.endswith("/")))
 
 
 def _absolute(path: str) -> str:
     return os.path.abspath(path).replace(os.sep, "/")  # noqa: PTH100 (pathlib is too slow)
 
 
-def _in_folder(folder: Path) -> ScanSettings | None:
-    for file in (folder / "tfsession.toml", folder / "pyproject.toml"):
-        if not os.path.isfile(file):  # noqa: PTH113 (pathlib raises in a closed folder)
-            continue
+def _in_folder(folder: Path, named: ScanSettings) -> ScanSettings | None:
+    # pathlib would raise in a closed folder.
+    for file in filter(os.path.isfile, (folder / "tfsession.toml", folder / "pyproject.toml")):
         try:
-            table = _table(file)
-            if table is not None:
-                return _from_table(table, folder)
+            if (table := _table(file)) is not None:
+                return _filled(named, table, folder)
         except InputError as error:
-            named = (replace(x, path=f"{file}: {x.path}".rstrip(": ")) for x in error.problems)
-            raise InputError(*named) from None
+            placed = (replace(x, path=f"{file}: {x.path}".rstrip(": ")) for x in error.problems)
+            raise InputError(*placed) from None
     return None
 
 
@@ -113,7 +103,7 @@ def _table(file: Path) -> dict[str, Any] | None:
     return data if is_ours else None
 
 
-def _from_table(table: dict[str, Any], folder: Path) -> ScanSettings:
+def _filled(named: ScanSettings, table: dict[str, Any], folder: Path) -> ScanSettings:
     for key, value in table.items():
         if key not in _KEYS:
             raise not_one_of("", key, "a setting", _KEYS)
@@ -122,5 +112,7 @@ def _from_table(table: dict[str, Any], folder: Path) -> ScanSettings:
             fix = f'Write it like {key} = ["first", "second"].'
             raise InputError(Problem(key, "This is not a list of strings.", fix))
     at = situation.parse(host=table.get("host"), cpus=table.get("cpus"))
-    exclude = Patterns(folder.as_posix().rstrip("/") + "/", table.get("exclude", ()))
-    return replace(parse(table.get("tf"), at, table.get("ignore", ())), exclude=exclude)
+    own = parse(table.get("tf"), at, table.get("ignore", ()))
+    exclude = Patterns(git.with_slash(folder), table.get("exclude", ()))
+    at = named.at.filled_from(at)
+    return ScanSettings(named.tf or own.tf, at, named.ignore | own.ignore, exclude)

@@ -1,45 +1,43 @@
 """How a file is searched, by its name."""
 
-from functools import partial
+from typing import Literal
 
 from tfsession.code import languages
-from tfsession.scanning import contents
-from tfsession.scanning.contents import Finder
+from tfsession.code.languages import Language
 
-_SUFFIXES: dict[Finder | None, str] = {
-    contents.in_notebook: "ipynb",
-    contents.in_script: """sh bash zsh ksh bat cmd ps1 mk service slurm sbatch dockerfile
-        containerfile env envrc""",
-    contents.in_data: """pbtxt txtpb textproto textpb prototxt txt json yaml yml conf config cfg
+# "data" may be a config of any form, a manifest, or a script with no suffix. "other" has a suffix
+# that tells nothing, and "unnamed" may be anything.
+FileKind = Language | Literal["notebook", "script", "data", "other", "unnamed"]
+
+_SUFFIXES: dict[FileKind | None, str] = {
+    "notebook": "ipynb",
+    "script": """sh bash zsh ksh bat cmd ps1 mk service slurm sbatch dockerfile containerfile
+        env envrc""",
+    "data": """pbtxt txtpb textproto textpb prototxt txt json yaml yml conf config cfg
         pb binpb bin proto hex b64 base64""",
     # Documents, logs and patches speak of settings, and set none.
     None: "md mdx markdown rst adoc rmd tex html htm svg csv tsv log out patch diff po map pyi pyc",
 }
-_BY_SUFFIX = {suffix: find for find, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 # These may go on with anything, as in `Dockerfile.gpu` or `.env.local`.
 _SCRIPT_NAMES = ("dockerfile", "containerfile", "makefile", ".env.")
 # As in `pod.yaml.j2` or `compose.yml.example`.
 _COPIES = ("j2", "jinja", "jinja2", "tpl", "tmpl", "template", "in", "example", "sample", "dist")
-_BAZEL_NAMES = ("BUILD", "WORKSPACE")
 _DOCUMENT_NAMES = ("readme", "changelog", "changes", "news", "history", "release")
 
 
-def finder_for(file: str) -> Finder | None:
+def kind_of(file: str) -> FileKind | None:
     """Choose how to search a file. None is for a document."""
     name = file.rpartition("/")[2].lower()
-    language = languages.by_suffix(name)
-    if language:
-        return partial(contents.in_code, language)
+    if language := languages.by_suffix(name):
+        return language
     stem, dot, suffix = name.rpartition(".")
     if suffix in _COPIES and "." in stem:
-        return finder_for(stem)
+        return kind_of(stem)
     if name.removesuffix(".txt") in _DOCUMENT_NAMES:
         return None
     if dot and suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if name.startswith(_SCRIPT_NAMES):
-        return contents.in_script
-    if stem or file.endswith(_BAZEL_NAMES):
-        return contents.in_other
-    # A name without a suffix, or one like `.bashrc`.
-    return contents.in_data
+        return "script"
+    return "other" if stem or file.endswith(("BUILD", "WORKSPACE")) else "data"

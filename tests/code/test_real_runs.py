@@ -150,7 +150,6 @@ RECORDED = json.loads((ROOT / "tests/data/programs.json").read_text())
 DECIDED = (
     *("cpp-static-cast", "c-memcpy-float-arith", "py-mergefrom-default", "cpp-merge-default"),
     *("cpp-sub-copy", "cpp-assign-copy", "c-if-scope", "cpp-shadow", "py-class-attr-shadow"),
-    "py-class-two",
 )
 
 

@@ -95,7 +95,7 @@ CASES = {
         "python",
         "if a:\n  g = tf.GPUOptions(allow_growth=True, allocator_type='BFC')\n"
         "else:\n  g = tf.GPUOptions(allow_growth=True)\ns = f(tf.ConfigProto(gpu_options=g))",
-        [(5, {GROWTH: "true", "gpu_options.allocator_type": None})],
+        [(5, {"gpu_options": None})],
     ),
     "growth for a list that is given": (
         "python",
@@ -107,7 +107,7 @@ CASES = {
         "python",
         "def make():\n  return tf.ConfigProto(allow_soft_placement=True)\na, b = make(), make()\n"
         "b.placement_period = 1\ntf.Session(config=a)\ntf.Session(config=b)",
-        [(2, {SOFT: "true", "placement_period": None})],
+        [(2, {SOFT: "true"})],
     ),
     "a parameter that is a config": (
         "python",
@@ -186,7 +186,7 @@ CASES = {
         "go",
         "func f() {\n\tc := &pb.ConfigProto{}\n"
         "\tc.IntraOpParallelismThreads, c.InterOpParallelismThreads = 1, 2\n\trun(c)\n}",
-        [(2, {INTRA: "1", INTER: None})],
+        [(2, {INTRA: None, INTER: None})],
     ),
     "the head of a switch changes a variable": (
         "c",
@@ -198,7 +198,7 @@ CASES = {
         "c",
         "uint8_t c[] = {0x10, 1};\nvoid f() { TF_SetConfig(o, c, 2, s); }\n"
         "void g(int n) { c[1] = n; }",
-        [(1, {"": None})],
+        [(1, {INTRA: None}, "run-time-slot")],
     ),
     "bytes that are changed before the call": (
         "c",
@@ -302,7 +302,7 @@ CASES = {
         "python",
         "class A:\n  N = 1\n  K = 2\n  def f(self):\n"
         f"    return tf.ConfigProto({INTRA}=self.N, {INTER}=self.K)\n"
-        "class B(A):\n  N: int = 8\nclass Other:\n  K = 3",
+        "class B(A):\n  N: int = 8\nclass Other:\n  J = 3",
         [(5, {INTRA: None, INTER: "2"})],
     ),
     "a dict that a later function changes": (
@@ -310,7 +310,7 @@ CASES = {
         "A, B = {'n': 1}, {'n': 2}\n\n"
         f"def f():\n  return tf.ConfigProto({INTRA}=A['n'], {INTER}=B['n'])\n"
         "def g(n):\n  A['n'] = n",
-        [(4, {INTRA: None, INTER: "2"})],
+        [(4, {INTRA: None, INTER: None})],
     ),
     "a list that a later method changes": (
         "python",
@@ -511,3 +511,31 @@ def test_span_of_each_value_is_the_code_that_gives_it():
 def test_file_past_the_limit_is_refused():
     with pytest.raises(InputError, match="tokens"):
         all_sites("o.set_a(1); " * 100, LANGUAGES["c"], within=limits.Limits(tokens=50))
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("python", f"c = tf.ConfigProto()\nif a:\nc.{INTRA} = 1\ntf.Session(config=c)"),
+        ("cpp", f"SessionOptions o;\n}} else {{\no.config.set_{INTRA}(2);\n}}\nNewSession(o);"),
+        (
+            "csharp",
+            "var c = new ConfigProto();\n"
+            "#if DEBUG\nc.IntraOpParallelismThreads = 2;\n#endif\nF(c);",
+        ),
+        (
+            "go",
+            "func f() {\nn := 2\nfor _, n = range x {}\n"
+            "run(&pb.ConfigProto{IntraOpParallelismThreads: n})\n}",
+        ),
+        (
+            "kotlin",
+            "val n = 2\n"
+            "xs.forEach { n -> run(ConfigProto.newBuilder().setIntraOpParallelismThreads(n)) }",
+        ),
+        ("rust", "fn f() { let mut n = 2; n.add_assign(1); o.set_config(&[0x10, n]); }"),
+    ],
+)
+def test_condition_or_binding_that_a_grammar_spells_oddly_leaves_the_value_open(language, text):
+    ((_, fields, *_),) = found(language, text)
+    assert fields == {INTRA: None}

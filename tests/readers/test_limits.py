@@ -7,7 +7,7 @@ import tfsession
 PYTHON, C = "c = tf.ConfigProto()\n", "ConfigProto c;\n"
 ALIASES = "".join(f"k{i}: &a [*a, *a, *a, *a, *a, *a]\n" for i in range(40))
 REFUSED = {
-    "power": (PYTHON + "c.placement_period = 9**9**9", "too large"),
+    "power": (PYTHON + "c.placement_period = 9**9**9", "placement_period"),
     "repeat": (PYTHON + 'c.device_filters.extend(["a"] * 10**9)', "device_filters"),
     "string doubling": (
         PYTHON + 's = "ab"\n' + "s += s\n" * 99 + "c.device_filters.append(s)",
@@ -23,8 +23,8 @@ REFUSED = {
         "device_filters",
     ),
     "macro of many names": (
-        C + "#define M(x) " + " ".join(f"a{i}" for i in range(9000)) + "\n" + "M(1);" * 999,
-        "names",
+        C + "#define M(x) " + " ".join(f"a{i}" for i in range(9000)) + "\n" + "M(1);" * 9999,
+        "limit",
     ),
     "declared size": ("char b[99999999999] = {56, 1}; TF_SetConfig(o, b, sizeof b, s);", "zeros"),
     "python brackets": (PYTHON + "[" * 5000, "deeper"),

@@ -1,16 +1,17 @@
 """The bytes and the text that code holds, as Configs. A byte that is not known opens its field."""
 
-import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from google.protobuf import json_format, text_format
+
 from tfsession.code import names, notices
 from tfsession.code.program_text import Code
-from tfsession.code.reader.values import Array, Given, Uncertain, Value
-from tfsession.code.syntax.expressions import NEVER_CLOSED
-from tfsession.code.syntax.nodes import Char, Node
+from tfsession.code.reader.arithmetic import Uncertain, Value
+from tfsession.code.reader.state import Array, Given
+from tfsession.code.syntax.nodes import NEVER_CLOSED, Char, Node
 from tfsession.core import limits, wire
 from tfsession.core.config import (
     Config,
@@ -44,9 +45,9 @@ def gap(code: Code, path: str, cause: Uncertain, given_by: Node | None = None) -
     reason = f"{culprit} {cause.why}"
     if code.line(node) != code.line(cause.node):
         reason += f" (line {code.line(cause.node)})"
-    if isinstance(node, ast.Name | ast.Attribute) and code.excerpt(node) != culprit:
+    if node.kind in ("name", "member") and code.excerpt(node) != culprit:
         reason = f"{code.excerpt(node)} is not certain, since {reason}"
-    return Gap(path, f"{reason}.", *code.place(node.col_offset))
+    return Gap(path, f"{reason}.", *code.place(node.start))
 
 
 def without(config: Config, paths: list[str]) -> Config:
@@ -74,8 +75,6 @@ def spans(code: Code, config: Config, array: Array) -> dict[str, Span]:
 
 def from_text(of: MessageType, text: str, *, is_json: bool) -> Config:
     """Parse a string as the code itself does, with protobuf's own parser."""
-    from google.protobuf import json_format, text_format
-
     message = of.stated()
     try:
         if is_json:
@@ -92,9 +91,9 @@ def from_array(code: Code, of: MessageType, array: Array) -> Config:
     """Read an array's bytes. The error for ones that TensorFlow refuses has the array's line."""
     if array.problems:
         raise InputError(*array.problems)
-    if array.doubt:
+    if array.gap:
         _refuse_cut_off(code, of, array)
-        return with_source(empty(of), gaps=(gap(code, "", array.doubt),))
+        return with_source(empty(of), gaps=(gap(code, "", array.gap),))
     if any(isinstance(each, Uncertain) for each in array.values):
         return _with_open_fields(code, of, array)
     data = to_bytes(code, array)
@@ -149,7 +148,7 @@ def to_bytes(code: Code, array: Array) -> bytes:
 
 
 def _placed(code: Code, array: Array, problem: Problem) -> Problem:
-    line, column = code.place(array.node.col_offset)
+    line, column = code.place(array.node.start)
     return replace(problem, line=line, column=column)
 
 
@@ -223,7 +222,7 @@ def _slots(code: Code, touched: dict[layout.Piece, tuple[Uncertain, Node]]) -> I
         return
     for piece, (_, node) in islice(touched.items(), _MOST_PROBLEMS):
         is_number = piece.field and re.fullmatch(r"u?int\d+", piece.field.kind)
-        if is_number and piece.size == 1 and not isinstance(node, ast.stmt):
+        if is_number and piece.size == 1 and not node.is_statement:
             name = code.excerpt(node)
             detail = f"{name} has one byte here. From 128 on, it runs into the byte after it."
             fix = "Cap it at 127, or mark it as a run-time value, for code that takes any number."
@@ -231,7 +230,7 @@ def _slots(code: Code, touched: dict[layout.Piece, tuple[Uncertain, Node]]) -> I
 
 
 def _has_stray_quotes(code: Code, array: Array) -> bool:
-    return not code.language.is_python and not isinstance(array.node, ast.List)
+    return not code.language.is_python and array.node.text != "["
 
 
 def _number(code: Code, array: Array, value: Value) -> int | None:

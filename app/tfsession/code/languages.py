@@ -18,6 +18,8 @@ class Language:
     suffixes: tuple[str, ...]
     # The host that runs TensorFlow in it, unless the code names a library that has its own.
     host: str
+    # The package of its grammar, after `tree_sitter_`, unless that is its name.
+    grammar: str = ""
     # Blocks by indentation, true division, and fields by their exact names.
     is_python: bool = False
     # Objects that assignment copies, pointers, strings that end at a zero, and a preprocessor.
@@ -43,9 +45,17 @@ CPP = Language(
     is_c=True,
     has_int32=True,
 )
-C = Language(name="c", title="C", suffixes=(".c",), host="c", is_c=True, has_int32=True)
+C = Language(
+    name="c", title="C", suffixes=(".c",), host="c", grammar="cpp", is_c=True, has_int32=True
+)
 CSHARP = Language(
-    name="csharp", title="C#", suffixes=(".cs",), host="csharp", has_int32=True, shares_parts=True
+    name="csharp",
+    title="C#",
+    suffixes=(".cs",),
+    host="csharp",
+    grammar="c_sharp",
+    has_int32=True,
+    shares_parts=True,
 )
 GO = Language(name="go", title="Go", suffixes=(".go",), host="go", shares_parts=True)
 RUST = Language(name="rust", title="Rust", suffixes=(".rs",), host="rust", shares_parts=True)
@@ -132,7 +142,7 @@ _CURLY_SIGNS = {
 # A sign counts this often at most, so that one habit does not outweigh all else.
 _MOST_REPEATS = 3
 # A language this close behind the best one is a rival.
-_MARGIN = 2
+_MARGIN = 4
 
 
 class Guess(NamedTuple):
@@ -169,15 +179,25 @@ def skeleton(text: str) -> str:
     return re.sub(_STRING_OR_COMMENT, reduced, text)
 
 
+def tokens(text: str, most: int) -> int:
+    """Count the strings, comments, words and marks, up to `most`."""
+    return re.subn(rf"{_STRING_OR_COMMENT}|\w++|\S", "", text, count=most)[1]
+
+
 def masked(text: str, language: Language) -> str:
     """Blank the comments, and fill the strings, so that all else keeps its position."""
 
     def blanked(match: re.Match[str]) -> str:
-        return '"' * len(match[0]) if match[1] else re.sub(".", " ", match[0])
+        return (
+            '"' * len(match[0])
+            if match[1]
+            else "\n".join(" " * len(x) for x in match[0].split("\n"))
+        )
 
-    # `//` divides in Python.
-    pattern = _STRING_OR_COMMENT.replace("//|", "") if language.is_python else _STRING_OR_COMMENT
-    return re.sub(pattern, blanked, text)
+    # `//` divides in Python, and elsewhere `#` begins no comment.
+    return re.sub(
+        _STRING_OR_COMMENT.replace("//|" if language.is_python else r"|\#", ""), blanked, text
+    )
 
 
 def guess(text: str, among: Iterable[Language] = LANGUAGES.values()) -> Guess:
@@ -191,9 +211,9 @@ def guess(text: str, among: Iterable[Language] = LANGUAGES.values()) -> Guess:
         scores[language] = _weight(_SIGNS[language], code)
         if not language.is_python:
             scores[language] += curly
-    best = max(scores, key=scores.__getitem__)
-    least = max(1, scores[best] - _MARGIN)
-    return Guess(best, tuple(each for each in scores if each is not best and scores[each] >= least))
+    best, *others = sorted(scores, key=lambda each: -scores[each])
+    rivals = (each for each in others if scores[each] >= scores[best] - _MARGIN)
+    return Guess(best, tuple(rivals) if len(text) <= limits.DOUBTED_CHARS else ())
 
 
 def _weight(signs: dict[str, int], code: str) -> int:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tfsession.code import languages
 from tfsession.code.languages import Language
 from tfsession.code.syntax.nodes import Node
 from tfsession.core.findings import Finding, Problem, Rule
@@ -28,19 +29,24 @@ class Code:
     def _lines(self) -> Lines:
         return Lines(self.text)
 
+    @cached_property
+    def masked(self) -> str:
+        """The text with the same positions, but without its comments or what its strings hold."""
+        return languages.masked(self.text, self.language)
+
     def place(self, position: int) -> tuple[int, int]:
         """Give the line and column of a position, both counted from 1."""
         return self._lines.place(position)
 
     def line(self, node: Node) -> int:
-        return self.place(node.col_offset)[0]
+        return self.place(node.start)[0]
 
     def span(self, node: Node) -> Span:
-        return self._lines.span(node.col_offset, node.end_col_offset or node.col_offset)
+        return self._lines.span(node.start, node.end)
 
     def of(self, node: Node) -> str:
         """Give a node's code, as far as one may need to search it."""
-        return self.text[node.col_offset : min(node.end_col_offset or 0, node.col_offset + 1000)]
+        return self.text[node.start : min(node.end, node.start + 1000)]
 
     def excerpt(self, node: Node) -> str:
         """Name a node's code for a message, without its strings and arguments: `get(…)`."""
@@ -58,7 +64,7 @@ class Code:
         return f"{shown}…{''.join(closers)}" if shown.strip("bfru") else "A string"
 
     def problem(self, node: Node, detail: str, fix: str | None, path: str = "") -> Problem:
-        return Problem(path, detail, fix, *self.place(node.col_offset))
+        return Problem(path, detail, fix, *self.place(node.start))
 
     def finding(self, rule: Rule, node: Node, detail: str, fix: str, path: str = "") -> Finding:
         return replace(rule.at(path, detail, fix), line=self.line(node))

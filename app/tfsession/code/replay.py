@@ -1,49 +1,33 @@
-"""What a message holds at a moment, from the list of what the code does to it."""
+"""What a message holds when it is used, from the list of what the code does to it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 
-from tfsession.code.reader import values as v
-from tfsession.code.reader.state import CodeReader
-from tfsession.code.reader.values import BuiltMessage, Key, Moment, Snapshot, Uncertain, Write
+from tfsession.code import decoding, names
+from tfsession.code.reader import aliases, calls, constants, methods, shapes
+from tfsession.code.reader.arithmetic import Uncertain, unknown
+from tfsession.code.reader.index import repeating
+from tfsession.code.reader.state import (
+    Added,
+    BuiltMessage,
+    CodeReader,
+    Given,
+    Keys,
+    Moment,
+    Ref,
+    Write,
+    undecided,
+)
 from tfsession.code.syntax.nodes import Node
-from tfsession.core.schema.types import Field, MessageType
+from tfsession.core import limits
+from tfsession.core.config import stated, walk
+from tfsession.core.findings import InputError, Problem, TooLargeError, too_deep
+from tfsession.core.schema.types import Field, MessageType, Proto
 
-
-@dataclass(frozen=True)
-class Holding:
-    """A message (it has a `type`), a list or a map (`has_items`), or one value.
-
-    In the first three, a `value` that is Uncertain says that any part may differ.
-    """
-
-    field: Field | None
-    type: MessageType | None
-    has_items: bool
-    children: Mapping[Key, "Holding"]
-    value: v.Plain | bytes | Uncertain = None
-    # When the value was set, and the expression that gave it.
-    moment: Moment | None = None
-
-    @property
-    def is_list(self) -> bool:
-        return self.has_items and bool(self.field and self.field.shape == "list")
-
-    @property
-    def is_scalar(self) -> bool:
-        return not self.type and not self.has_items
-
-    def child(self, key: Key) -> "Holding":
-        """Find a part, or make a blank one."""
-        if key in self.children:
-            return self.children[key]
-        field = self.type.fields.get(str(key)) if self.type else self.field
-        has_items = bool(self.type and field and field.shape != "single")
-        return Holding(field, field.type if field and not has_items else None, has_items, {})
-
-
-def blank(of: MessageType) -> Holding:
-    return Holding(None, of, False, {})
+# Each value by its keys. An Uncertain value for a submessage, a list or a map says that any part
+# of it may differ.
+Content = dict[Keys, Given]
+# What parsing costs, in steps, before the first byte.
+_PARSE_COST = 200
 
 
 class Replay:
@@ -52,184 +36,220 @@ class Replay:
     def __init__(self, r: CodeReader) -> None:
         self.r = r
         self.seen: dict[BuiltMessage, None] = {}
-        self._known: dict[tuple[BuiltMessage, Moment], Holding] = {}
+        self.problems: list[Problem] = []
 
-    def whole(self, message: BuiltMessage) -> Holding:
+    def whole(self, message: BuiltMessage) -> Content:
         """Find what a message holds whenever it is handed over. What differs is open."""
         moments = [*message.uses, *message.departures]
-        last = max((each.time for each in moments), default=0)
-        is_changed_later = any(_is_setting(x) and x.moment.time > last for x in message.writes)
-        if not moments or (message.is_escaped and is_changed_later):
-            moments.append(_end_of(message, self.r.steps + 1))
-        lends = {each.moment.node for each in message.writes if each.action == "lend"}
-        result = None
-        for moment in moments:
-            # A call that is lent the config may be the one that uses it.
-            heeds_lends = moment.node not in lends and moment.time <= last
-            found = self._at(message, moment, heeds_lends=heeds_lends)
-            cause = Uncertain(moment.node, "gets the config with another value than elsewhere")
-            result = self._joined(result, found, cause) if result else found
-        return result or blank(message.type)
+        if not moments or (message.is_escaped and message.changes_after(moments)):
+            moments.append(Moment(self.r.root, message.born.guards))
+        return self._replayed(message, moments)
 
-    def _at(self, message: BuiltMessage, moment: Moment, *, heeds_lends: bool = True) -> Holding:
+    def _replayed(self, message: BuiltMessage, moments: list[Moment]) -> Content:
+        """Apply the writes that certainly come before these moments, and open what others set."""
+        self.r.spend(1 + len(message.writes) * len(moments))
         self.seen[message] = None
-        self.r.spend(1 + len(message.writes) * (1 + len(moment.guards) // 16) // 4)
-        content = blank(message.type)
-        for write, doubts in _writes_before(message, moment):
-            if write.action == "lend" and not heeds_lends:
-                continue
-            changed = self._changed(content, write.keys, self._action(write, moment, doubts))
-            if doubts:
-                changed = self._joined(content, changed, v.undecided(doubts))
-            content = changed or blank(message.type)
-        return content
+        home, content, doubted = message.born.node.function, Content(), Content()
 
-    def _changed(
-        self, content: Holding, keys: v.Keys, action: Callable[[Holding], Holding | None]
-    ) -> Holding | None:
-        if not keys:
-            return action(content)
-        key = keys[0]
-        if content.is_list and key not in content.children:
-            return replace(content, value=Uncertain(self._place(content), "may lack this item"))
-        self.r.spend(len(content.children) // 64)
-        inner = self._changed(content.child(key), keys[1:], action)
-        if inner:
-            return replace(content, children={**content.children, key: inner})
-        return replace(content, children={k: x for k, x in content.children.items() if k != key})
+        def turn(write: Write) -> tuple[bool, int]:
+            return write.moment.node.function is not home, write.moment.time
 
-    def _place(self, content: Holding) -> Node:
-        return content.moment.node if content.moment else next(iter(self.seen)).node
+        for write in sorted(message.writes, key=turn):
+            has_run = self._has_run(message, write, moments)
+            if has_run is True:
+                self._apply(content, Ref(message, write.keys), write, moments)
+            elif has_run and not write.only_touches:
+                own = write.given.value if isinstance(write.given, Given) else None
+                cause = own if isinstance(own, Uncertain) else has_run
+                # A later write may settle this one, unless it can also come after that.
+                is_early = all(write.moment.time < each.time for each in moments)
+                is_once = not repeating(write.moment.guards - message.born.guards)
+                self._clear(content, write.outside_items)
+                target = content if is_early and is_once else doubted
+                target[write.outside_items] = Given(cause, write.moment.node)
+        for keys in doubted:
+            self._clear(content, keys)
+        return content | doubted
 
-    def _action(
-        self, write: Write, now: Moment, doubts: v.Guards
-    ) -> Callable[[Holding], Holding | None]:
-        def apply(content: Holding) -> Holding | None:
-            if write.action == "clear":
-                return None
-            if write.action == "append":
-                item = apply_to(content.child(len(content.children)))
-                return replace(content, children={**content.children, len(content.children): item})
-            # A part that is shared may have been changed later, under its other name.
-            is_newer = content.moment and content.moment.time > write.moment.time
-            is_stale = content.is_scalar and is_newer and not doubts
-            return content if is_stale or write.value is None else apply_to(content)
+    def _apply(self, content: Content, ref: Ref, write: Write, uses: list[Moment]) -> None:
+        if write.action in ("set", "share"):
+            self._clear(content, ref.keys)
+        for keys, each in self._given(ref, write, uses).items():
+            if isinstance(each.value, Uncertain) and not _is_default(keys, each):
+                self._clear(content, keys)
+            # protobuf's MergeFrom passes over a value that is the default.
+            is_stated = write.action == "parse" and each.value is not None
+            if is_stated or keys not in content or not _is_default(keys, each):
+                content[keys] = each
 
-        def apply_to(content: Holding) -> Holding:
-            if isinstance(write.value, Snapshot):
-                return self._merged(content, self._source(write.value, content, now))
-            return replace(content, value=write.value, moment=write.moment)
+    def _has_run(self, message: BuiltMessage, write: Write, uses: list[Moment]) -> bool | Uncertain:
+        """Tell whether a write comes before all the uses, or before none."""
+        if write.action == "lend":
+            # A call that is lent the config may be the one that uses it.
+            lends = {self.r.root, *(x.moment.node for x in message.writes if x.action == "lend")}
+            here = write.moment.node.function
+            uses = [
+                x
+                for x in uses
+                if x.node not in lends and (x in message.uses or x.node.function is here)
+            ]
+        verdicts = [self.r.order(message.born, write.moment, each) for each in uses]
+        loops = repeating(write.moment.guards - message.born.guards)
+        if any(verdicts) and loops and write.outside_items != write.keys:
+            return undecided(loops) or False
+        for other in message.writes if write.since else ():
+            is_around = other.action == "set" and write.keys[: len(other.keys) + 1] != other.keys
+            if (
+                is_around
+                and write.keys[: len(other.keys)] == other.keys
+                and other.moment.time > write.since
+            ):
+                return Uncertain(write.moment.node, "is set on a part that was cleared")
+        if True in verdicts and False in verdicts:
+            return Uncertain(write.moment.node.statement, "comes between two uses of the config")
+        return next((each for each in verdicts if isinstance(each, Uncertain)), any(verdicts))
 
-        return apply
+    def _clear(self, content: Content, keys: Keys) -> None:
+        content.pop(keys, None)
+        last = keys[-1] if keys else None
+        if not isinstance(last, Field) or last.type or last.shape != "single":
+            self.r.spend(len(content) // 16)
+            for inner in [each for each in content if each[: len(keys)] == keys]:
+                del content[inner]
 
-    def _source(self, snapshot: Snapshot, target: Holding, now: Moment) -> Holding:
-        """Find what is copied, in each message that the reference may mean."""
-        ref, moment = snapshot.ref, snapshot.moment or now
-        empty = replace(target, children={}, value=None)
-        found = [replace(empty, value=other, moment=moment) for other in ref.others]
-        for message in ref.owners:
-            if (message, moment) not in self._known:
-                circle = Uncertain(moment.node, "copies a config into itself")
-                self._known[message, moment] = replace(blank(message.type), value=circle)
-                self._known[message, moment] = self._at(message, moment)
-            content = self._known[message, moment]
-            gap = content.value or (None if snapshot.trusts_origin else message.origin)
-            for key in ref.keys:
-                content = content.child(key)
-                gap = gap or content.value
-            found.append(replace(content, value=gap, moment=content.moment or moment))
-        result: Holding | None = found[0]
-        for each in found[1:]:
-            result = self._joined(result, each, Uncertain(moment.node, "may mean several configs"))
-        return result or empty
+    def _given(self, ref: Ref, write: Write, uses: list[Moment]) -> Content:
+        if not isinstance(write.given, Node):
+            return {ref.keys: write.given} if write.given else {}
+        if write.action == "parse":
+            return self._parsed(ref, write.given, write.moment)
+        moments = [self.r.at(write.given.parent)]
+        if write.action == "share":
+            # It is what it has become by then, unless it is changed under both its names.
+            inner = (x for x in ref.message.writes if x.keys[: len(ref.keys)] == ref.keys != x.keys)
+            moments = [*moments, *uses] if any(inner) else uses
+        return self._data(ref, write.given, moments)
 
-    def _merged(self, target: Holding, source: Holding) -> Holding:
-        """Follow protobuf's MergeFrom, which passes over a value that is the default."""
-        if source.is_scalar:
-            return target if target.moment and _is_default(source) else source
-        self.r.spend(len(source.children) + len(target.children) // 64)
-        children = dict(target.children)
-        for key, each in source.children.items():
-            if source.is_list:
-                children[len(children)] = each
-            elif source.has_items:
-                children[key] = each
+    def _data(self, ref: Ref, node: Node, moments: list[Moment]) -> Content:
+        """Find what an expression gives the part that it goes into."""
+        r = self.r
+        if len(ref.keys) > limits.DEPTH:
+            raise too_deep()
+        if not ref.type and not ref.is_collection:
+            value = constants.value(r, node)
+            return {} if value is None and not ref.is_misspelt else {ref.keys: Given(value, node)}
+        if node in r.refs:
+            return self._copied(ref, node, moments)
+        maker = aliases.origin(r, node)
+        listed = shapes.items(r, maker)
+        is_list = ref.is_collection and not (ref.field and ref.field.key)
+        entries = [] if is_list else shapes.entries(r, maker)
+        is_unordered = is_list and r.language.is_python and maker.text == "{"
+        if maker.is_none:
+            return {}
+        if listed is None or entries is None or is_unordered:
+            cause = shapes.cut_off(listed or []) or unknown(node, constants.value(r, node))
+            return {ref.keys: Given(cause, node)}
+        if culprit := shapes.changed(r, maker):
+            return {ref.keys: Given(Uncertain(culprit, "may change it"), node)}
+        if rest := shapes.cut_off(listed):
+            return {ref.keys: Given(rest, node)}
+        found: Content = {ref.keys: Given(None, maker)} if ref.type else {}
+        for index, each in enumerate(listed if is_list else ()):
+            found |= self._data(ref.part(Added(node, index)), each, moments)
+        for key, each in entries:
+            if not isinstance(key, str | int):
+                return {ref.keys: Given(unknown(each.parent, key), node)}
+            field = ref.type and ref.type.by_spelling.get(str(key))
+            inner = ref.part((field or methods.field_of(r, ref, str(key))) if ref.type else key)
+            if inner.keys in found:
+                detail = "The dict has this key twice, and only the last one counts."
+                self.problems.append(r.code.problem(each.parent, detail, "Remove one of them."))
+            found |= self._data(inner, each, moments)
+        return found
+
+    def _copied(self, ref: Ref, node: Node, moments: list[Moment]) -> Content:
+        """Move what a part of one message holds to the keys of another."""
+        source, *others = self.r.refs[node]
+        message, size = source.message, len(source.keys)
+        is_copy = ref.message.born.node is node
+        if source.type is not ref.type or ((others or source.choices) and not is_copy):
+            return {ref.keys: Given(Uncertain(node, "may mean several things"), node)}
+        found: Content = {}
+        uses = [each._replace(choices=source.choices) for each in moments]
+        for keys, each in self._replayed(message, uses).items():
+            if keys[:size] == source.keys:
+                inner = (Added(node, x) if isinstance(x, Added) else x for x in keys[size:])
+                found[*ref.keys, *inner] = each
+            elif keys == source.keys[: len(keys)] and isinstance(each.value, Uncertain):
+                found[ref.keys] = each
+        if message.origin and message.origin != ref.message.origin:
+            return {ref.keys: Given(unknown(node, message.origin), node)} | found
+        return {ref.keys: Given(None, node)} | found if ref.type else found
+
+    def _parsed(self, ref: Ref, node: Node, moment: Moment) -> Content:
+        """Follow a call that parses bytes, the text format or JSON into a message."""
+        r, of = self.r, ref.type
+        assert of
+        if moment.node in r.refs:
+            return self._copied(ref, moment.node, [r.at(node)])
+        array, text = r.parsed.get(node), constants.value(r, moment.node)
+        r.spend(_PARSE_COST)
+        try:
+            if array:
+                config = decoding.from_array(r.code, of, array)
+            elif isinstance(text, str):
+                # protobuf's parser takes quadratic time on a run of backslashes.
+                r.spend(len(text) // 4 + text.count("\\") ** 2 // 256)
+                is_json = "json" in calls.call_at(r, node).path.lower()
+                config = decoding.from_text(of, text, is_json=is_json)
             else:
-                children[key] = self._merged(target.child(key), each)
-        if source.value and not target.value:
-            target = replace(target, value=source.value, moment=source.moment)
-        return replace(target, children=children)
-
-    def _joined(self, old: Holding | None, new: Holding | None, cause: Uncertain) -> Holding | None:
-        """Find what is certain if it is not known which of two contents holds."""
-        either = new or old
-        if old is new or either is None:
-            return old
-        values = [each.value if each else None for each in (new, old)]
-        doubt = next((each for each in values if isinstance(each, Uncertain)), None)
-        if either.is_scalar:
-            return either if values[0] == values[1] else replace(either, value=doubt or cause)
-        before, after = (each.children if each else {} for each in (old, new))
-        if either.is_list and len(before) != len(after):
-            return replace(either, children={}, value=doubt or cause)
-        self.r.spend(len(after) // 16)
-        pairs = ((x, self._joined(before.get(x), after.get(x), cause)) for x in {**before, **after})
-        children = {key: each for key, each in pairs if each}
-        if not (old and new) and not children and not doubt:
-            return None
-        return replace(either, children=children, value=doubt)
+                return {ref.keys: Given(unknown(node, text), node)}
+        except TooLargeError:
+            raise
+        except InputError as error:
+            for each in error.problems:
+                self.problems.append(r.code.problem(node, each.detail, each.suggestion, each.path))
+            return {}
+        found = dict(_values(of, stated(config), ref.keys, node))
+        if array and (array.gap or Uncertain in map(type, array.values)):
+            found[ref.keys] = Given(unknown(node, array.gap, *array.values), node)
+        elif walk.has_unknown_fields(stated(config)):
+            found[ref.keys] = Given(Uncertain(node, "parses bytes with unknown fields"), node)
+        return found
 
 
-def _is_setting(write: Write) -> bool:
-    return write.action != "lend"
+def _values(of: MessageType, proto: Proto, keys: Keys, node: Node) -> Iterator[tuple[Keys, Given]]:
+    """List the contents of a parsed message."""
+    yield keys, Given(None, node)
+    for descriptor, held in proto.ListFields():
+        field = of.fields[descriptor.name]
+        items = [((*keys, field), held)]
+        if field.key:
+            items = [((*keys, field, key), held[key]) for key in held]
+        elif field.shape == "list":
+            items = [((*keys, field, Added(node, i)), each) for i, each in enumerate(held)]
+        for inner, value in items:
+            if field.type:
+                yield from _values(field.type, value, inner, node)
+            else:
+                yield inner, Given(value, node)
 
 
-def _is_default(content: Holding) -> bool:
-    field, value = content.field, content.value
-    if field and field.enum and isinstance(value, str):
-        value = field.enum.numbers.get(value, value)
-    return value in (0, "", b"") and not (field and field.oneof)
+def _is_default(keys: Keys, given: Given) -> bool:
+    field, value = keys[-1] if keys else None, given.value
+    if value is None or not isinstance(field, Field) or field.oneof:
+        return value is None
+    if field.enum:
+        name = names.enum_value(field, value.name) if isinstance(value, Uncertain) else value
+        value = field.enum.numbers.get(str(name), value)
+    return value in (0, "", b"")
 
 
-def _end_of(message: BuiltMessage, time: int) -> Moment:
-    """Make the moment after all that is done to a message, in the function that does it."""
-    guards = [each.moment.guards for each in message.writes] or [message.born.guards]
-    kinds = ("choice",) if message.origin else ("choice", "exit")
-    passed = v.of_kind(frozenset().union(*guards), *kinds)
-    return Moment(
-        message.node, time, passed | v.of_kind(frozenset.intersection(*guards), "function")
-    )
-
-
-def _writes_before(message: BuiltMessage, moment: Moment) -> Iterator[tuple[Write, v.Guards]]:
-    """List the writes that may have run, each with the conditions that decide whether it has."""
-    repeats = v.of_kind(moment.guards - message.born.guards, "loop", "function")
-    unordered = []
-    for write in message.writes:
-        own = write.moment.guards - message.born.guards
-        doubts = own - moment.guards
-        if v.of_kind(doubts, "function"):
-            unordered.append((write, doubts))
-        elif write.moment.time > moment.time:
-            if own & repeats:
-                unordered.append((write, own & repeats))
-        elif own & repeats and write.action == "append":
-            yield write, own & repeats
-        elif write.follows_call and (callees := v.of_kind(repeats - own, "function")):
-            yield write, callees
-        elif own & repeats or not v.excludes(own, moment.guards):
-            yield write, doubts
-    yield from unordered
-
-
-def too_late(message: BuiltMessage) -> Iterator[Write]:
+def too_late(r: CodeReader, message: BuiltMessage) -> Iterator[Write]:
     """List the values that are set after the last use of a message, which nothing then sees."""
-    if not message.uses or message.is_escaped:
-        return
-    last = message.uses[-1]
-    counted = {id(write) for write, _ in _writes_before(message, last)}
-    for write in message.writes:
-        is_late = write.moment.time > last.time and id(write) not in counted
-        is_value = write.action == "set" and write.keys
-        if is_late and is_value and not v.excludes(write.moment.guards, last.guards):
+    for write in message.changes_after(message.uses) if not message.is_escaped else ():
+        is_value = write.action != "merge" and write.keys and isinstance(write.given, Node)
+        is_sure = (x.guards <= write.moment.guards for x in message.uses)
+        has_run = (r.order(message.born, write.moment, each) for each in message.uses)
+        if is_value and any(is_sure) and not any(has_run):
             yield write

@@ -6,13 +6,11 @@ from itertools import islice
 
 from tfsession.code import converting, languages, names, notices
 from tfsession.code.converting import Contents
-from tfsession.code.reader import values as v
-from tfsession.code.reader.state import CodeReader, EagerContext
-from tfsession.code.reader.values import BuiltMessage, Made, Moment, Opening
+from tfsession.code.reader.state import BuiltMessage, CodeReader, Made, Moment, Opening
 from tfsession.core import limits
 from tfsession.core.config import Config, source_of, stated, type_of, walk
 from tfsession.core.dialects import environment, tf_config
-from tfsession.core.dialects.environment import CUDA_DEVICES, INTER, INTRA
+from tfsession.core.dialects.environment import INTER, INTRA
 from tfsession.core.findings import Finding
 from tfsession.core.message_table import CONFIG
 from tfsession.core.situation import Situation
@@ -35,9 +33,9 @@ def situation(r: CodeReader, made: Made) -> Situation:
     sessions = _sessions_of(r, made)
     contexts = {each.context for each in sessions if each.context}
     uses = [each.moment for each in sessions] or made.uses
-    if _context_of(r, made):
+    if made.is_eager:
         # TensorFlow 2 reads its variables when it starts, which is after these calls.
-        uses = [made.born._replace(node=r.program.end, time=r.steps)]
+        uses = [made.born._replace(node=r.root)]
     env = variables_before(r, uses[-1]) if uses else {}
     return Situation(context=max(contexts, default=None), host=_host(r, made), env=env)
 
@@ -47,17 +45,15 @@ def variables_before(r: CodeReader, use: Moment) -> dict[str, str]:
     env: dict[str, str] = {}
     r.spend(len(r.environment) // 8)
     for name, value, when in r.environment:
-        if when.time > use.time or not environment.is_relevant(name):
+        # What the top of the file sets comes before any function runs.
+        is_later = when.time > use.time and when.node.function is use.node.function
+        if is_later or not environment.is_relevant(name):
             continue
-        if isinstance(value, str) and when.guards - v.of_kind(when.guards, "exit") <= use.guards:
+        if isinstance(value, str) and when.guards <= use.guards:
             env[name] = str(value)
         else:
             env.pop(name, None)
     return env
-
-
-def _context_of(r: CodeReader, made: Made) -> EagerContext | None:
-    return next((each for each in r.contexts.values() if each.config is made), None)
 
 
 def _sessions_of(r: CodeReader, made: Made) -> list[Opening]:
@@ -71,9 +67,9 @@ def _host(r: CodeReader, made: Made) -> str | None:
         return library
     if r.language is languages.SCALA and re.search(_TENSORFLOW_SCALA, text):
         return "scala"
-    if r.language.is_c and made.holder and made.holder.given:
+    if r.language.is_c and made.holder:
         return "cppflow" if re.search(_CPPFLOW, text) else languages.C.host
-    if _sessions_of(r, made) or _context_of(r, made) or made.holder:
+    if _sessions_of(r, made) or made.is_eager or made.holder or made.is_options:
         return host_of_language(r)
     return None
 
@@ -97,7 +93,6 @@ def findings(r: CodeReader, made: Made, found: Contents, *, is_whole_file: bool)
         *_earlier_session(r, made, config),
         *_pool_set_twice(r, made),
         *_cpus_for_cores(r, found),
-        *_growth_on_some(r, made),
         *_missing_class(r, made),
     ]
 
@@ -110,26 +105,26 @@ def paths_set(config: Config) -> list[str]:
     return [*islice(known, limits.PROBLEMS), *gaps]
 
 
-def replacement(made: Made) -> tuple[Made, Moment, bool] | None:
+def replacement(r: CodeReader, made: Made) -> tuple[Made, Moment, bool] | None:
     """Find the config that session options are given after this one, before any session opens.
 
     With it come the call that does so, and whether that call certainly runs.
     """
-    given = made.holder.given if made.holder else []
-    own = next((use for config, use in reversed(given) if config is made), None)
-    for config, use in given:
-        if not own or not made.holder or use.time <= own.time or use.node is own.node:
+    r.spend(len(r.given) // 8)
+    own = next((use for config, use in reversed(r.given) if config is made), None)
+    opened = [each.moment.time for each in _sessions_of(r, made)]
+    for config, use in r.given if own else ():
+        if not own or config.holder is not made.holder or use.time <= own.time:
             continue
-        if any(own.time < each.time < use.time for each in made.holder.uses):
+        if any(own.time < each < use.time for each in opened):
             return None
-        guards = use.guards - v.of_kind(use.guards, "exit")
-        if guards <= own.guards or own.guards <= use.guards:
-            return config, use, guards <= own.guards
+        if use.guards <= own.guards or own.guards <= use.guards:
+            return config, use, use.guards <= own.guards
     return None
 
 
 def _replaced(r: CodeReader, made: Made, config: Config) -> Iterator[Finding]:
-    found = replacement(made)
+    found = replacement(r, made)
     if found is None:
         return
     later, use, _ = found
@@ -143,21 +138,17 @@ def _replaced(r: CodeReader, made: Made, config: Config) -> Iterator[Finding]:
 
 def _no_session(r: CodeReader, made: Made, config: Config, is_whole: bool) -> Iterator[Finding]:
     """Warn of a config whose every way is known, and leads to no session."""
-    holder = made.holder
-    if made.is_escaped or _context_of(r, made) or _sessions_of(r, made):
+    is_placed = made.is_escaped or made.is_eager or _sessions_of(r, made)
+    if is_placed or (made.uses and r.language.is_python):
         return
-    if (holder and holder.is_escaped) or (not holder and not isinstance(made, BuiltMessage)):
-        return
-    if made.uses and r.language.is_python:
-        return
-    functions = v.of_kind(made.born.guards, "function")
+    functions = {each for each in made.born.guards if each.parent.kind == "function"}
     bare = [each.moment for each in r.sessions if each.is_bare and functions <= each.moment.guards]
     # Another file can import a global config, but one that runs a model meant it for itself.
     is_out_of_reach = functions or re.search(_RUNS_A_MODEL, r.code.text)
     if bare:
         line = r.code.line(bare[-1].node)
         detail = f"The session on line {line} is made without this config, so this does nothing."
-    elif is_whole and (holder or not made.uses) and is_out_of_reach:
+    elif is_whole and (made.holder or not made.uses) and is_out_of_reach:
         detail = "The code gives this config to nothing, so this does nothing."
     else:
         return
@@ -180,7 +171,7 @@ def _earlier_session(r: CodeReader, made: Made, config: Config) -> Iterator[Find
     if earlier is None or earlier.context or made in earlier.configs:
         return
     # A function may run in a process of its own.
-    if v.of_kind(earlier.moment.guards, "function") != v.of_kind(now.guards, "function"):
+    if earlier.moment.node.function is not now.node.function:
         return
     still_open = {each.path for each in source_of(config).gaps}
     pools = [INTRA]
@@ -204,7 +195,7 @@ def _thread_count(r: CodeReader, session: Opening, name: str) -> int | None:
     if len(session.configs) != 1 or getattr(session.configs[0], "origin", None):
         return None
     of = names.config_class(r.type)
-    config, problems, *_ = converting.convert(r, of, session.configs[0])
+    config, _, problems, *_ = converting.convert(r, of, session.configs[0])
     own_pools = {"use_per_session_threads", "session_inter_op_thread_pool"}
     doubts = {each.path for each in source_of(config).gaps} & {"", name}
     is_own = name == INTER and any(x.partition("[")[0] in own_pools for x in paths_set(config))
@@ -216,15 +207,13 @@ def _pool_set_twice(r: CodeReader, made: Made) -> Iterator[Finding]:
     if not isinstance(made, BuiltMessage):
         return
     for name, other in ((INTRA, INTER), (INTER, INTRA)):
-        moments = [x.moment for x in made.writes if x.keys == (name,) and x.action == "set"]
-        if len(moments) < 2 or any(each.keys == (other,) for each in made.writes):
+        moments = [x.moment for x in made.writes if x.keys == (made.type.fields.get(name),)]
+        if len(moments) < 2 or any(x.keys == (made.type.fields[other],) for x in made.writes):
             continue
         first, second = moments[-2:]
         lines = r.code.line(first.node), r.code.line(second.node)
         # Changing a value that a constructor was given is no slip, and nor is `+=`.
-        is_changed = first.node.col_offset < (made.node.end_col_offset or 0) or name in r.code.of(
-            second.node
-        )
+        is_changed = first.node.statement is made.node.statement or name in r.code.of(second.node)
         is_used_between = any(first.time < each.time < second.time for each in made.uses)
         is_near = first.guards == second.guards and 0 <= lines[1] - lines[0] < 3
         if is_near and not is_changed and not is_used_between:
@@ -243,25 +232,6 @@ def _cpus_for_cores(r: CodeReader, found: Contents) -> Iterator[Finding]:
         detail = "This makes logical CPU devices. It neither adds nor limits threads or cores."
         fix = f"Set {INTRA} and {INTER} instead."
         yield r.code.finding(notices.CPUS_FOR_CORES, found.places[path], detail, fix, path)
-
-
-def _growth_on_some(r: CodeReader, made: Made) -> Iterator[Finding]:
-    context = _context_of(r, made)
-    if context is None or context.is_narrowed or None in context.growth:
-        return
-    grown = {i for indexes, value in context.growth.items() for i in indexes or () if value is True}
-    if not grown or (context.visible is not None and grown >= set(context.visible)):
-        return
-    lists = (value for name, value, _ in r.environment if name == CUDA_DEVICES)
-    if any(not isinstance(each, str) or "," not in each for each in lists):
-        return
-    listed = ", ".join(map(str, sorted(grown)))
-    detail = (
-        f"Growth is set only for GPU {listed}. If another is visible, TensorFlow raises "
-        "'Memory growth cannot differ between GPU devices'."
-    )
-    fix = "Set it in a loop over all GPUs."
-    yield r.code.finding(notices.GROWTH_ON_SOME, made.node, detail, fix, tf_config.MEMORY_GROWTH)
 
 
 def _missing_class(r: CodeReader, made: Made) -> Iterator[Finding]:

@@ -39,12 +39,12 @@ SEARCH_WORDS = 20
 # Of pasted or scanned code.
 # The language of a long paste is guessed from this much at each end, without strings and comments.
 GUESS_CHARS = 16_000
+# Up to this size, each language that a paste may be in gets a parse.
+DOUBTED_CHARS = 4000
 # Telling whether an array or a string that no call takes is a config costs a parse.
 LOOSE_ARRAYS = 250
 # Comments about a config stand near it, and checking each word of a long file takes too long.
 COMMENT_CHARS = 32_000
-# A longer macro is not expanded, and its value is open.
-MACRO_CHARS = 400
 # More configs than this in one paste are not told apart one by one.
 SITES = 48
 

@@ -11,7 +11,7 @@ from tfsession.core.config import Config
 from tfsession.core.findings import too_deep
 from tfsession.readers import nested
 from tfsession.readers.inputs import Input
-from tfsession.readers.nodes import Node, mapping
+from tfsession.readers.nodes import Datum, mapping
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 # An object, perhaps under `//` comments: `{"`, `{}`, or `{` and a typographic quote.
@@ -57,39 +57,39 @@ def read_json(source: Input) -> Config:
         data = mapping(source, children)
     budget.spend(min(body.count(","), source.limits.text_values))
     is_scalar = not isinstance(data, dict | list)
-    root = Node("", data, start, start, len(body), () if is_scalar else children)
+    root = Datum("", data, start, start, len(body), () if is_scalar else children)
     return nested.config_in(source, root)
 
 
-class _Children(UserList[Node]):
+class _Children(UserList[Datum]):
     """The outermost nodes. `json` keeps no places, and most configs need none, so they wait."""
 
     def __init__(self, source: Input, position: int) -> None:
         self.source, self.position = source, position
 
     @cached_property
-    def data(self) -> list[Node]:  # type: ignore[override]
+    def data(self) -> list[Datum]:  # type: ignore[override]
         return _nodes(self.source, self.source.body + "}", self.position, 0)[0]
 
 
-def _nodes(source: Input, text: str, position: int, depth: int) -> tuple[list[Node], int]:
+def _nodes(source: Input, text: str, position: int, depth: int) -> tuple[list[Datum], int]:
     """Read the entries or items from a position on. With them comes the end of their bracket."""
     if depth > limits.DEPTH:
         raise too_deep()
-    nodes: list[Node] = []
+    nodes: list[Datum] = []
     while before := _BEFORE.match(text, position):
         first, start = before.span("all")
         if text[start] in "}]":
             break
         budget.spend(1)
-        children: list[Node] = []
+        children: list[Datum] = []
         if text[start] in "{[":
             children, position = _nodes(source, text, start + 1, depth + 1)
             data = mapping(source, children) if text[start] == "{" else [x.data for x in children]
         else:
             data, position = _DECODER.raw_decode(text, start)
         key = _DECODER.raw_decode(text, first)[0] if before["key"] else len(nodes)
-        nodes.append(Node(key, data, first, start, position, children))
+        nodes.append(Datum(key, data, first, start, position, children))
     return nodes, start + 1
 
 

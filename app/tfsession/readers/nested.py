@@ -12,17 +12,17 @@ from tfsession.core.findings import Finding, nearest, quoted
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import MessageType
 from tfsession.readers.inputs import Input, field_names
-from tfsession.readers.nodes import Node, to_config
+from tfsession.readers.nodes import Datum, to_config
 
 # More warnings of one kind say nothing new.
 _STRAYS_SHOWN = 5
 # These keys show what their value is, even when it is empty.
 _CONFIG_KEYS = ("session_config", "sessionConfig", "config_proto")
 
-_ReadNode = Callable[[Input, Node], Config]
+_ReadNode = Callable[[Input, Datum], Config]
 
 
-def config_in(source: Input, root: Node, read: _ReadNode = to_config) -> Config:
+def config_in(source: Input, root: Datum, read: _ReadNode = to_config) -> Config:
     """Read the config in a document: the whole of it, or else the part that has its fields."""
     names = source.type.by_spelling.keys()
     is_wrapper = isinstance(root.data, dict) and names.isdisjoint(root.data)
@@ -77,14 +77,14 @@ def _field_pairs(of: MessageType) -> frozenset[str]:
     return frozenset(pair for name in field_names(of) for pair in _pairs(name))
 
 
-def _keys_outside(node: Node, parts: set[int]) -> Iterator[str | int]:
+def _keys_outside(node: Datum, parts: set[int]) -> Iterator[str | int]:
     for child in node.children:
         if id(child) not in parts:
             yield child.key
             yield from _keys_outside(child, parts)
 
 
-def _parts(of: MessageType, node: Node, above: Trail) -> Iterator[tuple[str, Node]]:
+def _parts(of: MessageType, node: Datum, above: Trail) -> Iterator[tuple[str, Datum]]:
     """Yield each node that is a config, with the keys that lead to it."""
     is_empty_config = node.data == {} and of.message is CONFIG and node.key in _CONFIG_KEYS
     if has_fields(of, node.data) or is_empty_config:

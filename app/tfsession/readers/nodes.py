@@ -13,7 +13,7 @@ from tfsession.core.input_text import EntrySpan
 from tfsession.readers.inputs import Input
 
 
-class Node(NamedTuple):
+class Datum(NamedTuple):
     """An entry or an item. It starts at `first`, and its value runs from `start` to `end`.
 
     `data` is that value as plain data, and `children` are the parts of it that are written here.
@@ -25,11 +25,11 @@ class Node(NamedTuple):
     first: int
     start: int
     end: int
-    children: Sequence["Node"] = ()
+    children: Sequence["Datum"] = ()
     last: int | None = None
 
 
-def mapping(source: Input, entries: Sequence[Node]) -> dict[str | int, Any]:
+def mapping(source: Input, entries: Sequence[Datum]) -> dict[str | int, Any]:
     """Gather the data of some entries, whose keys must differ."""
     data = {}
     for entry in entries:
@@ -39,7 +39,7 @@ def mapping(source: Input, entries: Sequence[Node]) -> dict[str | int, Any]:
     return data
 
 
-def to_config(source: Input, root: Node) -> Config:
+def to_config(source: Input, root: Datum) -> Config:
     """Check a node's data as a config, and note the span of each field."""
     # Its Pydantic takes a tenth of a second to import, which bytes are spared.
     from tfsession.core.config.data import from_data
@@ -56,13 +56,13 @@ def to_config(source: Input, root: Node) -> Config:
 class _Spans(UserDict[str, EntrySpan]):
     """The span of each field, by path. A config without findings never needs them."""
 
-    def __init__(self, source: Input, root: Node) -> None:
+    def __init__(self, source: Input, root: Datum) -> None:
         self.source, self.root = source, root
 
     @cached_property
     def data(self) -> dict[str, EntrySpan]:  # type: ignore[override]
         spans: dict[str, EntrySpan] = {}
-        pending: list[tuple[Trail, Node]] = [((), self.root)]
+        pending: list[tuple[Trail, Datum]] = [((), self.root)]
         for trail, node in islice(pending, limits.LOCATED_PATHS):
             line = self.source.place(node.first)[0]
             span = EntrySpan(node.start, node.end, line, node.first, node.last or node.end)
@@ -71,7 +71,7 @@ class _Spans(UserDict[str, EntrySpan]):
         return spans
 
 
-def _nearest(node: Node, trail: Trail) -> Node:
+def _nearest(node: Datum, trail: Trail) -> Datum:
     """Find the node at the end of a trail or, failing that, the nearest one around it."""
     for child in node.children:
         if trail and child.key == trail[0]:

@@ -40,7 +40,9 @@ _NOT_HEX = r"(?i)\b[a-f]*+[^\W\d_a-f][^\W\d_]++\b"
 
 
 def blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
+    if "\n" not in text:
+        return " " * len(text)
+    return "\n".join(map(blank, text.split("\n")))
 
 
 def blanked(pattern: str, text: str) -> str:

@@ -16,7 +16,7 @@ from tfsession.core.situation import Situation
 from tfsession.readers import text, yaml_data
 from tfsession.readers.binary import from_text
 from tfsession.readers.inputs import LEAD, Input, field_names
-from tfsession.readers.nodes import Node
+from tfsession.readers.nodes import Datum
 from tfsession.readers.text_syntax import parse
 
 _PLATFORMS, _LEGACY, _SESSION = "platform_configs", "legacy_config", "session_config"
@@ -56,7 +56,7 @@ class _Platform(NamedTuple):
     """A session's config, the entry that holds it if there is one, and what stands beside that."""
 
     config: Config
-    entry: Node | None
+    entry: Datum | None
     others: list[str]
 
 
@@ -129,7 +129,7 @@ def _empty_at(source: Input, position: int) -> Config:
     return with_source(empty(source.type), spans={"": source.span(position, position)})
 
 
-def _platforms(source: Input, root: Node) -> list[_Platform]:
+def _platforms(source: Input, root: Datum) -> list[_Platform]:
     found = list(islice(_within(source, root), limits.PROBLEMS))
     # A bare session_config does not imply the host, since other files have one too.
     if root.data.keys() == {_SESSION}:
@@ -138,7 +138,7 @@ def _platforms(source: Input, root: Node) -> list[_Platform]:
     return [each for each in found if each.entry] or found
 
 
-def _within(source: Input, block: Node) -> Iterator[_Platform]:
+def _within(source: Input, block: Datum) -> Iterator[_Platform]:
     if not isinstance(block.data, dict):
         return
     if block.key == _LEGACY and _SESSION not in block.data:
@@ -161,7 +161,7 @@ def _within(source: Input, block: Node) -> Iterator[_Platform]:
                 yield from _within(source, each)
 
 
-def _escaped(source: Input, url: object, entry: Node) -> Iterator[_Platform]:
+def _escaped(source: Input, url: object, entry: Datum) -> Iterator[_Platform]:
     """Find the config in an `Any` that is written as a string of bytes."""
     route = _ROUTES.get(url.rpartition(b".")[2]) if isinstance(url, bytes) else None
     if route is None:
@@ -184,7 +184,7 @@ def _escaped(source: Input, url: object, entry: Node) -> Iterator[_Platform]:
     yield _Platform(with_source(config, situation=situation), entry, others[:5])
 
 
-def _in_serving(source: Input, config: Config, block: Node) -> Config:
+def _in_serving(source: Input, config: Config, block: Datum) -> Config:
     """Give a config the host, the tags and the batching of the block around it."""
     flags = {PLATFORM_FILE: "platform"}
     tags = [tag for x in block.children if x.key == "saved_model_tags" for tag in _spelled(x.data)]
@@ -197,7 +197,7 @@ def _in_serving(source: Input, config: Config, block: Node) -> Config:
     return config
 
 
-def _with_batching(source: Input, config: Config, block: Node) -> Config:
+def _with_batching(source: Input, config: Config, block: Datum) -> Config:
     values: dict[str, tuple[str, ...]] = {}
     spans = dict(source_of(config).spans)
     for entry in block.children:
@@ -222,7 +222,7 @@ def _spelled(data: object) -> list[str]:
     return [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in items]
 
 
-def _rest(source: Input, root: Node, found: list[_Platform]) -> str | None:
+def _rest(source: Input, root: Datum, found: list[_Platform]) -> str | None:
     """Cut the file down to what surrounds its configs, with a slot for each.
 
     None says that nothing is worth keeping. A text without a slot holds what cannot be kept.

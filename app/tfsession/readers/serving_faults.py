@@ -30,7 +30,7 @@ _DOCKER_OPTION = re.compile(r"--(?:cpus|cpuset-cpus|cpu-quota|gpus|env|env-file)
 _NOWHERE = "It is no part of its command, as in a variable that nothing passes on.", "Put it there."
 
 
-class Fault(NamedTuple):
+class ServingFault(NamedTuple):
     """What is the matter with the flag `name`, and what to do."""
 
     name: Traced
@@ -40,27 +40,29 @@ class Fault(NamedTuple):
     change: Change | None = None
 
 
-def faults(process: Process, line: CommandLine) -> Iterator[Fault]:
+def faults(process: Process, line: CommandLine) -> Iterator[ServingFault]:
     """List the faults of a server's command."""
-    yield from (Fault(each.name, *_why_refused(each), "error") for each in line.refused)
+    yield from (ServingFault(each.name, *_why_refused(each), "error") for each in line.refused)
     misnamed = [ServingFlag(name, None) for name, _ in process.strays if name.chars not in KINDS]
     for flag in (*line.ignored, *misnamed):
         if why := _why_ignored(flag):
-            yield Fault(flag.name, *why, change=_respelt(flag, line))
+            yield ServingFault(flag.name, *why, change=_respelt(flag, line))
     known = {each.name.start for each in line.refused} | {each.start for each in line.unparsed}
     for name in programs.flags_in(x[1:] for x in process.arguments if x.start not in known):
         detail = f"{name.chars} shares one argument with other text, so TF Serving does not see it."
-        yield Fault(name, detail, "Make each flag an item of its own, with no quote or \\ in it.")
+        yield ServingFault(
+            name, detail, "Make each flag an item of its own, with no quote or \\ in it."
+        )
     for name in programs.flags_in(line.unparsed):
         detail = f"TF Serving reads nothing after a bare --, as {name.chars}."
-        yield Fault(name, detail, "Remove the --.")
+        yield ServingFault(name, detail, "Remove the --.")
     for name, cause in process.strays:
         if name.chars in KINDS and (cause or not has_open_argument(process)):
             detail, fix = (cause.detail, cause.fix) if cause else _NOWHERE
-            yield Fault(name, f"{name.chars} never reaches TF Serving. {detail}", fix)
+            yield ServingFault(name, f"{name.chars} never reaches TF Serving. {detail}", fix)
     for overruled, detail, fix, severity in _overridden(line.taken):
         removal = Change(flags={overruled: None})
-        yield Fault(line.taken[overruled].name, detail, fix, severity, removal)
+        yield ServingFault(line.taken[overruled].name, detail, fix, severity, removal)
 
 
 def has_open_argument(process: Process) -> bool:

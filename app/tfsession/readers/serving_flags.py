@@ -21,7 +21,7 @@ from tfsession.deployments.traced import OPEN, Traced, implied
 from tfsession.readers import deployments, serving_faults
 from tfsession.readers.inputs import Input
 from tfsession.readers.serving_faults import BAD_FLAG as BAD_FLAG
-from tfsession.readers.serving_faults import COUNTS, Fault
+from tfsession.readers.serving_faults import COUNTS, ServingFault
 
 # A server with one of these is worth a check, though it sets no field.
 NOTABLE = {*serving.KEPT} - {serving.REST_PORT}
@@ -112,7 +112,9 @@ def command_line(process: Process, release: str) -> CommandLine:
     return line
 
 
-def _kept_flags(process: Process, line: CommandLine, faults: list[Fault]) -> dict[str, str | None]:
+def _kept_flags(
+    process: Process, line: CommandLine, faults: list[ServingFault]
+) -> dict[str, str | None]:
     """List the flags for a Situation. Of a file, only the last part of its name is safe to keep."""
     # A count that was meant and does not arrive stays at 0. To add another would hide the slip.
     slips = (each.name.chars.split(" ")[0] for each in faults if each.severity != "error")

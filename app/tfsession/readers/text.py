@@ -20,7 +20,7 @@ from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType
 from tfsession.readers import nested, nodes, paste
 from tfsession.readers.inputs import LEAD, Input
-from tfsession.readers.nodes import Node
+from tfsession.readers.nodes import Datum
 from tfsession.readers.text_syntax import parse
 
 # Such as `name:`, `name {` or `name [{`, but not `name::`.
@@ -56,7 +56,7 @@ def read_text(source: Input) -> Config:
     return config
 
 
-def to_config(source: Input, block: Node) -> Config:
+def to_config(source: Input, block: Datum) -> Config:
     """Check a parsed block as a config, with a warning wherever the C++ parser would stop."""
     reader = _FieldReader(source)
     return noted(nodes.to_config(source, reader.message(source.type, block, "")), *reader.findings)
@@ -87,7 +87,7 @@ class _FieldReader:
         self.source = source
         self.findings: dict[Finding, None] = {}
 
-    def message(self, of: MessageType, block: Node, path: str) -> Node:
+    def message(self, of: MessageType, block: Datum, path: str) -> Datum:
         children = []
         for name, entries in _by_name(block).items():
             field = of.by_spelling.get(name)
@@ -102,7 +102,7 @@ class _FieldReader:
                 children.append(entries[0])
         return block._replace(data={each.key: each.data for each in children}, children=children)
 
-    def field(self, field: Field, entries: list[Node], path: str) -> Node:
+    def field(self, field: Field, entries: list[Datum], path: str) -> Datum:
         """Join all the entries of one field."""
         head = entries[0]
         if head.key != field.name:
@@ -121,7 +121,7 @@ class _FieldReader:
         ]
         return head._replace(data=[each.data for each in items], children=items)
 
-    def items(self, field: Field, entry: Node, path: str) -> Sequence[Node]:
+    def items(self, field: Field, entry: Datum, path: str) -> Sequence[Datum]:
         """List what one entry adds to a list or a map: `name: a`, or `name: [a, b]`."""
         if not isinstance(entry.data, list):
             return [entry]
@@ -131,9 +131,9 @@ class _FieldReader:
             self.report_loose(path, entry, "this list without a colon", "Put : before [.")
         return entry.children
 
-    def single(self, field: Field, entries: list[Node], path: str) -> Node:
+    def single(self, field: Field, entries: list[Datum], path: str) -> Datum:
         """Read one value. Another may follow only the default, which to protobuf is unset."""
-        values: list[Node] = []
+        values: list[Datum] = []
         for entry in entries:
             items = entry.children if isinstance(entry.data, list) else ()
             if items:
@@ -148,20 +148,20 @@ class _FieldReader:
                 self.report(notices.SET_TWICE, path, later, detail, "Remove one of them.")
         return values[-1]
 
-    def map_entry(self, field: Field, key_field: Field, entry: Node, path: str) -> Node:
+    def map_entry(self, field: Field, key_field: Field, entry: Datum, path: str) -> Datum:
         parts = _by_name(entry)
         if not isinstance(entry.data, dict) or parts.keys() - {"key", "value"}:
             fix = f"Write {field.name} {{ key: ... value: ... }} for each entry."
             raise self.source.error(entry.first, "a map entry has a key and a value.", fix, path)
         # What the entry leaves out is a default that takes no room.
-        absent = Node("", None, entry.first, entry.end, entry.end)
+        absent = Datum("", None, entry.first, entry.end, entry.end)
         keys = parts["key"] or [absent._replace(data=_UNSTATED.get(key_field.kind, "0"))]
         values = parts["value"] or [absent._replace(data=_UNSTATED.get(field.kind, "0"))]
         key = str(self.single(key_field, keys, path).data)
         value = self.single(field, values, paths.item(path, key))
         return value._replace(key=key, first=entry.first, last=entry.end)
 
-    def value(self, field: Field, node: Node, path: str) -> Node:
+    def value(self, field: Field, node: Datum, path: str) -> Datum:
         """Read a value. One of the wrong shape stays, for the checks on plain data to refuse."""
         data = node.data
         if field.type and isinstance(data, dict):
@@ -182,16 +182,16 @@ class _FieldReader:
             self.report_loose(path, node, f"{quoted(data)} here", fix)
         return node._replace(data=value)
 
-    def report_loose(self, path: str, node: Node, what: str, fix: str) -> None:
+    def report_loose(self, path: str, node: Datum, what: str, fix: str) -> None:
         detail = f"{_REFUSED} {what}, so they cannot load this text."
         self.report(notices.LOOSE_TEXT, path, node, detail, fix)
 
-    def report(self, rule: Rule, path: str, node: Node, detail: str, fix: str) -> None:
+    def report(self, rule: Rule, path: str, node: Datum, detail: str, fix: str) -> None:
         if len(self.findings) < limits.PROBLEMS:
             self.findings.setdefault(self.source.placed(rule.at(path, detail, fix), node.first))
 
 
-def _by_name(block: Node) -> defaultdict[str, list[Node]]:
+def _by_name(block: Datum) -> defaultdict[str, list[Datum]]:
     entries = defaultdict(list)
     for entry in block.children:
         entries[str(entry.key)].append(entry)

@@ -11,7 +11,7 @@ from tfsession.core import budget, limits
 from tfsession.core.findings import InputError, quoted, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
 from tfsession.readers.inputs import Input, field_names
-from tfsession.readers.nodes import Node
+from tfsession.readers.nodes import Datum
 
 # After any spaces and comments: `"a\"b"`, `-1.5e3`, `- 1`, `{`, or the end.
 _TOKEN = re.compile(
@@ -32,7 +32,7 @@ _LETTERS = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 _CLOSERS = {"{": "}", "<": ">"}
 
 
-def parse(source: Input, view: str | None = None) -> Node:
+def parse(source: Input, view: str | None = None) -> Datum:
     """Parse `source.body`, or another view of the source, whatever its message.
 
     A quoted value is bytes, and a bare one a Word. A name that is repeated has several children.
@@ -44,8 +44,8 @@ def parse(source: Input, view: str | None = None) -> Node:
     return _block("", start, start, end, entries)
 
 
-def _block(key: str | int, first: int, start: int, end: int, entries: list[Node]) -> Node:
-    return Node(key, {each.key: each.data for each in entries}, first, start, end, entries)
+def _block(key: str | int, first: int, start: int, end: int, entries: list[Datum]) -> Datum:
+    return Datum(key, {each.key: each.data for each in entries}, first, start, end, entries)
 
 
 class _Parser:
@@ -77,7 +77,7 @@ class _Parser:
         detail = f"Expected {expected} in the text format, but found {found}."
         return self.source.error(self.position, detail, "Write `field: value` or `field { ... }`.")
 
-    def entries(self, closer: str, opened: int, depth: int) -> list[Node]:
+    def entries(self, closer: str, opened: int, depth: int) -> list[Datum]:
         if depth > limits.DEPTH:
             raise too_deep()
         found = []
@@ -99,7 +99,7 @@ class _Parser:
         self.take()
         return found
 
-    def value(self, key: str | int, first: int, depth: int) -> Node:
+    def value(self, key: str | int, first: int, depth: int) -> Datum:
         budget.spend(4)
         start, self.values = self.position, self.values + 1
         if self.values > self.source.limits.text_values:
@@ -108,14 +108,14 @@ class _Parser:
             entries = self.entries(_CLOSERS[self.take()], start, depth + 1)
             return _block(key, first, start, self.end, entries)
         if isinstance(key, str) and self.accept("["):
-            items: list[Node] = []
+            items: list[Datum] = []
             while not self.accept("]"):
                 items.append(self.value(len(items), self.position, depth))
                 if not self.accept(",") and self.text != "]":
                     raise self.unexpected(", or ]")
-            return Node(key, [each.data for each in items], first, start, self.end, items)
+            return Datum(key, [each.data for each in items], first, start, self.end, items)
         data = Word("".join(self.take().split())) if self.kind == "word" else self.string()
-        return Node(key, data, first, start, self.end)
+        return Datum(key, data, first, start, self.end)
 
     def string(self) -> bytes:
         if self.kind != "string":

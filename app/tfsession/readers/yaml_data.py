@@ -11,7 +11,7 @@ from tfsession.core.findings import Change, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
 from tfsession.readers import nested, paste, text
 from tfsession.readers.inputs import Input
-from tfsession.readers.nodes import Node, mapping
+from tfsession.readers.nodes import Datum, mapping
 
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
 # Such as `key: ` or `"a key": `.
@@ -43,7 +43,7 @@ def is_yaml(source: Input) -> bool:
 
 def read_yaml(source: Input) -> Config:
     documents, end = _documents(source), len(source.body.rstrip())
-    root = Node("", mapping(source, documents), end, end, end, documents)
+    root = Datum("", mapping(source, documents), end, end, end, documents)
     config = nested.config_in(source, documents[0] if len(documents) == 1 else root)
     is_plainly_yaml = _is_named_yaml(source) or re.match(_MARKED, source.body)
     if documents and not is_plainly_yaml and not re.search(_BLOCK, source.body):
@@ -58,12 +58,12 @@ def _is_named_yaml(source: Input) -> bool:
     return source.name.lower().endswith((".yaml", ".yml"))
 
 
-def _documents(source: Input) -> list[Node]:
+def _documents(source: Input) -> list[Datum]:
     import yaml
 
     events = yaml.parse(_prepared(source.body), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     composer = _Composer(source, events)
-    documents: list[Node] = []
+    documents: list[Datum] = []
     try:
         for event in events:
             if isinstance(event, yaml.NodeEvent):
@@ -89,14 +89,14 @@ class _Composer:
         # The data of each anchor, and how many values it counts for.
         self.anchors: dict[str, tuple[object, int]] = {}
 
-    def node(self, event: Any, key: str | int, depth: int) -> Node:
+    def node(self, event: Any, key: str | int, depth: int) -> Datum:
         """Read the value that starts with an event."""
         if depth > limits.DEPTH:
             raise too_deep()
         start, before = event.start_mark.index, self.count
         # A block of text ends with its line break.
         end = start + len(self.source.body[start : event.end_mark.index].rstrip())
-        node = Node(key, None, start, start, end)
+        node = Datum(key, None, start, start, end)
         if _kind(event) == "Alias":
             if event.anchor not in self.anchors:
                 detail = "This alias names no anchor that ends before it."
@@ -117,9 +117,9 @@ class _Composer:
             self.anchors[event.anchor] = node.data, self.count - before
         return node
 
-    def collection(self, opening: Any, node: Node, depth: int) -> Node:
+    def collection(self, opening: Any, node: Datum, depth: int) -> Datum:
         is_list, end = _kind(opening) == "SequenceStart", node.start
-        children: list[Node] = []
+        children: list[Datum] = []
         for event in self.events:
             first = event.start_mark.index
             if _kind(event).endswith("End"):

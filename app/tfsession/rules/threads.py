@@ -41,7 +41,9 @@ def negative(config: Proto, at: Place) -> Hits:
             continue
         path, fix = at.child(field), "Use 0 for one thread on each core, or a positive number."
         if at.release < NEGATIVE_IS_DEFAULT_SINCE:
-            detail = "A negative count kills the process (Check failed: num_threads >= 1)."
+            detail = (
+                "A negative number of threads kills the process (Check failed: num_threads >= 1)."
+            )
             if at.context != "client":
                 yield Hit(path, detail, fix, "error", setting(path, 0))
         elif field == INTRA and at.situation.host in (None, "python"):

@@ -1,5 +1,5 @@
-"""Goes through each function once, and records the configs that it makes and how it uses them.
+"""Finds the configs that a program makes, and records each mention of them.
 
 The one rule: a name is certain only if it is written once, and a config only while every mention
-of it is understood. No call, loop or pointer is followed.
+of it is understood. No value is followed through a call, a loop or a pointer.
 """

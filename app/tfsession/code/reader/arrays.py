@@ -1,276 +1,329 @@
-"""Lists and byte arrays: how they are made, changed, measured and handed over."""
+"""Byte arrays and strings of bytes: what they hold at a moment, and how many a call takes."""
 
-import ast
 import re
 import struct
-from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
 
 from tfsession.code import notices
-from tfsession.code.reader import values as v
-from tfsession.code.reader import vocabulary
-from tfsession.code.reader.state import CodeReader
-from tfsession.code.reader.values import Array, Call, Given, Pointer, Uncertain, Value, unknown
-from tfsession.code.syntax.literals import Single
-from tfsession.code.syntax.nodes import Node, root_name
+from tfsession.code.languages import CSHARP, RUST
+from tfsession.code.reader import aliases, arithmetic, calls, constants, messages, shapes
+from tfsession.code.reader.arithmetic import Uncertain, Value, unknown
+from tfsession.code.reader.state import Array, CodeReader, Given, Moment
+from tfsession.code.syntax import statements
+from tfsession.code.syntax.nodes import Node, Single
 from tfsession.core import limits
 from tfsession.core.schema.scalars import from_base64
 
+BYTE_TYPE = re.compile(r"(?i)byte|\b(?:u?char|u?int8(?:_t)?|[iu]8)\b|\du8\b")
 _BINARY = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f-\x9f\udc80-\udcff]")
-# _.toByte, { it.toByte() }, x => x.toByte
-_TO_BYTE = r"\{? ?(?:_|it|(\w+) => \1)\.toByte(?:\(\))? ?\}?"
+# fromhex, hex.DecodeString, b64decode, Base64.getDecoder().decode, Convert.FromBase64String
+_DECODER = re.compile(r"(?i)(?:hex|64).*decode|(?:from|un|parse|decode)(?:hex|base64)|^hex$")
+# The calls that make bytes from a pointer and a length.
+_BUFFERS = ("string", "vector", "TF_Buffer", "TF_NewBufferFromString")
+_POINTER_BYTES = 8
 
 
-def new(r: CodeReader, items: list[Given], node: Node, *, is_bytes: bool = False) -> Array:
-    r.spend(len(items) // 8)
-    return r.track(Array(items=items, is_bytes=is_bytes, node=node, born=r.now(node)))
-
-
-def of_bytes(r: CodeReader, data: bytes, node: Node) -> Array:
-    return new(r, [Given(each, node) for each in data], node, is_bytes=True)
-
-
-def copied(r: CodeReader, array: Array) -> Array:
-    """Copy an array. The copy stands for it from now on."""
-    r.spend(len(array.items) // 8)
-    array.is_absorbed = True
-    lists = {name: getattr(array, name)[:] for name in ("items", "lengths", "problems", "findings")}
-    made = replace(array, born=r.now(array.node), name="", uses=[], gap=array.doubt, **lists)
-    made.is_absorbed = made.is_aliased = made.is_overwritten = made.is_constant = False
-    made.lent = None
-    return r.track(made)
-
-
-def repeated(r: CodeReader, array: Array, count: int, node: Node) -> Array:
-    """Make `[item] * count`, as in tfsession's own tf.config snippets. It stands for the list."""
-    made = copied(r, array)
-    r.spend(len(array.items) * count // 8)
-    made.items, made.node = array.items * count, node
-    return made
-
-
-def put_together(r: CodeReader, parts: Iterable[Value], node: Node) -> Array:
-    """Make the array that code joins from others. What it holds is not worked out."""
-    array = new(r, [], node)
-    array.gap = Uncertain(node, "puts bytes or items together, which tfsession does not follow")
-    for each in r.reached(Array(items=[Given(x, node) for x in parts], node=node, born=array.born)):
-        r.lend(each, node)
-        if isinstance(each, Array):
-            each.is_absorbed = True
-            array.is_bytes |= each.is_bytes
+def held(r: CodeReader, node: Node, use: Moment, length: Node | None = None) -> Array:
+    """Find the bytes that an argument holds, as many as `length` says."""
+    maker = aliases.origin(r, node)
+    base, offset = _pointer(r, maker) or (maker, 0)
+    array = made_by(r, aliases.origin(r, base), use)
+    _cut(r, array, length, offset)
     return array
 
 
-def items_of(value: Value) -> list[Given] | None:
-    """List the items of a list, if it is known which they are."""
-    return value.items if isinstance(value, Array) and not value.doubt else None
-
-
-def is_binary(text: str) -> bool:
-    return bool(_BINARY.search(text))
-
-
-def as_array(r: CodeReader, value: Value, node: Node) -> Array:
-    """See a value as bytes: a string as its own, and a float as it lies in memory."""
-    if isinstance(value, Array):
-        return value
-    if isinstance(value, str):
-        return _from_string(r, value, getattr(value, "node", node))
-    array = of_bytes(r, b"", node)
-    array.is_absorbed = True
-    if isinstance(value, float):
-        data = struct.pack("<f" if isinstance(value, Single) else "<d", value)
-        array.items = [Given(each, node) for each in data]
-    else:
-        array.gap = unknown(node, value)
+def made_by(r: CodeReader, maker: Node, use: Moment | None = None) -> Array:
+    """Find what an array holds at a use, or else at the end of the code that makes it."""
+    r.makers.add(maker)
+    array = _initial(r, maker)
+    array.makers.append(maker)
+    found = aliases.trace(r, maker)
+    messages.describe(r, array, found.names)
+    for holder in (maker.parent, *(each.parent for each in found.names[:1])):
+        if holder.kind in ("cast", "declare") and holder.parts[-1] not in array.lengths:
+            _declare(r, array, holder)
+    _follow(r, array, maker, use or Moment(r.root, array.born.guards))
+    if maker.kind == "nothing" and not array.items:
+        array.gap = array.gap or Uncertain(maker, maker.why)
     return array
 
 
-def decoded(r: CodeReader, given: Given, *, is_hex: bool) -> Value:
-    text, node = str(given.value), getattr(given.value, "node", given.node)
+def may_be_bytes(r: CodeReader, node: Node) -> bool:
+    """Whether an expression is a literal that may spell bytes."""
+    if isinstance(node.value, str | bytes) and node.kind == "constant":
+        return isinstance(node.value, bytes) or bool(_BINARY.search(node.value))
+    listed = shapes.items(r, node)
+    if listed is None and node.kind == "call":
+        is_buffer = node.parts[0].text in _BUFFERS and len(node.parts) == 3
+        return _is_decoder(r, node) or (is_buffer and may_be_bytes(r, node.parts[1]))
+    if node.text == statements.UNSET:
+        return r.language.is_c and bool(re.search(r"vector|\[", node.parent.text))
+    if listed is None or node.is_target or node.kind == "pair":
+        return False
+    is_plain = (x.kind != "keyword" and shapes.items(r, x) is None for x in listed[:1])
+    is_whole = (not isinstance(x.value, float | bytes) for x in listed[:1])
+    return _is_braced(r, listed) or (all(is_plain) and all(is_whole))
+
+
+def is_bytes(r: CodeReader, array: Array) -> bool:
+    """Whether the code says that the items are bytes, by a type or by its kind of literal."""
+    if array.literal and array.literal.kind == "constant":
+        return array.text is None or bool(_BINARY.search(array.text))
+    statement = array.node.statement
+    start, end = array.node.start - 200, array.node.end + 20
+    return bool(BYTE_TYPE.search(r.code.text, max(statement.start, start), min(statement.end, end)))
+
+
+def decode(r: CodeReader, array: Array, given: Node, *, is_hex: bool) -> None:
+    """Fill an array from a string of hex or base64."""
+    text, literal = constants.value(r, given), aliases.origin(r, given)
+    if not isinstance(text, str):
+        array.gap = unknown(given, text)
+        return
     try:
-        array = of_bytes(r, bytes.fromhex(text) if is_hex else from_base64(text), node)
+        data = bytes.fromhex(text) if is_hex else from_base64(text)
     except ValueError:
-        return Uncertain(node, "cannot be decoded")
-    array.literal = node if isinstance(given.value, v.Text) else None
-    array.is_constant = r.language.is_python
+        array.gap = Uncertain(given, "cannot be decoded")
+        return
+    array.node, array.items = literal, [Given(each, literal) for each in data]
+    array.literal = literal if literal.kind == "constant" else None
+    r.makers.add(literal)
+
+
+def _is_braced(r: CodeReader, listed: list[Node]) -> bool:
+    """Whether a list has only the second pair of braces of a std::array."""
+    return r.language.is_c and len(listed) == 1 and listed[0].kind == "list"
+
+
+def _is_decoder(r: CodeReader, call: Node) -> bool:
+    return len(call.parts) == 2 and bool(_DECODER.search(r.code.of(call.parts[0])[-200:]))
+
+
+def _initial(r: CodeReader, maker: Node) -> Array:
+    """Make an array as its literal has it."""
+    array, listed = Array(node=maker, born=r.at(maker), is_escaped=True), shapes.items(r, maker)
+    match maker:
+        case Node("constant", value=str() | bytes() as text):
+            _spell(r, array, text)
+        case _ if listed and _is_braced(r, listed):
+            r.makers.add(listed[0])
+            return _initial(r, listed[0])
+        case _ if listed is not None:
+            array.literal, array.gap = maker, shapes.cut_off(listed)
+            array.items = [Given(constants.value(r, x), x) for x in listed if x.kind != "unread"]
+        case Node("call", _, [callee, pointer, *length]) if callee.text in _BUFFERS:
+            array = held(r, pointer, r.at(maker), length[0] if length else None)
+            array.has_zero = False
+        case Node("call", _, [callee, given]) if _is_decoder(r, maker):
+            decode(r, array, given, is_hex="hex" in r.code.of(callee).lower())
+        case Node("call", _, [Node(_, "AllocHGlobal"), _]) if copy := _copy_into(r, maker):
+            r.understood.update(copy.arguments)
+            array = held(r, copy.arguments[0], r.at(copy.node), copy.argument(3))
+        case Node("nothing", statements.UNSET):
+            # Its declaration may give it a size, and its items have no value.
+            array.node = maker.parent
+        case _:
+            value = constants.value(r, maker)
+            array.gap = value if isinstance(value, Uncertain) else unknown(maker)
     return array
 
 
-def _from_string(r: CodeReader, text: str, node: Node) -> Array:
-    # In Python 2 a character was a byte. Elsewhere source text is UTF-8.
-    encoding = "latin-1" if r.language.is_python else "utf-8"
-    try:
-        array = of_bytes(r, text.encode(encoding, "surrogateescape"), node)
-    except UnicodeEncodeError:
-        array = new(r, [Given(Uncertain(node, "has characters that are not bytes"), node)], node)
-    array.is_bytes, array.text = is_binary(text), text
-    array.storage = "string" if r.language.is_c else ""
-    array.literal = node if isinstance(text, v.Text) else None
-    if array.literal and r.language.is_c and re.search(r"\\x[0-9a-fA-F]{3}", r.code.of(node)):
+def _copy_into(r: CodeReader, memory: Node) -> calls.Call | None:
+    """Find C#'s `Marshal.Copy(bytes, 0, memory, length)`."""
+    users = (calls.call_with(r, each) for each in aliases.trace(r, memory).ends)
+    copies = [each for each in users if each and each.path.endswith("Marshal.Copy")]
+    return (
+        copies[0] if len(copies) == 1 and constants.value(r, copies[0].argument(1)) == 0 else None
+    )
+
+
+def _pointer(r: CodeReader, node: Node) -> tuple[Node, int] | None:
+    """Split `bytes + 3`, which `&bytes[3]` is too."""
+    match node:
+        case Node("operator", "+", [base, at]) if r.language.is_c or r.language is CSHARP:
+            offset = constants.value(r, at)
+            return (base, offset) if isinstance(offset, int) and offset >= 0 else None
+    return None
+
+
+def _spell(r: CodeReader, array: Array, text: str | bytes) -> None:
+    node = array.literal = array.node
+    data = text
+    if isinstance(text, str):
+        array.text, array.has_zero = text, r.language.is_c
+        if r.language.has_int32 and not r.language.is_c and not text.isascii():
+            array.gap = Uncertain(node, "depends on an encoding")
+        try:
+            # In Python 2 a character was a byte. Elsewhere source text is UTF-8.
+            data = text.encode("latin-1" if r.language.is_python else "utf-8", "surrogateescape")
+        except UnicodeEncodeError:
+            array.gap, data = Uncertain(node, "has characters that are not bytes"), b""
+    r.spend(len(data) // 8)
+    array.items = [Given(each, node) for each in data]
+    if r.language.is_c and re.search(r"\\x[0-9a-fA-F]{3}", r.code.of(node)):
         detail = "In C a \\x escape takes every hex digit after it, so a byte has gone missing."
         r.warn(array, notices.LONG_ESCAPE, node, detail, "Write every byte as \\xNN.")
-    return array
 
 
-def c_string(array: Array) -> Array:
-    """Cut an array at its first zero, as C does with a string whose length is not given."""
-    if 0 in array.values:
-        end = array.values.index(0)
-        array.items, array.left_out = array.items[:end], array.values[end:]
-    return array
+def _declare(r: CodeReader, array: Array, holder: Node) -> None:
+    """Heed the type and the size in a declaration, or in `new byte[4] {...}`."""
+    kind, is_c = holder.text, r.language.is_c
+    if is_c and "string" in kind:
+        _cut(r, array, None)
+    is_wide = is_c and re.search(r"[\[<]", kind) and not BYTE_TYPE.search(kind)
+    if is_wide and array.literal and "SetConfig" in r.code.text and not array.problems:
+        detail = "The items are wider than a byte, so zeros lie between them in memory."
+        r.fault(array, array.node, detail, "Declare the array as uint8_t.")
+    for node in holder.parts[2 if holder.kind == "declare" else 1 :]:
+        size, count = constants.value(r, node), len(array.items)
+        array.lengths.append(node)
+        if not isinstance(size, int):
+            array.gap = array.gap or unknown(node, size)
+        elif size > limits.REPAIR_BYTES + count:
+            array.gap = Uncertain(node, "pads the array with zeros")
+        elif size >= count:
+            r.spend(size // 8)
+            rest = Uncertain(holder, "is left without a value") if array.node is holder else 0
+            array.items += [Given(rest, node)] * (size - count)
+            array.written, array.has_zero = count if size > count else None, False
+        elif not array.gap:
+            detail = f"The array is declared with {size} items, but has {count}."
+            r.fault(array, node, detail, "Leave the size out, or correct it.")
 
 
-def resize(r: CodeReader, array: Array, size: Given) -> None:
-    """Give an array its declared size. C fills what the initializer leaves out with zeros."""
-    count = len(array.items)
-    array.lengths.append(size.node)
-    if not isinstance(size.value, int):
-        array.gap = array.gap or unknown(size.node, size.value)
-    elif size.value < count and not array.gap:
-        detail = f"The array is declared with {size.value} items, but has {count}."
-        r.fault(array, size.node, detail, "Leave the size out, or correct it.")
-    elif size.value > limits.REPAIR_BYTES + count:
-        array.gap = Uncertain(size.node, "pads the array with zeros")
-    elif size.value > count:
-        r.spend(size.value // 8)
-        array.items += [Given(0, size.node)] * (size.value - count)
-        array.written = count
+def _is_fixed(r: CodeReader, array: Array) -> bool:
+    """Whether the language keeps a function that is given the array from changing it."""
+    statement = array.node.statement
+    if r.language.is_python:
+        is_literal = array.literal and array.literal.kind == "constant"
+        code = r.code.of(statement)
+        return "bytearray" not in code and (bool(is_literal) or "bytes(" in code)
+    kind = statement.text if statement.kind == "declare" else "mut"
+    return "mut" not in kind if r.language is RUST else r.language.is_c and "const" in kind
 
 
-def pointer(value: Value) -> Pointer | None:
-    if isinstance(value, Array):
-        return Pointer(value, 0)
-    return value if isinstance(value, Pointer) else None
+def _follow(r: CodeReader, array: Array, maker: Node, use: Moment, offset: int = 0) -> None:
+    """Apply each mention that may change the array before the use."""
+    found = aliases.trace(r, maker)
+    for end, choices in sorted(found.ends.items(), key=lambda each: each[0].start):
+        parent, pointer = end.parent, _pointer(r, end.parent)
+        if pointer:
+            _follow(r, array, parent, use, offset + pointer[1])
+            continue
+        change = _change(r, array, end)
+        if change == "reads" or parent is use.node or end in r.understood:
+            continue
+        has_run = r.order(array.born, r.at(parent, choices), use)
+        if has_run is False:
+            if isinstance(change, tuple) and r.guards(parent) <= use.guards:
+                detail = f"This changes the bytes after line {r.code.line(use.node)} took them."
+                r.warn(None, notices.SET_AFTER_USE, parent, detail, "Change them before that.")
+        elif change == "lends" and use.node is r.root:
+            array.lent = array.lent or parent
+        elif isinstance(change, str) or len(found.names) > 1:
+            shown = parent.parent if parent.is_callee else parent
+            why = "may change it" if change == "lends" else shown.why
+            array.gap = array.gap or Uncertain(shown, why)
+        else:
+            start, items = change
+            if isinstance(has_run, Uncertain):
+                items = [Given(has_run, parent)] * len(items)
+            _write(r, array, offset + start, items, parent)
 
 
-def conditions(r: CodeReader, changed: v.Container) -> v.Guards:
-    """List the conditions under which a list or a dict is being changed."""
-    return frozenset(each for each in r.guards - changed.born.guards if each.kind != "exit")
+def _change(r: CodeReader, array: Array, end: Node) -> tuple[int, list[Given]] | str:
+    """Tell which bytes a mention writes, and where. Or else name its effect."""
+    parent = end.parent
+    match parent:
+        case Node("index", _, [base, at]) if base is end:
+            index = constants.value(r, at)
+            if parent.is_target and isinstance(index, int) and index >= 0:
+                value = parent.parent.parts[1]
+                return index, [Given(constants.value(r, value), value)]
+            return "changes" if constants.may_change(r, parent) else "reads"
+        case Node("call", _, [Node(_, "memcpy"), target, source, length]):
+            count = constants.value(r, length, partial(_measure, r, array))
+            if end is target and isinstance(count, int) and 0 <= count <= len(array.items):
+                return 0, _bytes_of_number(r, source, count)
+            return "changes" if end is target else "reads"
+        case Node("list"):
+            # A table of configs leaves them whole, where a list that is passed on may join them.
+            return "changes" if parent.parent.kind in ("call", "member") else "lends"
+    effect = calls.effect(r, end)
+    return "reads" if effect == "lends" and _is_fixed(r, array) else effect
 
 
-def write(r: CodeReader, target: Pointer, index: Value, items: list[Given], node: Node) -> None:
-    array = target.array
+def _bytes_of_number(r: CodeReader, pointer: Node, count: int) -> list[Given]:
+    """Follow `memcpy(bytes + 3, &share, 8)`, which is how people set the memory fraction."""
+    variable = r.variable(pointer)
+    address = (
+        variable.writes[0].parent.parts[1] if variable and len(variable.writes) == 1 else pointer
+    )
+    while address.kind == "cast":
+        address = address.parts[0]
+    value = constants.value(r, address.parts[0]) if address.text == "&" else unknown(pointer)
+    if not isinstance(value, float) or isinstance(value, Single) or count > 8:
+        return [Given(unknown(pointer, value), pointer)] * count
+    return [Given(each, pointer) for each in struct.pack("<d", value)[:count]]
+
+
+def _write(r: CodeReader, array: Array, start: int, items: list[Given], node: Node) -> None:
     array.text = array.written = array.literal = None
-    if array.is_aliased and not r.language.is_python:
-        r.spoil(array, node, "changes an array that has two names")
-    if array.uses:
-        detail = f"This changes the bytes after line {r.code.line(array.uses[0].node)} took them."
-        r.warn(None, notices.SET_AFTER_USE, node, detail, "Change them before that.")
-    if not isinstance(index, int) or index < 0:
-        array.gap = array.gap or unknown(node, index)
-        return
-    if guards := conditions(r, array):
-        items = [Given(v.undecided(guards), node)] * len(items)
-    start = target.offset + index
-    if 0 <= start <= len(array.items) - len(items):
-        r.spend(len(items) // 8)
-        array.items[start : start + len(items)] = items
-    elif not array.doubt:
+    if start + len(items) > len(array.items) and not array.gap:
         detail = f"{r.code.excerpt(node)} writes outside the array."
         r.fault(array, node, detail, "Correct the index or the size.")
+    for index, (old, new) in enumerate(zip(array.items[start:], items, strict=False), start):
+        # A change that may run at any time may also come after this one.
+        is_lasting = isinstance(old.value, Uncertain) and old.value.why.startswith("may run")
+        array.items[index] = old if is_lasting else new
 
 
-def refer_to_item(r: CodeReader, node: Node) -> None:
-    """Open the array of `bytes[1]` or `bytes.back()`, where C++ may take a reference to that."""
-    root = root_name(node)
-    for variable in r.variables.named.get(root, ()) if root is not node else ():
-        value = r.lookup(variable, root, variable.name)
-        if isinstance(value, Array | Pointer):
-            r.spoil(value, node, "may be changed through a reference")
-
-
-def memcpy(r: CodeReader, call: Call) -> Value:
-    """Follow `memcpy(bytes + 3, &share, 8)`, which is how people set the memory fraction."""
-    target, given, count = (call.argument(index) for index in range(3))
-    place, source = pointer(target.value), pointer(given.value)
-    if place is None:
-        r.spoil(target.value, call.node)
-        return unknown(call.node)
-    if not isinstance(count.value, int) or not 0 <= count.value <= len(place.array.items):
-        write(r, place, unknown(call.node, given.value, count.value), [], call.node)
-        return unknown(call.node)
-    array, offset = source or (as_array(r, given.value, call.node), 0)
-    items = array.items[offset:][: count.value]
-    if len(items) < count.value or array.doubt or array.storage == "wide":
-        items = [Given(unknown(call.node, array), call.node)] * count.value
-    array.is_absorbed = array is not place.array
-    write(r, place, 0, items, call.node)
-    return unknown(call.node)
-
-
-def taken(r: CodeReader, given: Given, length: Given | None) -> Array:
-    """Copy the bytes that a call takes now, which later writes no longer change."""
-    array, offset = pointer(given.value) or (as_array(r, *given), 0)
-    result = copied(r, array)
-    result.name, result.is_bytes, result.items = array.name, True, array.items[offset:]
+def _cut(r: CodeReader, array: Array, length: Node | None, offset: int = 0) -> None:
+    """Keep the bytes that a length takes. Without one, C ends a string at its first zero."""
+    count = constants.value(r, length, partial(_measure, r, array))
     if offset:
-        result.literal = None
-    if array.storage == "wide":
-        detail = "The items are wider than a byte, so zeros lie between them in memory."
-        r.fault(result, array.node, detail, "Declare the array as uint8_t.")
-    if length and length.value is not None and not result.gap:
-        _cut(r, result, length, has_zero=array.storage == "string")
-    return result
-
-
-def _cut(r: CodeReader, array: Array, length: Given, *, has_zero: bool) -> None:
-    size, count = len(array.items), length.value
-    array.lengths.append(length.node)
+        array.items, array.literal = array.items[offset:], None
+    size = len(array.items)
+    if length is None and array.has_zero:
+        count, array.has_zero = [*array.values, 0].index(0), False
+    if array.gap or count is None:
+        return
+    array.lengths += filter(None, [length])
     if not isinstance(count, int):
-        array.gap = unknown(length.node, count)
-    elif count == size + 1 and has_zero:
-        array.items.append(Given(0, length.node))
-    elif not 0 <= count <= size:
+        array.gap = unknown(length or array.node, count)
+    elif count == size + 1 and array.has_zero:
+        array.items.append(Given(0, array.node))
+    elif 0 <= count <= size:
+        array.left_out, array.items = array.values[count:] + array.left_out, array.items[:count]
+    else:
         detail = f"The call passes the length {count}, but there are {size} bytes."
         fix = f"Pass {size}, so that TensorFlow reads nothing past them."
-        r.fault(array, length.node, detail, fix)
-    else:
-        array.left_out, array.items = array.values[count:] + array.left_out, array.items[:count]
+        r.fault(array, length or array.node, detail, fix)
 
 
-def length_of(array: Array, node: Node) -> Value:
-    is_known = not array.doubt or (array.storage == "array" and not array.gap)
-    return len(array.items) if is_known else unknown(node, array.doubt)
-
-
-def call_method(r: CodeReader, array: Array, call: Call) -> Value:
-    node = call.node
-    match call.key, call.arguments:
-        case key, [] if key in vocabulary.SIZES:
-            return length_of(array, node)
-        case "tobytearray" | "getbytes" | "encode", _:
-            if array.text and not array.text.isascii():
-                array.gap = Uncertain(node, "depends on an encoding")
-            array.is_bytes = True
-            return array
-        case "map", [function] if re.fullmatch(_TO_BYTE, r.code.of(function.node)):
-            array.is_bytes = True
-            return array
-        case key, [] if key in vocabulary.COPIES:
-            return copied(r, array)
-        case key, given if key in vocabulary.VIEWS and (not given or key == "expect"):
-            return array
-        case "concat" | "join" | "plus", _:
-            return put_together(r, [array, *call.values], node)
-        case key, _ if key not in vocabulary.LOOKS:
-            for each in (array, *call.values):
-                r.spoil(each, node)
-    return unknown(node)
-
-
-def subscript(r: CodeReader, place: Pointer, index: Value, node: ast.Subscript) -> Value:
-    array, offset = place
-    if isinstance(node.slice, ast.Slice):
-        if not (node.slice.lower or node.slice.upper or node.slice.step):
-            return copied(r, array) if r.language.is_python else array
-        if not r.language.is_python:
-            r.spoil(array, node)
-    elif isinstance(index, int) and 0 <= offset + index < len(array.items) and not array.doubt:
-        item = array.items[offset + index].value
-        if not isinstance(item, v.Container):
-            return item
-    inner = tuple(each for each in array.values if not isinstance(each, v.Plain))
-    found = unknown(node, index, array.doubt)
-    found.choices = inner
-    return found
+def _measure(r: CodeReader, array: Array, node: Node) -> Value:
+    """Work out `sizeof bytes`, `bytes.size()`, `strlen(bytes)` or `bytes[0]`, of this array."""
+    if node.kind == "index" and aliases.origin(r, node.parts[0]) in array.makers:
+        index = constants.value(r, node.parts[1])
+        return dict(enumerate(array.values)).get(index) if isinstance(index, int) else None
+    call = calls.call_at(r, node) if node.kind in ("call", "member") else None
+    subject = call and (call.argument(0) or call.receiver)
+    if not call or not subject or call.key not in calls.SIZES:
+        return None
+    variable = next(filter(None, map(r.variable, subject.walk())), None)
+    declared = (variable.type or variable.name) if variable else "[]"
+    if call.key == "sizeof":
+        is_item = re.search(r"[*\[]", r.code.of(subject))
+        kind = re.sub(r"[*\[\]]|.*<|[,>].*", " ", declared) if is_item else declared
+        if number := arithmetic.number_type(kind, r.language):
+            return {float: 8, range(256): 1, range(-128, 128): 1}.get(number)
+        if "*" in declared and "[" not in declared:
+            return _POINTER_BYTES
+        if re.search("vector|string", declared):
+            detail = f"sizeof({array.name}) is the size of the object, not of the bytes in it."
+            r.fault(array, node, detail, "Pass its size() instead.")
+    if aliases.origin(r, subject) not in array.makers:
+        return None
+    if call.key == "strlen":
+        return [*array.values, 0].index(0) if all(type(x) is int for x in array.values) else None
+    return len(array.items) + (call.key == "sizeof" and array.has_zero)

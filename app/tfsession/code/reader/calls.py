@@ -1,125 +1,130 @@
-"""Tells what a call does: make a message, call its method, or something else."""
+"""Calls, the ones that the reader knows by name, and what a mention may do to an object.
+
+A call's key is its name in lower case and without underscores.
+"""
 
 import re
+from typing import Literal, NamedTuple
 
-from tfsession.code import names
-from tfsession.code.languages import JAVA, SCALA
-from tfsession.code.reader import (
-    arithmetic,
-    arrays,
-    building,
-    eager,
-    handover,
-    library,
-    methods,
-    scala,
-    vocabulary,
+from tfsession.code.names import squashed
+from tfsession.code.reader.index import Index
+from tfsession.code.syntax.nodes import Node
+from tfsession.code.syntax.statements import IMPORTED
+from tfsession.core.message_table import CONFIG, RUN
+
+# For each call that takes bytes: the message that it expects, and where, if that is fixed.
+TAKERS: dict[str, tuple[str, int | None]] = {
+    **dict.fromkeys(("tfsetconfig", "tfecontextoptionssetconfig"), (CONFIG.name, 1)),
+    **dict.fromkeys(("setconfigprotobytes", "withconfigproto"), (CONFIG.name, 0)),
+    **dict.fromkeys(("setconfig", "setconfigproto", "session"), (CONFIG.name, None)),
+    **dict.fromkeys(("tfsessionrun", "tfloadsessionfromsavedmodel"), (RUN.name, 1)),
+    **dict.fromkeys(("setrunoptions", "withrunoptions"), (RUN.name, 0)),
+    "setoptions": (RUN.name, None),
+}
+# Calls that open a session: Session, TF_NewSession, TFE_NewContext, LoadSavedModel.
+SESSIONS = re.compile(
+    r"(?:tfe?)?(?:new|create|interactive|monitored\w*|managed|client|\w*waitfor|chief|set|test|cached)?"
+    r"(?:eager)?(?:session(?:creator)?|context)|(?:tf)?load(?:savedmodel|sessionfromsavedmodel)"
 )
-from tfsession.code.reader import values as v
-from tfsession.code.reader.state import CodeReader
-from tfsession.code.reader.values import Array, Call, Given, Ref, Uncertain, Value, unknown
-from tfsession.code.syntax.nodes import dotted
-
-# The static methods of a generated class that make a message, empty or from bytes.
-MAKERS = ("newBuilder", "new", "default", "getDefaultInstance", "default_instance")
-_PARSERS = ("parsefrom", "fromstring", "parsefrombytes", "decode")
-
-
-def call(r: CodeReader, call: Call) -> Value:
-    receiver = call.receiver
-    is_local = handover.is_local(r, call)
-    if call.name in r.variables.functions:
-        r.last_call = r.now(call.node).time
-    if r.language is SCALA and call.name in scala.NAMES and not is_local:
-        return scala.call(r, call)
-    if not is_local and (ref := _message_called(r, call)):
-        return methods.call_method(r, ref, call)
-    if isinstance(receiver, Array):
-        return arrays.call_method(r, receiver, call)
-    if isinstance(receiver, int | float | str):
-        return _on_scalar(r, receiver, call)
-    if isinstance(receiver, v.Snapshot):
-        is_size = call.key in vocabulary.SIZES
-        return None if is_size else receiver if call.key in vocabulary.VIEWS else unknown(call.node)
-    if not is_local:
-        if made := _make(r, call):
-            return made
-        if r.language.is_python and eager.knows(r, call):
-            return eager.call(r, call)
-        if function := library.function_for(r, call):
-            return function(r, call)
-    return handover.call(r, call)
+# Calls that only look at what they get: printf, LOG, assertEqual, TF_DeleteBuffer.
+LOOKERS = re.compile(
+    r"[fpe]?print\w*|v?log(?:[a-z]|info|debug|error)?|debug|info|warn(?:ing)?|error|repr|type"
+    r"|isinstance|display|format|f?write(?:line|allbytes|file)?|messageto\w+|free|str|assert\w*"
+    r"|d?check(?:eq|ne|[gl][te])?|expect(?:eq|true|that)|dumps?|tfe?delete\w+|b64encode"
+    r"|encodetostring|hexlify|tohex\w*"
+)
+SIZES = ("size", "len", "length", "count", "sizeof", "strlen", "arraysize", "countof")
+# Methods that do not change their object.
+LOOKS = (
+    *("hex", "tostring", "mkstring", "free", "reserve", "isempty", "empty", "decode", "equals"),
+    *("debugstring", "shortdebugstring", "bytesize", "bytesizelong", "hasfield", "listfields"),
+    *("isinitialized", "calculatesize", "getserializedsize", "string", "containskey", *SIZES),
+)
+# Calls that make something longer from their arguments, or reach into them by a string.
+_CHANGERS = ("append", "concat", "join", "plus", "chain", "concatenate", "setattr", "getattr")
+# Calls that leave their arguments as they are: set_threads, addFeed, TF_Buffer, tf.GPUOptions.
+_READERS = re.compile(
+    r"(?:set|add|put|with|Set|Add)(?:_(?!option|flag)|[A-Z])|[pP]arse(?:From|_from)|FromString"
+    r"|extend$|m(?:in|ax)$|to_string$|string$|vector$|TFE?_|\w*(?:Proto|Options|Config)$"
+)
+_LONGEST_PATH = 12
 
 
-def _message_called(r: CodeReader, call: Call) -> Ref | None:
-    """Find the message whose method is called. An unknown object may turn out to be one."""
-    receiver = call.receiver
-    if receiver is None and not r.language.is_python and re.match("set[A-Z]", call.name):
-        # The paste begins in the middle of a builder's chain.
-        receiver = r.headless = r.headless or Uncertain(call.node, name="The builder")
-    if not isinstance(receiver, Uncertain):
-        return receiver if isinstance(receiver, Ref) else None
-    if call.key in vocabulary.TAKERS and isinstance(call.argument(0).value, Array | v.Snapshot):
-        return None
-    found = names.accessor(call.key, names.owners(r.type))
-    if found and found.prefix not in ("", "get", "has", "with") and not r.language.is_python:
-        return building.implied(r, receiver, found.field, call.node)
-    if found and found.suffix == "builder":
-        return building.implied(r, receiver, found.field, call.node)
-    return receiver.meaning if isinstance(receiver.meaning, Ref) else None
+class Call(NamedTuple):
+    node: Node
+    callee: Node
+    name: str
+    key: str
+    # The callee's dotted name, with imports spelled out.
+    path: str
+    # The object before the dot.
+    receiver: Node | None
+    arguments: list[Node]
+    keywords: dict[str, Node]
+    # Whether the file defines a function by this name.
+    is_local: bool
+
+    @property
+    def given(self) -> list[Node]:
+        return [*self.arguments, *self.keywords.values()]
+
+    @property
+    def only_reads(self) -> bool:
+        """Whether it is known to leave its arguments as they are."""
+        is_known = self.key in TAKERS or self.key in SIZES or _READERS.match(self.name)
+        is_known = is_known or LOOKERS.fullmatch(self.key) or SESSIONS.fullmatch(self.key)
+        return bool(is_known) and not self.is_local
+
+    def argument(self, index: int, keyword: str = "") -> Node | None:
+        return self.arguments[index] if index < len(self.arguments) else self.keywords.get(keyword)
 
 
-def _make(r: CodeReader, call: Call) -> Value:
-    """Follow a call that makes a message or session options, or parses text into a message."""
-    path = call.path or dotted(call.callee)
-    if call.name in ("make_unique", "make_shared") and not call.arguments:
-        inner = re.findall(r"<([\w:]+)>|$", r.code.of(call.callee))[0].replace("::", ".")
-        return library.as_pointer(handover.blank_object(r, inner, call.node))
-    target = call.argument(1, "message").value
-    is_text_parser = re.search("(?i)text_?format|json_?format", path)
-    if isinstance(target, Ref) and target.type and is_text_parser and call.key != "parsedict":
-        return methods.parse_text(r, target, call)
-    is_static = call.name in MAKERS or call.key in _PARSERS
-    made = handover.blank_object(r, path.rpartition(".")[0] if is_static else path, call.node)
-    if isinstance(made, v.HostOptions):
-        handover.fill_options(r, made, call)
-    elif made and call.key in _PARSERS:
-        methods.parse_bytes(r, made, call)
-        made.owners[0].is_frozen = r.language.host == JAVA.host
-    elif made:
-        for each in call.arguments:
-            if not r.code.of(each.node).startswith("..Default"):
-                building.merge(r, made, each)
-        for name, each in call.keywords.items():
-            if each.value is not None or not building.field_named(r, made.owners[0].type, name):
-                building.put(r, made, name, each, shares=r.language.shares_parts)
-        if call.rest:
-            building.merge(r, made, Given(call.rest, call.node))
-    is_new = r.code.text.startswith(("new ", "TF_", "TFE_"), call.node.col_offset)
-    return library.as_pointer(made) if is_new else made
+def call_at(ix: Index, node: Node) -> Call:
+    """Describe a call. Some languages leave out its brackets, as in `builder.build`."""
+    callee, *given = node.parts if node.kind == "call" else [node]
+    path = path_of(ix, callee)
+    name = path.rpartition(".")[2] or (callee.text if callee.kind == "member" else "")
+    is_method = callee.kind == "member" and callee.parts[0].text not in ("self", "cls")
+    receiver = callee.parts[0] if is_method else None
+    arguments = [each for each in given if each.kind != "keyword"]
+    keywords = {each.text: each.parts[0] for each in given if each.kind == "keyword"}
+    is_local = not is_method and name in ix.functions and squashed(name) not in TAKERS
+    return Call(node, callee, name, squashed(name), path, receiver, arguments, keywords, is_local)
 
 
-def _on_scalar(r: CodeReader, value: str | float, call: Call) -> Value:
-    node = call.node
-    kind = arithmetic.number_type(call.key.removeprefix("to"), r.language)
-    match value, call.key, call.values:
-        case _, "into" | "toowned" | "cstr" | "data", []:
-            return value
-        case str() | int(), "tostring", [] if not isinstance(value, bool):
-            return value if isinstance(value, str) else str(value)
-        case _ if kind and call.key.startswith("to"):
-            return (
-                unknown(node)
-                if isinstance(value, v.Text)
-                else arithmetic.converted(value, kind, node)
-            )
-        case str(text), "format", given if r.language.is_python and not call.keywords:
-            return arithmetic.filled(text, r"\{\}", given, node)
-        case str(text), "join", [Array(doubt=None, is_set=False) as items]:
-            items.is_absorbed = True
-            return arithmetic.joined(items.values, node, text)
-        case str(text), key, [] if key in vocabulary.SIZES and text.isascii():
-            return len(text)
-        case str(text), "getbytes" | "encode" | "tobytearray" | "asbytes", _:
-            return arrays.call_method(r, arrays.as_array(r, text, node), call)
-    return unknown(node, *call.values)
+def call_with(ix: Index, argument: Node) -> Call | None:
+    """Find the call that a node is an argument of."""
+    node = argument.parent if argument.parent.kind == "keyword" else argument
+    return call_at(ix, node.parent) if node.parent.kind == "call" and not node.is_callee else None
+
+
+def path_of(ix: Index, node: Node, depth: int = 0) -> str:
+    """Spell a dotted name, through Python's imports and other names. Anything else gives ""."""
+    if node.kind == "member" and depth < _LONGEST_PATH:
+        base = path_of(ix, node.parts[0], depth + 1)
+        return base and f"{base}.{node.text}"
+    variable = ix.variable(node) if ix.language.is_python else None
+    if variable and len(variable.writes) == 1 and depth < _LONGEST_PATH:
+        value = variable.writes[0].parent.parts[1]
+        if value.text == IMPORTED:
+            return re.sub(r"^tensorflow\b", "tf", str(value.value))
+        if value.kind == "member":
+            return path_of(ix, value, depth + 1) or node.text
+    return node.text if node.kind == "name" else ""
+
+
+def effect(ix: Index, mention: Node) -> Literal["reads", "lends", "changes"]:
+    """Tell what a mention may do to an object. One that is lent may be changed somewhere else."""
+    parent = mention.parent
+    if call := call_with(ix, mention):
+        if call.key in _CHANGERS:
+            return "changes"
+        return "reads" if call.only_reads else "lends"
+    if parent.kind == "member":
+        return "reads" if squashed(parent.text) in LOOKS else "changes"
+    if parent.kind == "operator":
+        return "changes" if parent.text in ("+", "++", ">>") else "reads"
+    if mention.is_statement or parent.kind == "if":
+        return "reads"
+    is_kept = parent.kind in ("assign", "declare", "return", "list", "pair", "keyword", "nothing")
+    return "lends" if is_kept and not mention.is_target else "changes"

@@ -1,222 +1,231 @@
-"""The methods of generated classes: setX, set_x, mutable_x, putX, addX, CopyFrom and the rest."""
+"""The fields and methods of generated classes: x = 1, setX, mutable_x, putX, CopyFrom and so on."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
-from tfsession.code import decoding, names
-from tfsession.code.reader import arrays, building, vocabulary
-from tfsession.code.reader import values as v
-from tfsession.code.reader.state import CodeReader, objects
-from tfsession.code.reader.values import Call, Given, Ref, Snapshot, Uncertain, Value, unknown
-from tfsession.code.syntax.nodes import root_name
-from tfsession.core.config import Config, stated, walk
-from tfsession.core.findings import InputError, TooLargeError
-from tfsession.core.schema.types import Field, MessageType, Proto
+from tfsession.code import names
+from tfsession.code.reader import aliases, calls, constants, shapes
+from tfsession.code.reader.calls import Call
+from tfsession.code.reader.state import Added, CodeReader, Given, Misspelt, Ref
+from tfsession.code.syntax.nodes import Node
+from tfsession.core import paths
+from tfsession.core.schema.types import Field
 
-_SERIALIZERS = (
-    *("serialize", "tobyte", "toproto", "toconfigproto"),
-    *("writeto", "writedelimited", "encode", "marshal"),
-)
+# The expressions that a mention gives, each with what it stands for.
+Onward = list[tuple[Node, Ref]]
+_SERIALIZERS = ("serialize", "tobyte", "toproto", "toconfigproto", "write", "encode", "marshal")
 _ADDERS = ("add", "append", "push", "put", "insertorassign", "insert", "emplace")
 _EXTENDERS = ("extend", "addrange", "addall", "putall", "update", "mergefrom")
-# What parsing costs, in steps, before the first byte.
-_PARSE_COST = 200
 
 
-def is_setting(r: CodeReader, name: str) -> bool:
-    """Whether a name in code that is not understood is that of a setter of ours."""
-    owners = names.owners(r.type)
-    found = names.accessor(names.squashed(name), owners)
-    is_ours = found and owners[found.field] in (r.type, *names.parts(r.type))
-    return (
-        bool(found and is_ours and found.prefix in ("set", "put", "mutable")) or "SetConfig" in name
-    )
+def field_of(r: CodeReader, ref: Ref, name: str) -> Field | Misspelt:
+    """Find a field by the language's name for it."""
+    assert ref.type
+    if r.language.is_python:
+        return ref.type.fields.get(name, Misspelt(name))
+    return names.fields_of(ref.type).get(names.squashed(name), Misspelt(name))
 
 
-def call_method(r: CodeReader, ref: Ref, call: Call) -> Value:
-    if ref.type is None:
-        return _on_items(r, ref, call)
-    fields, node, first = names.fields_of(ref.type), call.node, call.argument(0)
-    match call.key, call.values:
-        case "build" | "buildpartial" | "tobuilder" | "clone", _:
-            made = building.copy(r, ref, node)
-            made.owners[0].is_frozen = call.key.startswith("build")
-            return made
-        case "copyfrom" | "clear", _:
-            building.overwrite(r, ref, first)
-        case "mergefrom", [Ref()]:
-            building.merge(r, ref, first)
-        case "clearfield", [str(name)]:
-            building.put(r, ref, name, Given(None, node))
-        case "setinparent", _:
-            building.touch(r, ref, node)
-        case "get" | "unwrap" | "expect" | "release", _:
-            return replace(ref, is_pointer=True)
-        case key, _ if found := names.accessor(key, fields):
-            if found.suffix in ("count", "size") or found.prefix == "has":
-                return unknown(node)
-            return _access(r, ref, fields[found.field], found.prefix, call)
-        case key, _ if key.startswith(_SERIALIZERS):
-            return _serialize(r, ref, call)
-        case key, _ if key.startswith(("parsefrom", "mergefrom")):
-            parse_bytes(r, ref, call)
-        case _ if setter := re.match("(?i)(?:set|mutable|add|put)_?(?!attr)", call.name):
-            building.put(r, ref, call.name[setter.end() :], first)
-        case key, given:
-            for each in () if key in vocabulary.LOOKS else (ref, *given):
-                r.spoil(each, node)
-            return unknown(node)
+def part_at(ref: Ref, path: str) -> Ref:
+    """Refer to a field, or to the value of a map's key, by its path."""
+    for name, is_key in paths.parse(path):
+        fields = ref.type.fields if ref.type else {}
+        ref = ref.part(name if is_key else fields.get(name, Misspelt(name)))
     return ref
 
 
-def _on_items(r: CodeReader, ref: Ref, call: Call) -> Value:
-    if call.key in _EXTENDERS and len(call.arguments) == 1:
-        building.merge(r, ref, call.arguments[0])
-    elif call.key == "clear":
-        building.clear(r, ref, call.node)
-    elif call.key in _ADDERS:
-        return _add(r, ref, call)
-    elif call.key not in (*vocabulary.LOOKS, "get"):
-        r.spoil(ref, call.node)
-    return unknown(call.node)
+def fill(r: CodeReader, ref: Ref, call: Call) -> None:
+    """Set the arguments of a constructor. Those with a name count, whatever the others are."""
+    for each in call.arguments:
+        if not r.code.of(each).startswith("..Default"):
+            r.write(ref, "merge", call.callee, each)
+    for name, each in call.keywords.items():
+        _assign(r, ref.part(field_of(r, ref, name)), each)
 
 
-def _add(r: CodeReader, ref: Ref, call: Call) -> Value:
+def parse(r: CodeReader, ref: Ref, call: Call) -> None:
+    """Record a call that parses bytes, the text format or JSON into a message."""
+    if call.key.startswith("parsefrom") and ref.message.writes:
+        r.write(ref, "set", call.callee, None)
+    r.write(ref, "parse", call.argument(0, "text") or call.callee, call.node)
+
+
+def copy(r: CodeReader, ref: Ref, node: Node, how: str = "") -> Ref:
+    """Copy the message that `node` stands for. A whole one's copy takes its original's place."""
+    assert ref.type
+    made, source = r.new(ref.type, node), ref.message
+    r.write(made, "merge", node, node)
+    if not ref.keys:
+        made.message.node, made.message.name = source.node, source.name
+        made.message.origin = source.origin
+    if how.startswith(_SERIALIZERS):
+        made.message.uses.append(r.at(node.parent, ref.choices))
+    made.message.is_frozen = how.startswith(("build", *_SERIALIZERS))
+    return made
+
+
+def member(r: CodeReader, ref: Ref, node: Node) -> Onward:
+    """Follow a field or a method of a message, of a list or of a map."""
+    if ref.type and not node.is_callee:
+        field = field_of(r, ref, node.text)
+        is_misspelt = node.is_target or re.fullmatch("[a-z]+(?:_[a-z]+)+", node.text)
+        if isinstance(field, Field) or is_misspelt:
+            return _part(r, ref.part(field), node)
+    if not node.is_callee and not r.language.has_properties:
+        r.spoil(ref, node)
+        return []
+    call = calls.call_at(r, node.parent if node.is_callee else node)
+    return _method(r, ref, call) if ref.type else _on_items(r, ref, call)
+
+
+def item(r: CodeReader, ref: Ref, node: Node) -> Onward:
+    """Follow `map[key]`. Even where it is only read, that adds the key."""
     assert ref.field
-    arguments = call.arguments
-    if ref.field.key and len(arguments) == 1:
-        arguments = arrays.items_of(arguments[0].value) or []
-        for each in objects(call.values[0]):
-            each.is_absorbed = True
-    match arguments:
-        case [key, value] if ref.field.key:
-            # C++'s insert leaves a key that is there alone.
-            if call.key in ("insert", "emplace") and _may_have(ref, key.value):
+    key = constants.value(r, node.parts[1])
+    if ref.field.key and isinstance(key, str | int) and (ref.field.type or node.is_target):
+        return _part(r, ref.part(key), node)
+    r.spoil(ref, node)
+    return []
+
+
+def _assign(r: CodeReader, ref: Ref, value: Node) -> None:
+    r.write(ref, "share" if r.language.shares_parts else "set", value, value)
+
+
+def _part(r: CodeReader, ref: Ref, node: Node) -> Onward:
+    """Follow a field or an item, which is assigned to, or changed, or only read."""
+    has_parts = ref.type or ref.is_collection
+    if node.is_target and has_parts and r.language.is_python and node.kind == "member":
+        detail = f"Python refuses an assignment to {node.text}, with an AttributeError."
+        how = "CopyFrom" if ref.type else "extend or update"
+        r.fault(ref.message, node, detail, f"Call its {how} instead.")
+    if node.is_target:
+        _assign(r, ref, node.parent.parts[1])
+    elif has_parts:
+        return [(node, ref)]
+    elif ref.is_misspelt or constants.may_change(r, node):
+        r.spoil(ref, node.parent, "depends on an earlier value")
+    elif node.parent.text == "==" and node.parent.is_statement:
+        r.fault(ref.message, node, "This compares, and sets nothing.", "Write = for ==.")
+    return []
+
+
+def _method(r: CodeReader, ref: Ref, call: Call) -> Onward:
+    assert ref.type
+    fields, first = names.fields_of(ref.type), call.argument(0)
+    match call.key:
+        case "apply" | "also" if first and first.kind == "block":
+            return [*_applied(r, ref, first), (call.node, ref)]
+        case "build" | "buildpartial" | "tobuilder" | "clone" if call.receiver:
+            return [(call.node, copy(r, ref, call.receiver, call.key))]
+        case "copyfrom" | "mergefrom" if first:
+            r.write(ref, "set" if call.key == "copyfrom" else "merge", first, first)
+        case "clear":
+            r.write(ref, "set", call.callee, Given(None, call.node))
+        case "clearfield" if isinstance(name := constants.value(r, first), str):
+            r.write(ref.part(field_of(r, ref, name)), "set", call.callee, None)
+        case key if found := names.accessor(key, fields):
+            is_look = found.suffix in ("count", "size") or found.prefix == "has"
+            return [] if is_look else _access(r, ref, fields[found.field], found.prefix, call)
+        case key if key.startswith(_SERIALIZERS) and call.receiver:
+            made = copy(r, ref, call.receiver, key)
+            # C++ writes the bytes into its first argument.
+            makers = aliases.origins(r, first) if first and r.language.is_c else [call.node]
+            r.understood.update(call.arguments)
+            return [(each, made) for each in makers]
+        case key if key.startswith(("parsefrom", "mergefrom")):
+            parse(r, ref, call)
+        case _ if first and (setter := re.match("(?i)(?:set|add|put)_?(?!attr)", call.name)):
+            r.write(ref.part(Misspelt(call.name[setter.end() :])), "set", first, first)
+        case key:
+            if key not in calls.LOOKS:
                 r.spoil(ref, call.node)
-            building.put_item(r, ref, key.value, value)
-        case [item] if not ref.field.key:
-            building.add(r, ref, item)
-        case [] if ref.field.type and not ref.field.key and not call.rest:
-            added = building.add(r, ref, building.lifted(r, call.keywords, call.node))
-            return added and replace(added, is_pointer=True)
-        case _:
-            r.spoil(ref, call.node)
-    return unknown(call.node)
+            return []
+    return _chained(r, ref, call)
 
 
-def _may_have(ref: Ref, key: Value) -> bool:
-    writes = (each for message in ref.owners for each in message.writes)
-    return any(x.keys == (*ref.keys, key) or isinstance(x.value, Snapshot) for x in writes)
+def _applied(r: CodeReader, ref: Ref, block: Node) -> Onward:
+    """Follow the names in Kotlin's `apply { ... }`, which are the builder's members, and `it`."""
+    assert ref.type
+    found: Onward = []
+    for node in (each for each in block.walk() if each.kind == "name"):
+        r.spend(1)
+        inner = next(x for x in node.around() if x.kind == "block" and x.parent.kind == "call")
+        is_member = names.accessor(names.squashed(node.text), names.fields_of(ref.type))
+        variable = r.variable(node)
+        if inner is block and node.text in ("it", "this"):
+            found.append((node, ref))
+        elif inner is block and variable and not variable.declaration and node.text[0].islower():
+            r.understood.update([node] if node.is_target else [])
+            found += member(r, ref, node) if is_member or node.is_callee else []
+    return found
 
 
-def _access(r: CodeReader, ref: Ref, field: Field, prefix: str, call: Call) -> Value:
+def _chained(r: CodeReader, ref: Ref, call: Call) -> Onward:
+    """Go on with the result of a setter, which outside Python and C++ is its builder again."""
+    is_dropped = call.node.is_statement or call.node.parent.kind == "other"
+    is_kept = not is_dropped or not (ref.message.name or ref.keys)
+    return [(call.node, ref)] if r.language.has_properties and is_kept else []
+
+
+def _access(r: CodeReader, ref: Ref, field: Field, prefix: str, call: Call) -> Onward:
     """Follow a method that is named after a field."""
-    if prefix == "with" or (ref.owners[0].is_frozen and prefix == "add"):
-        ref = building.copy(r, ref, call.node)
-    inner, is_single = building.part(r, ref, field), field.shape == "single"
+    if call.receiver and (prefix == "with" or (ref.message.is_frozen and prefix == "add")):
+        ref = copy(r, ref, call.receiver)
+    inner, is_single = ref.part(field), field.shape == "single"
     is_mutable = "mut" in prefix or call.key.endswith("builder")
     match prefix, call.arguments:
         case "clear", _:
-            building.put(r, ref, field.name, Given(None, call.node))
+            r.write(inner, "set", call.callee, None)
         case "set" | "with" | "setallocated", [given]:
-            building.put(r, ref, field.name, given, shares=prefix == "setallocated")
-        case "set", [key, given] if not is_single:
-            building.put_item(r, inner, key.value, given)
-        case "addall" | "putall", [given] if not is_single:
-            building.merge(r, inner, given)
+            r.write(inner, "share" if prefix == "setallocated" else "set", given, given)
+        case "addall" | "putall" | "merge", [given] if field.type or not is_single:
+            r.write(inner, "merge", given, given)
         case "add" | "put", arguments if not is_single:
             added = _add(r, inner, call)
-            return ref if arguments else added
-        case "merge", [given] if is_single and field.type:
-            building.merge(r, inner, given)
+            return _chained(r, ref, call) if arguments else added
         case "get" | "getmutable" | "mutable" | "mut" | "", [] if field.type or not is_single:
             if is_mutable and is_single:
-                building.touch(r, inner, call.node)
-            return replace(inner, is_pointer=is_mutable)
+                r.write(inner, "merge", call.callee, Given(None, call.node))
+            return [(call.node, inner)]
         case "get" | "", _ if not is_mutable and (call.name[0].islower() or not call.arguments):
-            return unknown(call.node)
+            return []
         case _:
             r.spoil(inner, call.node)
-            return unknown(call.node) if is_mutable else ref
-    return ref
+            if is_mutable:
+                return []
+    return _chained(r, ref, call)
 
 
-def _serialize(r: CodeReader, ref: Ref, call: Call) -> Snapshot:
-    """Follow a call that gives a message's bytes, or that writes them to its first argument."""
-    result = building.use(r, ref, call.node)
-    if call.arguments and not r.language.is_python:
-        for buffer in objects(call.values[0]):
-            buffer.is_absorbed = True
-        for variable in r.variables.named.get(root_name(call.arguments[0].node), ()):
-            r.bind(variable, result, call.node)
-    return result
+def _on_items(r: CodeReader, ref: Ref, call: Call) -> Onward:
+    if call.key in _ADDERS:
+        return _add(r, ref, call)
+    if call.key in _EXTENDERS and len(call.given) == len(call.arguments) == 1:
+        r.write(ref, "merge", call.arguments[0], call.arguments[0])
+    elif call.key not in (*calls.LOOKS, "keys"):
+        r.spoil(ref, call.node)
+    return []
 
 
-def parse_bytes(r: CodeReader, ref: Ref, call: Call) -> None:
-    assert ref.type
-    of, given = ref.type, call.argument(0)
-    if call.key.startswith("parse") and (ref.keys or ref.owners[0].writes):
-        building.clear(r, ref, call.node)
-    if isinstance(given.value, Snapshot):
-        building.merge(r, ref, given)
-        return
-    taken = arrays.taken(r, given, call.argument(1))
-    taken.is_absorbed = True
-    if taken.gap or any(isinstance(each, Uncertain) for each in taken.values):
-        building.merge(r, ref, Given(unknown(call.node, taken, *taken.values), call.node))
-        return
-    is_whole = not ref.keys and not ref.owners[0].writes
-    _load(r, ref, call, lambda: decoding.from_array(r.code, of, taken))
-    if is_whole:
-        message = ref.owners[0]
-        message.parsed, message.parsed_writes, message.node = taken, len(message.writes), taken.node
-
-
-def parse_text(r: CodeReader, ref: Ref, call: Call) -> Ref:
-    """Follow `text_format.Parse(text, message)` and its kin, for the text format and for JSON."""
-    assert ref.type
-    of, (text, node) = ref.type, call.argument(0, "text")
-    if call.key == "parsefromstring":
-        building.clear(r, ref, call.node)
-    if isinstance(text, str):
-        # protobuf's parser takes quadratic time on a run of backslashes.
-        r.spend(len(text) // 4 + text.count("\\") ** 2 // 256)
-        is_json = "json" in call.path.lower()
-        _load(r, ref, call, lambda: decoding.from_text(of, text, is_json=is_json))
-    else:
-        building.merge(r, ref, Given(unknown(node, text), node))
-    return ref
-
-
-def _as_data(of: MessageType, message: Proto) -> dict[str, object]:
-    """Turn a parsed message into dicts and lists, with its bytes as they are."""
-    data: dict[str, object] = {}
-    for descriptor, value in message.ListFields():
-        field = of.fields[descriptor.name]
-        convert = partial(_as_data, field.type) if field.type else lambda each: each
-        if field.key:
-            data[field.name] = {key: convert(value[key]) for key in value}
-        else:
-            data[field.name] = [*map(convert, value)] if field.shape == "list" else convert(value)
-    return data
-
-
-def _load(r: CodeReader, ref: Ref, call: Call, read: Callable[[], Config]) -> None:
-    assert ref.type
-    of = ref.type
-    r.spend(_PARSE_COST)
-    try:
-        config = read()
-    except TooLargeError:
-        raise
-    except InputError as error:
-        for each in error.problems:
-            where = "" if each.offset is None else f"at offset {each.offset}, "
-            r.fault(ref.owners[0], call.node, where + each.detail, each.suggestion or "", each.path)
-        return
-    building.merge(r, ref, building.lifted(r, _as_data(of, stated(config)), call.node))
-    if walk.has_unknown_fields(stated(config)):
-        why = "parses bytes with unknown fields"
-        r.write(ref, v.Write("set", (), Uncertain(call.node, why), r.now(call.node)))
+def _add(r: CodeReader, ref: Ref, call: Call) -> Onward:
+    """Add a pair to a map, or an item to a list. A new message is given, to be filled."""
+    assert ref.field
+    added, arguments = ref.part(Added(call.node)), call.arguments
+    if ref.field.key and len(arguments) == 1:
+        arguments = shapes.items(r, arguments[0]) or []
+    key = constants.value(r, arguments[0]) if ref.field.key and arguments else None
+    match arguments:
+        case [_, value] if isinstance(key, str | int):
+            # C++'s insert leaves a key that is there alone.
+            is_there = any(x.keys in (ref.part(key).keys, (), ref.keys) for x in ref.message.writes)
+            r.write(ref.part(key), "set", value, value)
+            if call.key in ("insert", "emplace") and is_there:
+                r.spoil(ref, call.node)
+        case [value] if not ref.field.key:
+            _assign(r, added, value)
+        case [] if ref.field.type and not ref.field.key:
+            r.write(added, "merge", call.callee, Given(None, call.node))
+            fill(r, added, call)
+            return [(call.node, added)]
+        case _:
+            r.spoil(ref, call.node)
+    return []

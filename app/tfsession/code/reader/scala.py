@@ -1,73 +1,61 @@
 """TensorFlow Scala's `SessionConfig(...)`, and the ClusterConfig that it may hold."""
 
-from tfsession.code import names
-from tfsession.code.reader import arrays, building, handover
-from tfsession.code.reader.state import CodeReader
-from tfsession.code.reader.values import Array, Call, Given, Ref, Table, Uncertain, Value, unknown
+from tfsession.code.reader import calls, constants, methods, shapes
+from tfsession.code.reader.arithmetic import Uncertain
+from tfsession.code.reader.calls import Call
+from tfsession.code.reader.state import Added, CodeReader, Given, Ref
+from tfsession.code.syntax.nodes import Node
+from tfsession.core import limits
 from tfsession.core.dialects.scala import PARAMETERS, Parameter
 from tfsession.core.findings import nearest
 
-NAMES = ("SessionConfig", "copy", "ClusterConfig", "JobConfig", "fromSeq")
 _BY_NAME = {each.name: each for each in PARAMETERS}
 
 
-def call(r: CodeReader, call: Call) -> Value:
-    first = call.argument(0, "jobs").value
-    if call.name == "SessionConfig":
-        return _fill(r, building.new(r, names.config_class(r.type), call.node), call)
-    if isinstance(call.receiver, Ref):
-        return _fill(r, building.copy(r, call.receiver, call.node), call)
-    if call.name == "ClusterConfig" and isinstance(first, Table) and not first.doubt:
-        first.is_absorbed = True
-        jobs = [{"name": x, "tasks": first.entries[x]} for x in sorted(first.entries, key=str)]
-        return building.lifted(r, {"job": jobs}, call.node).value
-    if "JobConfig" not in call.path:
-        return handover.call(r, call)
-    if call.values and all(isinstance(each, str) for each in call.values):
-        return building.lifted(r, dict(enumerate(call.arguments)), call.node).value
-    return first if isinstance(first, Table) else arrays.new(r, call.arguments, call.node)
-
-
-def _fill(r: CodeReader, ref: Ref, call: Call) -> Ref:
+def filled(r: CodeReader, ref: Ref, call: Call) -> Ref:
     """Set the arguments, which go by position or by name."""
-    arguments = call.arguments
-    named = min((each.node.col_offset for each in call.keywords.values()), default=len(r.code.text))
     # A paste that is cut off among the arguments must not pass for whole.
-    if len(arguments) > len(PARAMETERS) or any(
-        each.node.col_offset > named or getattr(each.node, "is_many", False) for each in arguments
-    ):
-        building.merge(r, ref, Given(unknown(call.node, *call.values[::-1]), call.node))
-        arguments = arguments[:-1]
-    for name, given in (dict(zip(_BY_NAME, arguments, strict=False)) | call.keywords).items():
-        if name not in _BY_NAME:
-            close = nearest(name, _BY_NAME) if len(ref.owners[0].problems) < 5 else None
+    if rest := shapes.cut_off(call.arguments):
+        r.write(ref, "merge", call.callee, Given(rest, call.node))
+    by_position = {} if rest else dict(zip(_BY_NAME, call.arguments, strict=False))
+    for name, node in [*by_position.items(), *call.keywords.items()][: limits.PROBLEMS]:
+        if name in _BY_NAME:
+            _set(r, methods.part_at(ref, _BY_NAME[name].path), _BY_NAME[name], node)
+        else:
+            close = nearest(name, _BY_NAME)
             fix = f"Did you mean {close}?" if close else "Remove it."
-            r.fault(ref.owners[0], call.node, f"SessionConfig has no parameter {name}.", fix)
-            continue
-        value = _converted(r, _BY_NAME[name], given)
-        if value is not None or call.receiver is not None:
-            building.put_path(r, ref, _BY_NAME[name].path, Given(value, given.node))
-    ref.owners[0].is_frozen = True
+            r.fault(ref.message, call.node, f"SessionConfig has no parameter {name}.", fix)
+    ref.message.is_frozen = True
     return ref
 
 
-def _converted(r: CodeReader, parameter: Parameter, given: Given) -> Value:
-    value, node = given
-    name = value.name.rpartition(".")[2] if isinstance(value, Uncertain) else ""
-    if name == "empty" and (not parameter.optional or parameter.type.startswith("Map")):
-        return None
-    if parameter.objects and value is not None:
-        return parameter.objects.get(name, unknown(node, value))
-    if not isinstance(value, Array) or value.doubt:
-        return value
-    value.is_absorbed = True
-    if parameter.type == "Seq[Int]":
-        is_known = all(isinstance(each, int) for each in value.values)
-        return ",".join(map(str, value.values)) if is_known else unknown(node, *value.values)
-    if parameter.name == "sessionInterOpThreadPools":
-        pools = [arrays.items_of(each) or [] for each in value.values]
-        if any(len(each) != 2 for each in pools):
-            return unknown(node, *value.values)
-        listed = [{"global_name": name, "num_threads": threads} for name, threads in pools]
-        return building.lifted(r, listed, node).value
-    return value
+def _set(r: CodeReader, ref: Ref, parameter: Parameter, node: Node) -> None:
+    """Set a field from its argument. What is not understood is given as it is, and so is open."""
+    value, made = constants.value(r, node), shapes.settled(r, node)
+    case_object = value.name.rpartition(".")[2] if isinstance(value, Uncertain) else ""
+    numbers = [constants.value(r, each) for each in shapes.items(r, made) or [made]]
+    r.write(ref, "set", node, None)
+    if case_object in parameter.objects:
+        r.write(ref, "set", node, Given(parameter.objects[case_object], node))
+    elif parameter.type == "Seq[Int]" and all(type(each) is int for each in numbers):
+        r.write(ref, "set", node, Given(",".join(map(str, numbers)), node))
+    elif parameter.name == "sessionInterOpThreadPools" and shapes.entries(r, made):
+        for pool in shapes.items(r, made) or ():
+            for name, each in zip(("global_name", "num_threads"), pool.parts[-2:], strict=False):
+                r.write(ref.part(Added(pool)), "merge", node, Given(None, pool))
+                r.write(methods.part_at(ref.part(Added(pool)), name), "set", node, each)
+    elif made.kind == "call" and made.parts[0].text == "ClusterConfig" and len(made.parts) == 2:
+        _set_jobs(r, ref, node, calls.call_at(r, made).given[0])
+    else:
+        r.write(ref, "set", node, node)
+
+
+def _set_jobs(r: CodeReader, cluster: Ref, node: Node, table: Node) -> None:
+    """Read `Map("ps" -> JobConfig(Map(0 -> "a")))`, whose jobs go in the order of their names."""
+    jobs = shapes.entries(r, shapes.settled(r, table))
+    r.write(cluster, "set", node, table if jobs is None else Given(None, node))
+    for name, job in sorted(jobs or (), key=lambda each: str(each[0])):
+        item = methods.part_at(cluster, "job").part(Added(job))
+        has_map = len(job.parts) == 2 and job.parts[1].kind == "call"
+        r.write(methods.part_at(item, "name"), "set", node, Given(name, job))
+        r.write(methods.part_at(item, "tasks"), "set", node, job.parts[1] if has_map else job)

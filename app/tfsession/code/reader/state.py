@@ -1,125 +1,228 @@
-"""What the reader knows at one point of a program, and what it has found so far."""
+"""What the reader finds in a program: the configs that it makes, and what it does with them."""
 
-import ast
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
 from tfsession.code.program_text import Code
-from tfsession.code.reader import values as v
-from tfsession.code.reader.scopes import Variables
-from tfsession.code.reader.values import CodeVariable, Guard, Made, Moment, Ref, Uncertain, Value
-from tfsession.code.syntax.nodes import Node, Program
-from tfsession.core import budget
-from tfsession.core.findings import Finding, Problem, Rule, too_many_values
-from tfsession.core.schema.types import MessageType
+from tfsession.code.reader import calls
+from tfsession.code.reader.arithmetic import Uncertain, Value
+from tfsession.code.reader.index import Guards, Index, branches, excludes, repeating
+from tfsession.code.syntax.nodes import GOTO, Node
+from tfsession.core.findings import Finding, Problem, Rule
+from tfsession.core.schema.types import Field, MessageType
 
-_M = TypeVar("_M", bound=Made)
-# For each token that an input may have, the steps that reading it may take.
-_STEPS_FOR_A_TOKEN = 4
+MAY_REPEAT = "may run any number of times"
 
 
-@dataclass
-class EagerContext:
-    """The config that the `tf.config` calls of one function fill."""
+class Moment(NamedTuple):
+    """The end of a node, with the conditions and the choices of an object that lead there."""
 
-    config: v.BuiltMessage
-    visible: tuple[int, ...] | None = None
-    is_narrowed: bool = False
-    paths: set[str] = field(default_factory=set)
-    growth: dict[tuple[int, ...] | None, Value] = field(default_factory=dict)
-    virtual: dict[int, list[v.Table]] = field(default_factory=dict)
+    node: Node
+    guards: Guards
+    choices: Guards = frozenset()
+
+    @property
+    def time(self) -> int:
+        return self.node.end
+
+    def precedes(self, later: "Moment") -> bool:
+        """Whether this has certainly happened whenever the other does."""
+        return self.time < later.time and self.guards <= later.guards
 
 
-class CodeReader:
+class Given(NamedTuple):
+    """A value, and the expression that gives it. For a submessage, None says that it is there."""
+
+    value: Value
+    node: Node
+
+
+class Added(NamedTuple):
+    """The key of an item in a list: the code that adds it, and its key where it comes from."""
+
+    node: Node
+    earlier: object = None
+
+
+class Misspelt(NamedTuple):
+    """The name of a field that there is not."""
+
+    name: str
+
+
+# A step on the way to a value. Strings and numbers are the keys of maps.
+Keys = tuple[Field | Misspelt | Added | str | int, ...]
+# To "share" a message is to set it and keep it the same object. To "lend" one is to give it to
+# code that may change it.
+Action = Literal["set", "share", "merge", "parse", "lend"]
+
+
+class Write(NamedTuple):
+    """One change to a message: it is given an expression or a value, or it is cleared."""
+
+    action: Action
+    keys: Keys
+    moment: Moment
+    given: Node | Given | None
+    # When the code took the part that it writes through.
+    since: int = 0
+
+    @property
+    def outside_items(self) -> Keys:
+        """Its keys up to the first list that they go through."""
+        return tuple(takewhile(lambda key: not isinstance(key, Added), self.keys))
+
+    @property
+    def only_touches(self) -> bool:
+        """Whether it only says that a submessage is there, as `mutable_gpu_options()` does."""
+        is_empty = isinstance(self.given, Given) and self.given.value is None
+        return is_empty and self.action == "merge" and self.outside_items == self.keys
+
+
+@dataclass(eq=False, kw_only=True)
+class Made:
+    """A message or an array that the code makes."""
+
+    node: Node
+    born: Moment
+    name: str = ""
+    # When TensorFlow takes it, and what makes the session options that hold it.
+    uses: list[Moment] = field(default_factory=list)
+    holder: Node | None = None
+    # Whether it goes out of sight, and whether its variable gets another value.
+    is_escaped: bool = False
+    is_overwritten: bool = False
+    # Whether C++'s session options hold it, and whether `tf.config` calls fill it.
+    is_options: bool = False
+    is_eager: bool = False
+    # The first call that is given it, and may change it.
+    lent: Node | None = None
+    problems: list[Problem] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass(eq=False, kw_only=True)
+class Array(Made):
+    """Bytes as they are at one moment. With a `gap`, it is not known which they are."""
+
+    items: list[Given] = field(default_factory=list)
+    gap: Uncertain | None = None
+    # The expressions that stand for all of it.
+    makers: list[Node] = field(default_factory=list)
+    # The string that it was made from, and whether C puts a zero after that.
+    text: str | None = None
+    has_zero: bool = False
+    # How many items its initializer has, where zeros follow them.
+    written: int | None = None
+    # The bytes past the length that a call passes.
+    left_out: list[Value] = field(default_factory=list)
+    # The message that a call takes it for.
+    role: str = ""
+    # The one literal that spells all of it, and the expressions that state its length.
+    literal: Node | None = None
+    lengths: list[Node] = field(default_factory=list)
+
+    @property
+    def values(self) -> list[Value]:
+        return [each.value for each in self.items]
+
+
+@dataclass(eq=False, kw_only=True)
+class BuiltMessage(Made):
+    """A protobuf message, as the list of what the code does to it."""
+
+    type: MessageType
+    writes: list[Write] = field(default_factory=list)
+    # When it is returned or lent, and when it goes into another message.
+    departures: list[Moment] = field(default_factory=list)
+    copied: list[Moment] = field(default_factory=list)
+    # What it is, if the input does not make it.
+    origin: Uncertain | None = None
+    is_frozen: bool = False
+
+    @property
+    def is_absorbed(self) -> bool:
+        """Whether all that it holds has gone into another message, which stands for it."""
+        if self.uses or not self.copied:
+            return False
+        return not self.name or not self.changes_after(self.copied)
+
+    def changes_after(self, moments: list[Moment]) -> list[Write]:
+        last = max((each.time for each in moments), default=0)
+        return [x for x in self.writes if x.moment.time > last and x.action != "lend"]
+
+
+class Ref(NamedTuple):
+    """A message or a part of one, as an expression stands for it. C++'s options hold theirs."""
+
+    message: BuiltMessage
+    keys: Keys = ()
+    choices: Guards = frozenset()
+    since: int = 0
+    is_options: bool = False
+
+    @property
+    def field(self) -> Field | None:
+        return next((each for each in reversed(self.keys) if isinstance(each, Field)), None)
+
+    @property
+    def is_collection(self) -> bool:
+        return bool(self.keys) and getattr(self.keys[-1], "shape", "single") != "single"
+
+    @property
+    def is_misspelt(self) -> bool:
+        return bool(self.keys) and isinstance(self.keys[-1], Misspelt)
+
+    @property
+    def type(self) -> MessageType | None:
+        """Its message type. A list, a map or a single value has none."""
+        if self.is_collection or self.is_misspelt:
+            return None
+        return self.field.type if self.field else self.message.type
+
+    def part(self, key: Field | Misspelt | Added | str | int) -> "Ref":
+        return self._replace(keys=(*self.keys, key))
+
+
+class Opening(NamedTuple):
+    """A session that the code opens. It is bare if it is certainly given no config."""
+
+    moment: Moment
+    configs: list[Made]
+    is_bare: bool
+    context: str | None
+
+
+class CodeReader(Index):
     """`type` is the message that is wanted, where a name fits several."""
 
-    def __init__(
-        self,
-        code: Code,
-        program: Program,
-        of: MessageType,
-        block: Callable[["CodeReader", list[ast.stmt]], None],
-    ) -> None:
-        self.code, self.program, self.type, self.block = code, program, of, block
-        self.language = code.language
-        self.variables = Variables(code, program)
-        self.guards: v.Guards = frozenset()
-        self.steps = 0
-        # When a function of this file was last called.
-        self.last_call = 0
-        self.jumps: list[ast.stmt] = []
-        # The functions that are still to be read, each with the guards that it runs under.
-        self.waiting: list[tuple[list[ast.stmt], v.Guards]] = []
-        # The builder whose fields Kotlin's `apply` names bare, and a chain's missing start.
-        self.receiver: Ref | None = None
-        self.headless: Uncertain | None = None
-        self.made: list[Made] = []
-        # What is passed to a function of this file, and what one returns.
-        self.lent_here: list[Made] = []
-        self.returned: list[Made] = []
-        # The functions whose "parameter", or whose "call", may be something else than a config.
-        self.unsure_functions: set[tuple[str, str]] = set()
-        self.sessions: list[v.Opening] = []
-        self.contexts: dict[v.Guards, EagerContext] = {}
-        # The calls that start TensorFlow 2, and the environment's variables that are set.
-        self.starts: list[Moment] = []
-        self.environment: list[tuple[str, Value, Moment]] = []
-        self.flags: dict[str, v.Plain] = {}
-        self.strings: list[v.Text] = []
-        # What a session may be given instead of a config that the code makes.
+    def __init__(self, code: Code, of: MessageType, follows_results: bool) -> None:
+        super().__init__(code, follows_results)
+        self.type = of
+        self.calls = [calls.call_at(self, each) for each in self.by_kind["call"]]
+        self.messages: list[BuiltMessage] = []
+        self.arrays: list[Array] = []
+        # The messages that each mention may stand for, and the expressions that make something.
+        self.refs: dict[Node, list[Ref]] = defaultdict(list)
+        self.makers: set[Node] = set()
+        # The bytes that each call parses.
+        self.parsed: dict[Node, Array] = {}
+        # The expressions whose every effect is known, such as the values of fields.
+        self.understood: set[Node] = set()
+        self.sessions: list[Opening] = []
+        # Each config that session options are given, with the call that does it.
+        self.given: list[tuple[Made, Moment]] = []
+        # What a session is given that is not known to be a config of this code.
         self.rivals: list[Uncertain] = []
-        # The code that was not understood, and the errors and findings that are no one config's.
-        self.unread: list[Node] = []
+        self.environment: list[tuple[str, Value, Moment]] = []
+        # The errors and findings that are no one config's.
         self.problems: list[Problem] = []
         self.findings: list[Finding] = []
 
-    @property
-    def function(self) -> str:
-        """The name of the function that is being read."""
-        inner = max(v.of_kind(self.guards, "function"), key=_position, default=None)
-        return getattr(inner and inner.node, "name", "")
-
-    def spend(self, steps: int) -> None:
-        self.steps += steps
-        budget.spend(steps)
-        most = _STEPS_FOR_A_TOKEN * self.code.limits.tokens
-        if self.steps > most:
-            raise too_many_values(most, "steps")
-
-    def now(self, node: Node) -> Moment:
-        self.spend(1 + len(self.guards) // 16)
-        return Moment(node, self.steps, self.guards)
-
-    def track(self, made: _M) -> _M:
-        self.made.append(made)
-        return made
-
-    @contextmanager
-    def under(self, guard: Guard) -> Iterator[None]:
-        """Read code that may not run. If it may jump, then what follows it may not run either."""
-        outer, count = self.guards, len(self.jumps)
-        self.guards |= {guard}
-        yield
-        self.guards = outer
-        if guard.kind == "loop":
-            jumps = self.jumps[count:]
-            self.jumps[count:] = [x for x in jumps if type(x) not in (ast.Break, ast.Continue)]
-        for each in {type(jump): jump for jump in self.jumps[count:]}.values():
-            self.jump(each, guard.node)
-
-    def jump(self, statement: ast.stmt, cause: Node) -> None:
-        if isinstance(statement, ast.Return):
-            self.guards |= {Guard(cause, "exit")}
-        elif type(statement) in (ast.Break, ast.Continue):
-            self.guards |= {Guard(cause, "jump")}
-        else:
-            self.guards |= {Guard(cause, "goto")}
-
-    def defer(self, node: Node, body: list[ast.stmt]) -> None:
-        """Read a function after the code around it, since it may be called at any time."""
-        self.waiting.append((body, self.guards | {Guard(node, "function")}))
+    def at(self, node: Node, choices: Guards = frozenset()) -> Moment:
+        return Moment(node, self.guards(node), choices)
 
     def fault(self, made: Made | None, node: Node, detail: str, fix: str, path: str = "") -> None:
         (made or self).problems.append(self.code.problem(node, detail, fix, path))
@@ -129,160 +232,46 @@ class CodeReader:
     ) -> None:
         (made or self).findings.append(self.code.finding(rule, node, detail, fix, path))
 
-    def write(self, ref: Ref, write: v.Write) -> None:
-        """Record a change to each message that a reference may mean."""
-        moment = write.moment._replace(guards=with_choice(ref, write.moment.guards))
-        write = write._replace(keys=(*ref.keys, *write.keys), moment=moment)
-        for message in ref.owners:
-            around = (ref.keys[:size] for size in range(len(ref.keys) + 1))
-            if ref.keys and any(message.cleared.get(each, 0) > ref.since for each in around):
-                stale = Uncertain(moment.node, "is set on a part that was cleared")
-                write = v.Write("set", ref.keys, stale, moment)
-            message.writes.append(write._replace(follows_call=self.last_call > message.born.time))
-            message.is_absorbed = message.is_absorbed and not message.name
+    def new(self, of: MessageType, node: Node) -> Ref:
+        self.messages.append(BuiltMessage(type=of, node=node, born=self.at(node)))
+        return Ref(self.messages[-1])
 
-    def spoil(self, value: Value, node: Node, why: str = v.NOT_FOLLOWED) -> None:
-        """Record a mention that is not understood: all that the value holds is open from now."""
-        for each in self.reached(value):
-            if isinstance(each, Ref):
-                self.write(each, v.Write("set", (), Uncertain(node, why), self.now(node)))
-            elif isinstance(each, v.Container) and not each.is_constant:
-                each.gap = each.gap or Uncertain(node, why)
-        self.hand_on(value)
+    def write(self, ref: Ref, action: Action, node: Node, given: Node | Given | None) -> None:
+        self.spend(1 + len(ref.keys))
+        moment = self.at(node, ref.choices)
+        ref.message.writes.append(Write(action, ref.keys, moment, given, ref.since))
 
-    def lend(self, value: Value, node: Node) -> None:
-        """Record that a function is given a value, and may use it or change it."""
-        for each in self.reached(value):
-            if isinstance(each, Ref):
-                why = "is given the config, and may change it"
-                for message in each.owners:
-                    message.departures.append(self.now(node))
-                    if not message.is_frozen:
-                        message.lent = message.lent or node
-                if not all(message.is_frozen for message in each.owners):
-                    self.write(each, v.Write("lend", (), Uncertain(node, why), self.now(node)))
-            elif isinstance(each, v.Container) and not each.is_constant:
-                each.lent = each.lent or node
-        self.hand_on(value)
+    def spoil(self, ref: Ref, node: Node, why: str = "") -> None:
+        """Record a mention that is not understood: all that it stands for is open from there on."""
+        if not ref.message.is_frozen:
+            self.write(ref, "set", node, Given(Uncertain(node, why or node.why), node))
+        ref.message.is_escaped = True
 
-    def hand_on(self, value: Value, *, is_kept: bool = False) -> None:
-        """Record that a value goes out of sight. With `is_kept`, it is not changed there."""
-        for each in self.reached(value):
-            for made in each.owners if isinstance(each, Ref) else (each,):
-                if isinstance(made, Made):
-                    made.is_escaped = True
-                elif isinstance(made, Uncertain) and not is_kept:
-                    made.is_tampered = True
-
-    def reached(self, value: Value) -> list[Value]:
-        """List a value, and all the objects that can be reached through it."""
-        found, seen = [value], {id(value)}
-        for each in found:
-            inner: list[Value] = []
-            match each:
-                case v.Array(is_bytes=False):
-                    inner = each.values
-                case v.Table():
-                    inner = [entry.value for entry in each.entries.values()]
-                case v.Pointer(array):
-                    inner = [array]
-                case v.HostOptions():
-                    inner = [each.config]
-                case v.Snapshot():
-                    for message in each.ref.owners:
-                        message.is_escaped = True
-                case Uncertain():
-                    inner = [*each.choices, each.meaning]
-            self.spend(len(inner) // 8)
-            found += (x for x in inner if not isinstance(x, v.Plain) and id(x) not in seen)
-            seen.update(map(id, inner))
-        return found
-
-    def bind(self, variable: CodeVariable, value: Value, node: Node) -> None:
-        kept = []
-        self.spend(len(variable.bindings) // 4)
-        for old, moment in variable.bindings:
-            if not self.guards <= moment.guards:
-                kept.append((old, moment))
-            elif old is not value:
-                for made in objects(old):
-                    made.is_overwritten = True
-        variable.bindings = [*kept, (value, self.now(node))]
-        for made in objects(value):
-            if isinstance(made, v.Array) and made.name:
-                made.is_aliased = True
-            made.name = made.name or variable.name
-            if isinstance(made, v.Container) and not made.is_constant:
-                made.lent = made.lent or variable.lent
-        if isinstance(value, Uncertain):
-            value.label = value.label or variable.name
-        if variable.changed and isinstance(value, v.Container | v.Pointer):
-            self.spoil(value, variable.changed, "is changed in a loop or in another function")
-        if variable.was_unsteady:
-            self.spoil(value, node, "gives it a name that earlier code may use again")
-
-    def lookup(self, variable: CodeVariable, node: Node, name: str) -> Value:
-        """Find what a variable holds. `name` is how the code spells it."""
-        self.spend(len(variable.bindings) // 4)
-        live = [x for x in variable.bindings if not v.excludes(x[1].guards, self.guards)]
-        last = max((i for i, x in enumerate(live) if self._has_run(x[1])), default=None)
-        values = [value for value, _ in live[last:]]
-        is_steady = variable.writes < 2 or (bool(live) and self._is_steady(variable, live[-1][1]))
-        if len(values) == 1 and is_steady:
-            is_scalar = isinstance(values[0], int | float | str)
-            if is_scalar and variable.doubt:
-                return Uncertain(variable.doubt.node, variable.doubt.why)
-            if last is not None or not isinstance(values[0], v.Plain):
-                return values[0]
-        if not is_steady:
-            variable.was_unsteady = any(map(objects, values))
-            values.append(Uncertain(node, "is assigned in a loop or in another function"))
-        times = (is_steady, *(moment.time for _, moment in live[last:]))
-        if times not in variable.choices:
-            doubt = variable.doubt or Uncertain(node)
-            variable.choices[times] = self.either(values, Uncertain(doubt.node, doubt.why, name))
-        return variable.choices[times]
-
-    def _has_run(self, binding: Moment) -> bool:
-        """Whether an assignment has certainly been made. A constructor runs before any method."""
-        open_guards = binding.guards - self.guards
-        return all(
-            x.kind == "exit" or getattr(x.node, "name", "") == "__init__" for x in open_guards
-        )
-
-    def _is_steady(self, variable: CodeVariable, binding: Moment) -> bool:
-        """Whether no assignment that is read later can come between this one and now."""
-        if variable.is_shared and self.last_call > binding.time:
-            return False
-        return v.of_kind(self.guards, "loop", "function") <= binding.guards
-
-    def either(self, values: list[Value], cause: Uncertain) -> Value:
-        """Make the value that is any one of these."""
-        refs = [each for each in values if isinstance(each, Ref)]
-        if refs and all((x.type, x.keys) == (refs[0].type, refs[0].keys) for x in refs):
-            others = [x for ref in refs for x in ref.others]
-            for each in values:
-                if not isinstance(each, Ref):
-                    others.append(None if each is None else v.unknown(cause.node, each))
-            owners = dict.fromkeys(each for ref in refs for each in ref.owners)
-            choice = Guard(cause.node, "choice")
-            return replace(refs[0], owners=tuple(owners), choice=choice, others=tuple(others[:9]))
-        cause.choices = tuple(values)
-        return cause
+    def order(self, born: Moment, change: Moment, use: Moment) -> bool | Uncertain:
+        """Tell whether a change to an object has come before a use, or why that is not known."""
+        if change.node.statement is born.node.statement and change.time <= use.time:
+            return undecided(change.guards - born.guards - use.guards) or True
+        here = change.node.function
+        if any(each.function is here for each in self.by_name[GOTO][:50]):
+            return Uncertain(change.node, "may be jumped over")
+        doubts = change.guards - use.guards - branches(born.guards)
+        is_to_the_end = use.node is self.root
+        if here is not use.node.function and not is_to_the_end:
+            if here is not born.node.function or self.may_leave(born.node, change.node):
+                return Uncertain(change.node, "may run at any time")
+            doubts = frozenset(x for x in doubts if x.parent.kind != "function")
+        elif (change.time >= use.time and not is_to_the_end) or excludes(change.guards, use.guards):
+            return undecided(repeating(use.guards - born.guards)) or False
+        if not is_to_the_end and (choices := change.choices - use.choices):
+            return Uncertain(min(choices, key=lambda x: x.start), "may mean several configs")
+        return undecided(doubts) or True
 
 
-def _position(guard: Guard) -> int:
-    return guard.node.col_offset
-
-
-def with_choice(ref: Ref, guards: v.Guards) -> v.Guards:
-    return guards | {ref.choice} if ref.choice else guards
-
-
-def objects(value: Value) -> list[Made]:
-    """List the objects that a value is, as a whole."""
-    if isinstance(value, Ref):
-        return [] if value.keys else [*value.owners]
-    if isinstance(value, v.Pointer):
-        return [value.array]
-    return [value] if isinstance(value, Made) else []
+def undecided(guards: Guards) -> Uncertain | None:
+    """Blame the outermost of the conditions that a value depends on."""
+    if not guards:
+        return None
+    holder = min(guards, key=lambda each: each.start).parent
+    if holder.kind in ("if", "choice"):
+        return Uncertain(holder.parts[0], "decides at run time whether this is set")
+    return Uncertain(holder, holder.text if holder.kind == "other" and holder.text else MAY_REPEAT)

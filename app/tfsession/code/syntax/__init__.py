@@ -1,1 +1,1 @@
-"""Text to a syntax tree: a front end for Python, and one for all languages with curly braces."""
+"""Parses source code with tree-sitter, into the few nodes that the reader takes."""

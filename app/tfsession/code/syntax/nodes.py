@@ -1,183 +1,110 @@
-"""The syntax that Python's `ast` lacks. Each node's column offsets are positions in the input."""
+"""The one kind of tree that every language is turned into."""
 
-import ast
-import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeGuard, TypeVar
+from typing import Literal
 
-Node = ast.expr | ast.stmt
-_N = TypeVar("_N", bound=Node)
-# The types of a Declaration that stands for `#define`, and for one that `-D` can override.
-MACRO, DEFAULT_MACRO = "#define", "#ifndef"
-# The types of one that stands for Python's `import`, and for its `name: type = value`.
-IMPORT, ANNOTATED = "import", ":"
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-# Three words in a row are prose, where only a name among marks is code: `.name`, `name =`.
-_PROSE = re.compile(r"\b[a-z]{2,}+,? [a-z']{2,}+,? [a-z']{2,}+ ")
-_AMONG_MARKS = re.compile(r"[.(&=]\s?(\w++)|\b(\w++)(?=\(|\[|->|\.\w|\s?=)")
-
-
-@dataclass(eq=False)
-class Opaque(ast.expr):
-    """Code that was not understood. What it names is in doubt, and its `inner` code still runs."""
-
-    names: list[str] = field(default_factory=list)
-    inner: list[ast.stmt] = field(default_factory=list)
-    why: str = "is code that tfsession does not follow"
-    # Whether it may stand for any number of items in a list.
-    is_many: bool = False
-    _fields = ("inner",)
-
-
-@dataclass(eq=False)
-class Block(ast.expr):
-    """Statements in braces after a call, as in Kotlin's `apply { ... }`."""
-
-    body: list[ast.stmt]
-    # Whether they run at once, on the object before the call.
-    is_applied: bool
-    _fields = ("body",)
+Kind = Literal[
+    "name",
+    "constant",
+    "member",  # the member's name, of [base]
+    "index",  # [base, index]
+    "call",  # [callee, *arguments]
+    "keyword",  # an argument's name, for [value]
+    "pair",  # [key, value]
+    "list",  # its opening bracket, before [*items]. A dict is a list of pairs.
+    "operator",  # one that only reads its [*operands], or the & or * of a pointer
+    "choice",  # gives one of its [*operands]
+    "cast",  # a type, for [value, *size]
+    "assign",  # [target, value]
+    "declare",  # a type, for [name, value, *size]
+    "nothing",  # why a variable has no value here
+    "function",  # its name, for [block], which begins with the parameters
+    "class",  # [*members]
+    "block",  # [*statements], whose declarations end with it
+    "row",  # [*statements]
+    "if",  # [condition, *branches]
+    "return",  # [*values]
+    "other",  # its [*parts] may run any number of times, and the names among them may change
+    "unread",  # like "other", and it may stand for any number of items
+]
+NOT_FOLLOWED = "is code that tfsession does not follow"
+NEVER_CLOSED = "is never closed"
+# The texts of the nodes whose names mean a variable of any scope.
+GLOBAL, MACRO = "global", "is a macro that may change it"
+# The name that stands for a `goto`, and for all that `import *` brings.
+GOTO, STAR_IMPORT = "goto", "*"
 
 
-@dataclass(eq=False)
-class Cast(ast.expr):
-    type: str
-    value: ast.expr
-    _fields = ("value",)
+@dataclass(eq=False, slots=True)
+class Node:
+    """`start` and `end` are positions in the input. The root is its own parent."""
 
+    kind: Kind
+    text: str = ""
+    parts: list["Node"] = field(default_factory=list)
+    value: int | float | str | bytes | None = None
+    start: int = -1
+    end: int = -1
+    parent: "Node" = field(init=False, repr=False)
 
-@dataclass(eq=False)
-class Increment(ast.expr):
-    """`n++` or `--n` within an expression."""
+    def __post_init__(self) -> None:
+        self.parent = self
+        for each in self.parts:
+            each.parent = self
 
-    change: ast.AugAssign
-    is_prefix: bool
-    _fields = ("change",)
+    @property
+    def is_target(self) -> bool:
+        return self.parent.kind in ("assign", "declare") and self.parent.parts[0] is self
 
+    @property
+    def is_callee(self) -> bool:
+        return self.parent.kind == "call" and self.parent.parts[0] is self
 
-@dataclass(eq=False)
-class Declaration(ast.stmt):
-    name: str
-    type: str
-    size: ast.expr | None
-    value: ast.expr | None
-    is_member: bool = False
-    is_parameter: bool = False
-    _fields = ("size", "value")
+    @property
+    def is_statement(self) -> bool:
+        return self.parent.kind in ("block", "row", "class")
 
+    @property
+    def is_none(self) -> bool:
+        return self.kind == "constant" and self.value is None
 
-@dataclass(eq=False)
-class Braces(ast.stmt):
-    """Statements whose declarations end with them."""
+    @property
+    def is_unknown(self) -> bool:
+        return self.kind in ("other", "unread")
 
-    body: list[ast.stmt]
-    _fields = ("body",)
+    @property
+    def why(self) -> str:
+        """Say why its value is not known."""
+        has_reason = self.is_unknown or self.kind == "nothing"
+        return self.text if has_reason and self.text else NOT_FOLLOWED
 
+    @property
+    def statement(self) -> "Node":
+        return next(each for each in (self, *self.around()) if each.is_statement)
 
-@dataclass(eq=False)
-class Loop(ast.stmt):
-    test: ast.expr
-    body: list[ast.stmt]
-    setup: list[ast.stmt] = field(default_factory=list)
-    step: list[ast.stmt] = field(default_factory=list)
-    _fields = ("setup", "test", "body", "step")
+    @property
+    def function(self) -> "Node | None":
+        return next((each for each in self.around() if each.kind == "function"), None)
 
+    def around(self) -> Iterator["Node"]:
+        """List the nodes that this one is in, from its parent to the root."""
+        node = self
+        while node.parent is not node:
+            node = node.parent
+            yield node
 
-class Goto(ast.Break):
-    pass
-
-
-@dataclass(eq=False)
-class Function(ast.stmt):
-    """Its body begins with the declarations of its parameters."""
-
-    name: str
-    body: list[ast.stmt]
-    _fields = ("body",)
-
-
-@dataclass
-class Program:
-    # A place after all of its code.
-    end: Node
-    body: list[ast.stmt] = field(default_factory=list)
-    comments: list[tuple[int, str]] = field(default_factory=list)
-    # The names of its functions, of its classes and namespaces, and of the modules it imports.
-    functions: set[str] = field(default_factory=set)
-    containers: set[str] = field(default_factory=set)
-    modules: set[str] = field(default_factory=set)
+    def walk(self) -> list["Node"]:
+        """List this node and all within it, the outer ones first."""
+        found = [self]
+        for each in found:
+            found += each.parts
+        return found
 
 
 class Char(str):
     """One character in single quotes, which is a number in C."""
 
 
-def at(node: _N, start: int, end: int) -> _N:
-    node.col_offset, node.end_col_offset = start, end
-    return node
-
-
-def dotted(node: Node) -> str:
-    """Spell `a.b.c` as a string. Anything but a plain name gives ""."""
-    parts: list[str] = []
-    while isinstance(node, ast.Attribute) and len(parts) < 12:
-        parts.append(node.attr)
-        node = node.value
-    if not isinstance(node, ast.Name):
-        return ""
-    return ".".join([node.id, *reversed(parts)])
-
-
-def last_name(node: object) -> str:
-    return str(getattr(node, "attr", "") or getattr(node, "id", ""))
-
-
-def at_place(node: _N, other: Node) -> _N:
-    return at(node, other.col_offset, other.end_col_offset or 0)
-
-
-def mentioned(code: str, words: Iterable[str]) -> list[str]:
-    """List the words that may be names, of code that is not understood."""
-    if not _PROSE.search(code):
-        return list(dict.fromkeys(words))
-    among_marks = {name for pair in _AMONG_MARKS.findall(code) for name in pair}
-    return [each for each in dict.fromkeys(words) if each in among_marks]
-
-
-def root_name(node: Node) -> Node:
-    """Find the name that `&buffer[0]`, `*items` or `builder.setX(1)` begins with."""
-    while True:
-        match node:
-            case ast.Call(ast.Name("&" | "*"), [inner]) | Cast(_, inner):
-                node = inner
-            case ast.Call(inner) | ast.Attribute(inner) | ast.Subscript(inner):
-                node = inner
-            case _:
-                return node
-
-
-def is_dereference(node: Node) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and last_name(node.func) == "*"
-
-
-def bytes_of(node: ast.expr | None, *, is_copied: bool = False) -> ast.expr | None:
-    """Find the `x` of `(uint8_t*)&x`. Where bytes are copied, any `&x` counts."""
-    match node:
-        case Cast(kind, inner) if is_copied or re.search(r"(?:char|int8(?:_t)?|byte) ?\*", kind):
-            return bytes_of(inner, is_copied=True)
-        case ast.Call(ast.Name("&"), [ast.Name() as name]) if is_copied:
-            return name
-    return None
-
-
-def as_loop(node: Comprehension) -> ast.stmt:
-    """Turn a comprehension into the loops that it stands for."""
-    results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-    kept = at_place(ast.Yield(at_place(ast.Tuple(results, ast.Load()), node)), node)
-    inner: ast.stmt = at_place(ast.Expr(kept), node)
-    for each in reversed(node.generators):
-        for test in each.ifs:
-            inner = at_place(ast.If(test, [inner], []), node)
-        inner = at_place(ast.For(each.target, each.iter, [inner], []), node)
-    return inner
+class Single(float):
+    """A 32-bit float, such as `0.3f`."""

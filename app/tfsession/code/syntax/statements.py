@@ -1,473 +1,260 @@
-"""The statements of the languages with curly braces, as Python's `ast` nodes."""
+"""The statements and the declarations of every grammar."""
 
-import ast
 import re
-from itertools import dropwhile
+from collections.abc import Iterator
+from contextlib import suppress
 
-from tfsession.code.languages import GO
+from tree_sitter import Node as Part
+
 from tfsession.code.program_text import Code
-from tfsession.code.syntax.expressions import (
-    OPERATORS,
-    PRIMITIVE,
-    Parser,
-    Shared,
-    UnparsedError,
-    opaque,
-    split,
-    unknown_variables,
-    whole,
+from tfsession.code.syntax import expressions, literals, nodes
+from tfsession.code.syntax.adapter import Adapter, after, mark, reads, role
+from tfsession.code.syntax.nodes import Node
+
+IMPORTED, PARAMETER, UNSET = "is imported", "is a parameter", "is left without a value"
+_TRUTHS = {"True": True, "true": True, "1": True, "False": False, "false": False, "0": False}
+_NAMES = ("identifier", "field_identifier")
+_PARAMETER_LISTS = (
+    *("parameters", "parameter_list", "formal_parameters", "function_value_parameters"),
+    *("class_parameters", "primary_constructor"),
 )
-from tfsession.code.syntax.nodes import (
-    DEFAULT_MACRO,
-    MACRO,
-    Braces,
-    Declaration,
-    Function,
-    Goto,
-    Increment,
-    Loop,
-    Opaque,
-    Program,
-    at,
-    at_place,
+# `()`, `(int n)` or `(T* t)` announce a function, where `(options)` makes an object.
+_PROTOTYPE = re.compile(r"^\(\)$|^\((?:void|int)\)|[\w>] ?[ *&]+[\w,)]")
+
+
+def parse(code: Code) -> tuple[Node, list[tuple[int, str]], list[Node]]:
+    """Give a program's tree, its comments with their positions, and the arms of each `#if`."""
+    a = Adapter(code)
+    root = Node("block", "", a.statements(a.parts(a.tree)), start=0, end=len(code.text))
+    return root, sorted(a.comments.items()), a.arms
+
+
+@reads(
+    """global_statement nonlocal_statement statement_list else_clause labeled_statement
+    const_declaration var_declaration var_spec_list local_declaration_statement with_clause
+    with_item as_pattern template_declaration linkage_specification declaration_list class_body
+    field_declaration_list template_body enum_body enum_body_declarations resource_specification
+    function_body namespace_definition namespace_declaration file_scoped_namespace_declaration
+    package_clause mod_item impl_item decorated_definition with_statement"""
 )
-from tfsession.code.syntax.tokens import Token, tokenize
-
-_SKIPPED = ("import", "package", "using", "use", "typedef", "delete", "assert")
-_CONTAINERS = ("class", "struct", "namespace", "object", "impl", "trait", "interface", "mod")
-_FUNCTIONS = ("fn", "func", "fun", "def", "function")
-_RESOURCES = ("try", "using", "fixed", "lock", "synchronized", "unsafe", "finally", "static")
-_AFTER_PARAMETERS = ("const", "noexcept", "override", "throws", ":", "=>")
-_CHOICES = ("switch", "match", "when")
-_COMPOUND = ("if", "else", "for", "foreach", "while", "do", "loop", "catch", *_CHOICES)
-_JUMPS = {"break": ast.Break, "goto": Goto, "continue": ast.Continue, "throw": ast.Raise}
-# No declaration needs more words, and the bound keeps a long run of names linear.
-_MOST_WORDS = 24
-
-
-class _Label(ast.stmt):
-    """`case 1:` or `default:`."""
-
-
-def parse(code: Code) -> Program:
-    tokens, comments = tokenize(code)
-    program = Program(at(ast.Pass(), len(code.text), len(code.text)), comments=comments)
-    shared = Shared(code.text, _block, program, code.language)
-    program.body = _Statements(shared, tokens).all()
-    return program
-
-
-def _block(shared: Shared, group: Token) -> list[ast.stmt]:
-    if id(group) not in shared.blocks:
-        shared.blocks[id(group)] = _Statements(shared, group.value).all()
-    return shared.blocks[id(group)]
-
-
-class _Statements(Parser):
-    def all(self) -> list[ast.stmt]:
-        found: list[ast.stmt] = []
-        while self.token.kind != "end":
-            found += self.statement()
-        return found
-
-    def statement(self) -> list[ast.stmt]:
-        first, index = self.token, self.index
-        if first.kind == "end" or self.accept(";", ","):
-            return []
-        try:
-            found = self.control()
-            if found is None:
-                found = self.simple()
-        except UnparsedError:
-            # Carry on after the line at fault, so that no token is parsed twice.
-            self.seek(max(self.index, index + 1))
-            self.rest()
-            found = [ast.Expr(opaque(self.shared, self.tokens[index : self.index], first))]
-        for each in found:
-            if not hasattr(each, "col_offset"):
-                self.since(each, first.start)
-        self.accept(";")
-        return found
-
-    def rest(self) -> None:
-        """Skip to the end of the statement."""
-        while self.token.kind != "end" and self.token.text != ";":
-            if self.token.starts_line and self.token.text not in (".", "->", "<<"):
-                break
-            self.take()
-
-    def members(self) -> list[ast.stmt]:
-        """Read a block that is no scope of its own, or else one statement."""
-        if self.token.kind in ("{", "#"):
-            return list(_block(self.shared, self.take()))
-        return self.statement()
-
-    def body(self) -> list[ast.stmt]:
-        first = self.token
-        if first.kind != "{":
-            return self.members()
-        return [at(Braces(self.members()), first.start, first.end)]
-
-    def head(self) -> list[Token]:
-        """Read what follows a keyword: parentheses, or in Go and Rust all up to the block."""
-        self.accept("constexpr")
-        if self.token.kind == "(":
-            return list(self.take().value)
-        index = self.index
-        while self.token.kind != "{" or self.tokens[self.index - 1].text == "byte":
-            if self.token.starts_line:
-                raise UnparsedError
-            self.take()
-        return self.tokens[index : self.index]
-
-    def control(self) -> list[ast.stmt] | None:
-        """Read a statement that a keyword or a brace begins. None means that this is none."""
-        first, after = self.token, self.tokens[self.index + 1]
-        word = first.text
-        if first.kind == "{" and _holds_code(first):
-            return self.body()
-        if word in (MACRO, DEFAULT_MACRO):
-            name, value = self.take().value
-            return [Declaration(name, word, None, whole(self.shared, [value], first))]
-        if first.kind != "name" or after.text in ("=", ".", ":="):
-            return None
-        is_group = after.kind == "(" and after.value and after.value[0].starts_line
-        if word in ("const", "var") and is_group:
-            self.take()
-            return _block(self.shared, self.take())
-        if word == "extern" and after.kind == "value":
-            self.seek(self.index + 2)
-            return self.members()
-        if word in _RESOURCES and after.kind in ("(", "{"):
-            return self.guarded()
-        if word in ("public", "private", "protected", "default") and after.text == ":":
-            self.seek(self.index + 2)
-            return [_Label()]
-        if word == "case" and after.text not in _CONTAINERS:
-            while self.take().text not in (":", "=>", "->"):
-                pass
-            return [_Label()]
-        if word in ("using", "defer", "template") or (word, after.text) == ("package", "object"):
-            self.take()
-            return []
-        if after.kind != "(" and self.accept(*_SKIPPED):
-            self.rest()
-            return []
-        if self.accept("return", *_JUMPS):
-            return [self.jump(word)]
-        if word in _COMPOUND:
-            return self.compound(word)
+def _row(a: Adapter, part: Part) -> Node | None:
+    if part.type == "with_statement" and "suppress" in a.text(part, role(part, "body")):
         return None
+    if part.type == "decorated_definition" and a.parts(part, "function_definition"):
+        return None
+    inner = [each for each in a.parts(part) if each != role(part, "name", "type")]
+    is_global = a.language.is_python and mark(part) in ("global", "nonlocal")
+    return Node("row", nodes.GLOBAL if is_global else "", a.statements(inner))
 
-    def guarded(self) -> list[ast.stmt]:
-        """Read `try`, `using` and their kin. The resources in the parentheses come first."""
-        word = self.take().text
-        opened = _block(self.shared, self.take()) if self.token.kind == "(" else []
-        body = self.body()
-        if word == "try" and self.token.text == "catch":
-            return [*opened, ast.Try(body, [], [], [])]
-        return [*opened, *body]
 
-    def jump(self, word: str) -> ast.stmt:
-        value = None
-        if self.token.text != ";" and not self.token.starts_line:
-            value = self.value()
-        if word == "return":
-            return ast.Return(value)
-        return _JUMPS[word]()
+@reads(
+    """block compound_statement constructor_body indented_block unsafe_block unsafe_statement
+    using_statement fixed_statement lock_statement synchronized_statement static_initializer
+    case_statement switch_block_statement_group switch_section"""
+)
+def _block(a: Adapter, part: Part) -> Node:
+    block = a.at(part, Node("block", "", a.statements(a.parts(part))))
+    return Node("other", "", [block]) if part.type == "case_statement" else block
 
-    def compound(self, word: str) -> list[ast.stmt]:
-        first = self.take()
-        head = [] if word in ("do", "loop", "else") else self.head()
-        *before, last = split(head, ";")
-        unknown = self.since(Opaque(), first.start)
-        if word == "if":
-            setup = [each for part in before for each in _Statements(self.shared, part).all()]
-            test, body = whole(self.shared, last, first), self.body()
-            if last and last[0].text == "let":
-                bound = unknown_variables(split(last, "=")[0])
-                body = [self.since(Braces([*bound, *body]), first.start)]
-            otherwise = self.body() if self.accept("else") else []
-            return [*setup, ast.If(test, body, otherwise)]
-        if word == "for" and len(before) == 2:
-            setup, step = (_Statements(self.shared, each).all() for each in (before[0], last))
-            loop = Loop(whole(self.shared, before[1], first), self.body(), setup, step)
-            return [_as_copy(loop) or loop]
-        if word in _CHOICES:
-            effects = self.since(ast.Expr(whole(self.shared, last, first)), first.start)
-            # The loop is where a `break` ends.
-            arms = (self.since(ast.If(unknown, arm, []), first.start) for arm in self.arms())
-            return [effects, Loop(unknown, list(arms))]
-        if "for" in word:
-            return [Loop(unknown, [*self.loop_variables(head, unknown), *self.body()])]
-        if word == "while":
-            # The condition may have effects of its own.
-            effects = self.since(ast.Expr(whole(self.shared, last, first)), first.start)
-            return [Loop(unknown, [effects, *self.body()])]
-        return [Loop(unknown, self.body())]
 
-    def arms(self) -> list[list[ast.stmt]]:
-        """Split a switch at its labels. Without labels, each statement is an arm."""
-        statements = self.members()
-        has_labels = any(isinstance(each, _Label) for each in statements)
-        arms: list[list[ast.stmt]] = [[]]
-        for each in statements:
-            if isinstance(each, _Label) or not has_labels:
-                arms.append([])
-            arms[-1].append(each)
-        return arms
+@reads("if_statement if_expression elif_clause")
+def _if(a: Adapter, part: Part, following: list[Part] | None = None) -> Node | None:
+    """Read a branch. Python's `if` holds all its `elif`s, which are `following` for one of them."""
+    test, setup = role(part, "condition"), role(part, "initializer")
+    if test is None:
+        return None
+    others = [*(following or part.children_by_field_name("alternative")), after(part, "else")]
+    body = [each for each in a.parts(part) if each not in (test, setup, *others)]
+    first, *later = others
+    if first and first.type == "elif_clause":
+        otherwise = [a.at(first, _if(a, first, [*filter(None, later)]) or Node("other"))]
+    else:
+        otherwise = a.statements([first])
+    branches = [a.at(part, Node("row", "", each)) for each in (a.statements(body), otherwise)]
+    if (literal := a.text(test).strip("()")) in _TRUTHS and not setup:
+        return branches[not _TRUTHS[literal]]
+    found = a.at(part, Node("if", "", [a.node(test), *branches]))
+    return Node("block", "", [a.node(setup), found]) if setup else found
 
-    def loop_variables(self, head: list[Token], unknown: Opaque) -> list[ast.stmt]:
-        """Declare the variables of `for (auto& item : items)`."""
-        parts = split(head, ":", "in", ":=", "<")
-        names = [each.text for each in parts[0] if each.kind == "name"]
-        found: list[ast.stmt] = [Declaration(name, "", None, unknown) for name in names[-2:]]
-        # A loop that takes references to the items may change them.
-        words = {each.text for each in head}
-        if words & {"&", "mut", "iter_mut"} and "const" not in words:
-            loop = at(ast.Name("for", ast.Load()), unknown.col_offset, unknown.col_offset)
-            given = ast.Call(loop, [whole(self.shared, parts[-1], head[0])], [])
-            found.append(ast.Expr(self.since(given, unknown.col_offset)))
-        return [self.since(each, unknown.col_offset) for each in found]
 
-    def simple(self) -> list[ast.stmt]:
-        words = self.words()
-        texts = [each.text for each in words]
-        if any(each in _FUNCTIONS for each in texts):
-            return self.function(words)
-        after = self.index + len(words)
-        if (unpacked := self.unpacking(words)) is not None:
-            return unpacked
-        if words and self.tokens[after].kind == "(" and self.is_function(words):
-            return self.function(words)
-        if self.is_container(texts):
-            return self.container(texts)
-        names = [i for i, each in enumerate(words) if each.kind == "name"]
-        # Two names with no dot between them are a type and a variable.
-        apart = [i for i in names[1:] if words[i - 1].text != "." and words[0].kind == "name"]
-        if apart and texts[0] != "new" and not {"as", "to"} & set(texts):
-            return self.declarations(words, apart)
-        line = [each.text for each in self.tokens[after : after + 8]]
-        if len(words) == 1 and line[0] == ":" and "=" in line:
-            # Scala's REPL prints `res0: Array[Byte] = Array(...)`.
-            return self.ended([self.declaration(self.take().text, "", None)])
-        return self.assignment()
+@reads("for_statement")
+def _loop(a: Adapter, part: Part) -> Node:
+    """Read `for (int i = 0; i < 8; ++i) bytes[i + 3] = raw[i];` as the memcpy that it is."""
+    parts = a.statements(a.parts(part))
+    match parts[:-1] + (parts[-1].parts if parts[-1].kind == "block" else parts[-1:]):
+        case [
+            Node("declare", _, [name, Node("constant", value=0)]),
+            Node("operator", "<", [tested, count]),
+            Node("other") as step,
+            Node("assign", _, [Node("index", _, [array, at]), Node("index", _, [source, read])]),
+        ] if name.text == tested.text == read.text == a.code.of(step).strip("+") and at.text == "+":
+            offsets = [each for each in at.parts if each.text != name.text]
+            target = a.at(part, Node("operator", "+", [array, *offsets]))
+            if len(offsets) == 1 and offsets[0].kind == "constant":
+                return Node("call", "", [a.at(part, Node("name", "memcpy")), target, source, count])
+    return Node("other", "", parts)
 
-    def unpacking(self, words: list[Token]) -> list[ast.stmt] | None:
-        """Read `let (a, b) = ...` or `auto [a, b] = ...`. None means that this is neither."""
-        place = self.index + len(words)
-        if words and words[-1].kind == "[":
-            place -= 1
-        declared = {each.text for each in self.tokens[self.index : place]} - {"const", "&"}
-        if declared not in ({"let"}, {"val"}, {"var"}, {"auto"}):
-            return None
-        pattern = self.tokens[place]
-        if pattern.kind not in ("(", "[") or self.tokens[place + 1].text != "=":
-            return None
-        self.seek(place + 2)
-        return [ast.Expr(self.value()), *unknown_variables([pattern])]
 
-    def words(self) -> list[Token]:
-        """Look at the names that start the statement, with the marks that types have among them."""
-        found: list[Token] = []
-        for token in self.tokens[self.index : self.index + _MOST_WORDS]:
-            fits = token.kind in ("name", "[") or token.text in (".", "*", "&", "@")
-            if not fits or (found and token.starts_line):
-                break
-            found.append(token)
+@reads("return_statement return_expression goto_statement")
+def _jump(a: Adapter, part: Part) -> Node:
+    if mark(part) == "goto":
+        return Node("name", nodes.GOTO)
+    return Node("return", "", a.nodes(a.parts(part)))
+
+
+@reads("assignment assignment_expression assignment_statement short_var_declaration")
+def _assignment(a: Adapter, part: Part) -> Node | None:
+    """Read `a = b`. In Go's `data, err := f()`, only the first name gets a value."""
+    left, right = role(part, "left"), role(part, "right")
+    if left is None or right is None or not (after(part, "=") or after(part, ":=")):
+        return None
+    first, *others = a.parts(left) if left.type == "expression_list" else [left]
+    value = a.node(right)
+    if others and value.kind == "list":
+        return Node("other", "", [*a.nodes([first, *others]), value])
+    found = Node("declare" if after(part, ":=") else "assign", "", [a.node(first), value])
+    if not others:
         return found
-
-    def is_function(self, words: list[Token]) -> bool:
-        """Whether the words and the parentheses after them define or announce a function."""
-        after = self.index + len(words)
-        listed, following = self.tokens[after : after + 2]
-        if words[0].text == "new" or {"class", "object"} & {each.text for each in words}:
-            return False
-        if following.kind == "{" or following.text in _AFTER_PARAMETERS:
-            return True
-        # No call has an argument such as `const Graph& graph` or `int count`.
-        first = split(listed.value, ",")[0]
-        names = [each.text for each in first if each.kind == "name"]
-        return len(names) > 1 and bool(names[0] == "const" or PRIMITIVE.fullmatch(first[0].text))
-
-    def is_container(self, texts: list[str]) -> bool:
-        """Whether a class or a namespace begins. C's `struct options *p = ...` is a variable."""
-        following = self.tokens[self.index + len(texts)]
-        if following.text == "=" or (following.text == ";" and "struct" in texts):
-            return False
-        return any(each in _CONTAINERS for each in texts[:-1]) or texts == ["namespace"]
-
-    def container(self, texts: list[str]) -> list[ast.stmt]:
-        """Read a class or a namespace, whose members all count as global."""
-        keyword = next(index for index, each in enumerate(texts) if each in _CONTAINERS)
-        self.shared.program.containers.update(texts[keyword + 1 :][:1])
-        while self.token.kind != "{" and self.token.text != ";":
-            self.take()
-        members = self.members()
-        for each in members:
-            if isinstance(each, Declaration) and texts[keyword] not in ("namespace", "mod"):
-                each.is_member = True
-        return members
-
-    def declarations(self, words: list[Token], apart: list[int]) -> list[ast.stmt]:
-        last = words[-1]
-        place = max(i for i, each in enumerate(words) if each.kind == "name")
-        kind = self.shared.text[words[0].start : words[apart[-1]].start]
-        if words[0].text in ("var", "const") and PRIMITIVE.fullmatch(last.text):
-            # Go puts the type last.
-            place, kind = 1, self.shared.text[words[1].end : last.end]
-        sizes = [each for each in words[place:] if each.kind == "[" and each.value]
-        size = whole(self.shared, sizes[0].value, last) if len(sizes) == 1 else None
-        self.seek(self.index + len(words))
-        brackets = "[]" if last.kind == "[" else ""
-        found = [self.declaration(words[place].text, kind + brackets, size)]
-        while self.token.text == "," and self.tokens[self.index + 1].kind == "name":
-            self.take()
-            found.append(self.declaration(self.take().text, kind.rstrip("*& "), None))
-        return self.ended(found)
-
-    def declaration(self, name: str, kind: str, size: ast.expr | None) -> ast.stmt:
-        if self.accept(":"):
-            start = self.token.start
-            while self.token.text not in ("=", ";") and not self.token.starts_line:
-                self.take()
-            kind += " " + self.shared.text[start : self.token.start]
-        token, value = self.token, None
-        if self.accept("="):
-            value = self.value()
-        elif token.kind == "{" and not _is_string_with_length(kind, token):
-            value = self.primary()
-        elif token.kind in ("(", "{") and not token.starts_line:
-            callee = re.findall(r"\w+", re.sub(r"<.*", "", kind[:200])) or ["new"]
-            maker = at(ast.Name(callee[-1], ast.Load()), token.start, token.end)
-            value = self.invocation(maker, [self.take()], token.start)
-        elif token.text not in (";", ","):
-            # Two words and no more are as likely a sentence as a declaration.
-            return ast.Pass()
-        if isinstance(value, ast.Call) and getattr(value.func, "id", "") == "new":
-            # C#'s `new()` takes its class from the declaration.
-            callee = re.findall(r"[\w.]+", kind[:200]) or ["new"]
-            value.func = at(ast.Name(callee[-1], ast.Load()), token.start, token.end)
-        return Declaration(name, kind[-200:], size, value)
-
-    def value(self) -> ast.expr:
-        """Read the expression that ends a statement, which stands even if this is Opaque."""
-        index, first = self.index, self.token
-        try:
-            value = self.expression()
-            if self.token.starts_line or self.token.text in (";", ","):
-                return value
-        except UnparsedError:
-            pass
-        self.rest()
-        return opaque(self.shared, self.tokens[index : self.index], first)
-
-    def assignment(self) -> list[ast.stmt]:
-        first, target = self.token, self.expression()
-        if isinstance(target, Increment):
-            return self.ended([target.change])
-        # In Go's `data, err := f()`, only the first name gets a value.
-        others: list[ast.stmt] = []
-        while first.kind == "name" and self.token.text == "," and self.is_another_name():
-            self.take()
-            name = self.unary()
-            others.append(ast.Assign([name], self.since(Opaque(), first.start)))
-        mark = self.token.text
-        found: ast.stmt = ast.Expr(target)
-        if mark[-1:] == "=" and mark[:-1] in OPERATORS:
-            found = self.change(target, self.take().text[:-1], self.value())
-        elif isinstance(target, ast.Name) and self.accept(":="):
-            found = Declaration(target.id, "", None, self.value())
-        elif self.accept("=", ":=") or (isinstance(target, ast.Name) and self.accept(":")):
-            found = ast.Assign([target], self.value())
-        return self.ended([found, *others])
-
-    def is_another_name(self) -> bool:
-        after = self.tokens[self.index + 1 : self.index + _MOST_WORDS]
-        if self.shared.language is GO:
-            # It may be a member or an item: `c.Intra, c.Inter = 1, 2`.
-            after[1:] = dropwhile(lambda x: x.kind in ("name", "[") or x.text == ".", after[1:])
-        return len(after) > 1 and after[0].kind == "name" and after[1].text in (",", "=", ":=")
-
-    def ended(self, found: list[ast.stmt]) -> list[ast.stmt]:
-        if not self.token.starts_line and self.token.text not in (";", ",", ")"):
-            raise UnparsedError
-        self.accept(")")
-        return found
-
-    def function(self, words: list[Token]) -> list[ast.stmt]:
-        self.seek(self.index + len(words))
-        names = [each.text for each in words if each.kind == "name"] or [""]
-        name, is_go = names[-1], names[0] == "func"
-        # Go writes a method's receiver before its name.
-        if name == "func" and self.take() and self.token.kind == "name":
-            name = self.take().text
-        listed = self.take().value if self.token.kind == "(" else []
-        parameters = [self.parameter(each, is_go) for each in split(listed, ",") if each]
-        while self.token.kind != "{" or self.is_initializer():
-            if self.token.text == ";":
-                return []
-            mark = self.take().text
-            if mark in ("=", "=>"):
-                break
-        # Rust, Scala and Kotlin return a last expression.
-        is_expression = self.token.kind != "{" or (self.token.value or words)[-1].text != ";"
-        body = self.members()
-        if is_expression and body and isinstance(body[-1], ast.Expr):
-            last = body[-1]
-            body[-1] = at(ast.Return(last.value), last.col_offset, last.end_col_offset or 0)
-        self.shared.program.functions.add(name)
-        return [Function(name, [*parameters, *body])]
-
-    def is_initializer(self) -> bool:
-        """Whether these braces give a member its value, as in C++'s `: count_{1}, size_{2} {`."""
-        after = self.tokens[self.index + 1]
-        is_named = self.tokens[self.index - 2].text in (":", ",")
-        return is_named and not _holds_code(self.token) and (after.text == "," or after.kind == "{")
-
-    def parameter(self, tokens: list[Token], is_go: bool) -> ast.stmt:
-        declared = split(tokens, "=")[0]
-        names = [each.text for each in split(declared, ":")[0] if each.kind == "name"] or [""]
-        name = names[0 if is_go else -1]
-        code = self.shared.text[tokens[0].start : (declared or tokens)[-1].end][:200]
-        kind = " ".join(word for word in re.split(r"\b", code) if word != name)
-        named = next((each for each in declared if each.text == name), tokens[0])
-        return at(Declaration(name, kind, None, None, is_parameter=True), named.start, named.end)
+    return Node("row", "", [a.at(part, found), a.at(part, Node("other", "", a.nodes(others)))])
 
 
-def _as_copy(loop: Loop) -> ast.stmt | None:
-    """Turn `for (int i = 0; i < 8; ++i) bytes[i + 3] = raw[i];` into the memcpy that it is."""
-    body = loop.body[0].body if loop.body and isinstance(loop.body[0], Braces) else loop.body
-    match loop.setup, loop.test, loop.step, body:
-        case (
-            [Declaration(name, value=ast.Constant(0))],
-            ast.Compare(ast.Name(tested), [ast.Lt()], [count]),
-            [ast.AugAssign(ast.Name(stepped), ast.Add(), ast.Constant(1))],
-            [
-                ast.Assign(
-                    [ast.Subscript(array, index)], ast.Subscript(source, ast.Name(read))
-                ) as copy
-            ],
-        ) if name == tested == stepped == read:
-            match index:
-                case ast.BinOp(ast.Name(added), ast.Add(), ast.Constant() as offset) | ast.BinOp(
-                    ast.Constant() as offset, ast.Add(), ast.Name(added)
-                ) if added == name:
-                    target = at_place(ast.BinOp(array, ast.Add(), offset), copy)
-                    callee = at_place(ast.Name("memcpy", ast.Load()), copy)
-                    return ast.Expr(at_place(ast.Call(callee, [target, source, count], []), copy))
-    return None
+@reads("import_statement import_from_statement")
+def _import(a: Adapter, part: Part) -> Node:
+    """Declare each name that Python imports. Its value holds its dotted path."""
+    module, found = role(part, "module_name"), []
+    for each in part.children_by_field_name("name"):
+        alias, path = role(each, "alias"), a.text(role(each, "name") or each)
+        name = a.text(alias) if alias else path.partition(".")[0]
+        path = (f"{a.text(module)}." if module else "") + (path if alias else name)
+        parts = [Node("name", name), Node("nothing", IMPORTED, value=path)]
+        found.append(a.at(each, Node("declare", "", [a.at(each, x) for x in parts])))
+    return Node("row", "", found) if found else Node("name", nodes.STAR_IMPORT)
 
 
-def _holds_code(braces: Token) -> bool:
-    """Whether braces hold statements, and not the items of an array."""
-    if any(each.text == ";" for each in braces.value):
-        return True
-    is_list = any(each.text == "," for each in braces.value)
-    return not is_list and any(each.starts_line for each in braces.value)
+@reads("preproc_def preproc_function_def")
+def _macro(a: Adapter, part: Part) -> Node | None:
+    """Declare a macro that is one number or string. The words of any other may change anything."""
+    name, body = role(part, "name"), role(part, "value")
+    if name is None or body is None:
+        return Node("row")
+    value = a.words(body.start_byte, body.end_byte, nodes.MACRO)
+    masked = a.code.masked[body.start_byte : body.end_byte]
+    word = re.fullmatch(r'\(?(-?[\d.][\w.]*+|"++)\)?\s*+', masked)
+    if word and part.type == "preproc_def":
+        start, end = (body.start_byte + each for each in word.span(1))
+        text = a.code.text[start:end]
+        with suppress(ValueError):
+            known = literals.string(text, a.language) if '"' in text else literals.number(text)
+            value = Node("constant", value=known, start=start, end=end)
+    return Node("declare", "const auto", [a.node(name), value])
 
 
-def _is_string_with_length(kind: str, braces: Token) -> bool:
-    """Whether this is `std::string s{"...", 4}`, which calls the constructor as parentheses do."""
-    is_text = len(braces.value) > 2 and type(braces.value[0].value) is str
-    return is_text and kind.rstrip().endswith("string")
+@reads(
+    """declaration field_declaration local_variable_declaration constant_declaration resource
+    variable_declaration property_declaration var_spec const_spec let_declaration const_item
+    static_item val_definition var_definition"""
+)
+def _declaration(a: Adapter, part: Part) -> Node | None:
+    """Declare each variable. Its type is all that is written around its name."""
+    holder = next(iter(a.parts(part, "variable_declaration")), part)
+    declarators = [x for name in ("declarator", "name", "pattern") for x in _all(holder, name)]
+    declarators = declarators or a.parts(holder, "variable_declarator") or a.parts(holder, *_NAMES)
+    written = role(holder, "type") or after(holder, ":")
+    found = a.nodes(a.parts(part, "struct_specifier", "class_specifier", "accessor_list"))
+    for each in declarators:
+        name, given = _name_in(a, each), _initializer(each) or _initializer(part)
+        if name.type not in (*_NAMES, "qualified_identifier"):
+            return None
+        kind = a.text(part, declarators[0]) + a.text(each, name)
+        if written and written.start_byte > name.start_byte:
+            kind += f" {a.text(written)}"
+        kind = (kind + "[]" * a.code.text.startswith("[", name.end_byte))[-200:]
+        if each.type == "function_declarator":
+            given = role(each, "parameters")
+        if given and given.type == "parameter_list" and _PROTOTYPE.search(a.text(given)):
+            continue
+        value = _initial(a, kind, given) if given else Node("nothing", UNSET)
+        target = a.at(name, Node("name", a.text(name).rpartition(":")[2]))
+        parts = [target, a.at(name, value), *expressions.sizes(a, [each, written or each])[:1]]
+        found.append(a.at(part, Node("declare", kind, parts)))
+    return found[0] if len(found) == 1 else Node("row", "", found)
+
+
+def _all(part: Part, name: str) -> list[Part]:
+    return [each for each in part.children_by_field_name(name) if each.is_named]
+
+
+def _name_in(a: Adapter, declarator: Part) -> Part:
+    """Find the name within `*name[4] = ...`, or the pattern that stands for it."""
+    while declarator.type.endswith(("_declarator", "_splat_pattern")) and a.parts(declarator):
+        if "binding" in declarator.type:
+            break
+        declarator = role(declarator, "declarator", "name") or a.parts(declarator)[0]
+    return declarator
+
+
+def _initializer(part: Part) -> Part | None:
+    return role(part, "value", "default_value") or after(part, "=")
+
+
+def _initial(a: Adapter, kind: str, given: Part) -> Node:
+    """Read a variable's first value. Arguments, and C#'s `new()`, go to its type's constructor."""
+    named = (re.findall(r"\w+", kind.partition("<")[0]) or ["new"])[-1]
+    # `std::string s{"...", 4}` calls the constructor, as parentheses do.
+    is_string = named == "string" and a.language.is_c and "[" not in kind and mark(given) == "{"
+    if is_string or given.type in ("argument_list", "parameter_list"):
+        callee = a.at(given, Node("name", named))
+        return a.at(given, Node("call", "", [callee, *expressions.items(a, given)]))
+    value = a.node(given)
+    if given.type == "implicit_object_creation_expression" and value.kind == "call":
+        value.parts[0].text = named
+    return value
+
+
+@reads("parameter_declaration")
+def _argument(a: Adapter, part: Part) -> Node | None:
+    """Read `options` or `Make(options)` in C++'s `Session s(...)`, which is parsed as a type."""
+    name, *rest = a.parts(part)
+    if not rest:
+        return a.node(name)
+    if mark(role(rest[0], "parameters") or rest[0]) != "(":
+        return None
+    return Node("call", "", a.nodes([name, *a.parts(role(rest[0], "parameters") or rest[0])]))
+
+
+def _parameters(a: Adapter, part: Part) -> Iterator[Node]:
+    """Declare the parameters of a function or of a class."""
+    for each in a.parts(part):
+        if each.type in _PARAMETER_LISTS or each.type.endswith("_declarator"):
+            yield from _parameters(a, each)
+        elif part.type in _PARAMETER_LISTS:
+            names = [x for name in ("declarator", "name", "pattern") for x in _all(each, name)]
+            for name in (_name_in(a, x) for x in names or a.parts(each, *_NAMES)[:1] or [each]):
+                kind = a.text(each).partition("=")[0].replace(a.text(name), " ")[:200]
+                value = a.at(name, Node("nothing", PARAMETER, a.nodes([_initializer(each)])))
+                yield a.at(each, Node("declare", kind, [a.node(name), value]))
+
+
+@reads(
+    """function_definition function_declaration function_item method_declaration
+    constructor_declaration local_function_statement secondary_constructor"""
+)
+def _function(a: Adapter, part: Part) -> Node:
+    named = role(part, "name", "declarator")
+    name = re.split(r"\W", a.text(_name_in(a, named)))[-1] if named else ""
+    others = a.parts(part, "field_initializer_list", "constructor_initializer", "function_body")
+    body = [*_parameters(a, part), *a.statements([*others, role(part, "body")])]
+    return Node("function", name, [a.at(part, Node("block", "", body))])
+
+
+@reads(
+    """class_specifier struct_specifier class_declaration struct_declaration interface_declaration
+    enum_declaration record_declaration class_definition object_definition trait_definition
+    object_declaration companion_object package_object"""
+)
+def _class(a: Adapter, part: Part) -> Node:
+    name = role(part, "name")
+    inner = [x for x in a.parts(part) if x != name and x.type not in _PARAMETER_LISTS]
+    return Node(
+        "class", a.text(name) if name else "", [*_parameters(a, part), *a.statements(inner)]
+    )

@@ -4,13 +4,14 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from warnings import catch_warnings
 
-from tfsession.code import converting, languages
-from tfsession.code.languages import LANGUAGES, Language
+from tfsession.code import converting, languages, sites
+from tfsession.code.languages import LANGUAGES, Guess
 from tfsession.code.program_text import Code
-from tfsession.code.reader import building, flow
-from tfsession.code.reader import values as v
-from tfsession.code.syntax import python
+from tfsession.code.reader import reading
+from tfsession.code.syntax import grammars
 from tfsession.composing.editing import code_arrays, code_calls, encodings
 from tfsession.composing.editing.changes import refusal
 from tfsession.composing.editing.code_text import Target
@@ -18,7 +19,7 @@ from tfsession.core import limits
 from tfsession.core.config import Config, source_of, type_of
 from tfsession.core.findings import InputError
 from tfsession.core.input_text import Replacement, replaced
-from tfsession.readers.code import as_posted, candidates
+from tfsession.readers.code import as_posted, candidates, choice
 from tfsession.readers.inputs import Input
 
 
@@ -30,19 +31,20 @@ def edit(text: str, old: Config, new: Config) -> list[Replacement]:
         raise refusal(f"The config cannot be read whole: {whole.reason}", whole.line)
     if target.held.array:
         return code_arrays.edit(target, target.held.array, old, new)
-    found = code_calls.edit(target, old, new)
-    if target.r.language.is_python and _is_python(text, []) and not _is_python(text, found):
-        raise refusal("After the edit, the file would not be valid Python.")
+    found, code = code_calls.edit(target, old, new), target.r.code
+    edited = replace(code, text=replaced(text, found).decode())
+    if _is_valid(replace(code, text=text)) and not _is_valid(edited):
+        raise refusal(f"After the edit, the file would not be valid {code.language.title}.")
     return found
 
 
-def _is_python(text: str, changes: list[Replacement]) -> bool:
-    try:
-        with python.without_warnings():
-            ast.parse(replaced(text, changes))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+def _is_valid(code: Code) -> bool:
+    """Ask Python itself, whose grammar in tree-sitter is lenient, or else the grammar."""
+    if not code.language.is_python:
+        return grammars.accepts(code)
+    with suppress(SyntaxError, ValueError, RecursionError), catch_warnings(action="ignore"):
+        return bool(ast.parse(code.text))
+    return False
 
 
 def _edit_plain(text: str, old: Config, new: Config) -> list[Replacement]:
@@ -59,34 +61,20 @@ def _edit_plain(text: str, old: Config, new: Config) -> list[Replacement]:
 
 
 def _targets(text: str, old: Config) -> Iterator[Target]:
-    """Read the code again, as a file and then as a paste, to find what `old` was made from."""
-    of, span = type_of(old), source_of(old).spans.get("")
-    pasted = as_posted(Input(text, of, limits.SCANNED_FILE))
-    is_file = old.form in LANGUAGES and not source_of(old).given_form
-    for language in _languages(old, pasted):
-        with suppress(InputError):
-            r = flow.read(Code(text if is_file else pasted, language, limits.SCANNED_FILE), of)
-            candidates.add_binary_strings(r)
-            for made in sorted(r.made, key=_rank):
-                if isinstance(made, v.HostOptions) or r.code.span(made.node) != span:
-                    continue
-                made = building.from_table(r, made) if isinstance(made, v.Table) else made
-                held = converting.convert(r, of, made, takes_defaults=not is_file)
-                if held.config == old:
-                    nodes = [each for top in r.program.body for each in ast.walk(top)]
-                    parents = {x: each for each in nodes for x in ast.iter_child_nodes(each)}
-                    yield Target(r, made, held, parents)
-
-
-def _rank(made: v.Made) -> tuple[bool, int]:
-    """Of the objects of one place, put first the last copy, which is what a call has taken."""
-    return made.is_absorbed and not made.uses, -made.born.time
-
-
-def _languages(old: Config, code: str) -> list[Language]:
-    """List the languages that the code may have been read in, the likeliest first."""
-    named = LANGUAGES.get(old.form or "") or languages.by_suffix(source_of(old).given_name)
-    if named:
-        return [named]
-    curly = [each for each in LANGUAGES.values() if not each.is_python]
-    return [*dict.fromkeys([languages.guess(code).language, languages.guess(code, curly).language])]
+    """Read the code again, as a scan or as a paste did, to find what `old` was made from."""
+    of, source = type_of(old), source_of(old)
+    given = Input(text, of, limits.SCANNED_FILE)
+    named = LANGUAGES.get(old.form or "") or languages.by_suffix(source.given_name)
+    is_paste = old.form not in LANGUAGES or bool(source.given_form)
+    with suppress(InputError):
+        if named and not is_paste:
+            r = reading.read(Code(text, named, given.limits), of, is_paste=False)
+            found = [made for made, _ in sites.made_in_file(r)]
+        else:
+            guess = Guess(named) if named else languages.guess(as_posted(given))
+            r = reading.read(choice.code_of(given, guess), of, is_paste=True)
+            found = candidates.find(given, r)[0]
+        for made in found:
+            held = converting.convert(r, of, made, takes_defaults=is_paste)
+            if r.code.span(held.node) == source.spans.get("") and held.config == old:
+                yield Target(r, made, held)

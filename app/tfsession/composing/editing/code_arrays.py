@@ -1,6 +1,5 @@
 """Edits a byte array or a string of bytes, with its lengths and the comments that describe it."""
 
-import ast
 import base64
 import re
 from collections.abc import Iterator
@@ -9,10 +8,11 @@ from difflib import SequenceMatcher
 from tfsession.code import comments, decoding, sites
 from tfsession.code.languages import KOTLIN
 from tfsession.code.names import squashed
-from tfsession.code.reader import values as v
-from tfsession.code.syntax.nodes import Declaration, Node, last_name, root_name
+from tfsession.code.reader import shapes
+from tfsession.code.reader.state import Array
+from tfsession.code.syntax.nodes import Node
 from tfsession.composing.editing.changes import changed_leaves, refusal
-from tfsession.composing.editing.code_text import Target, end_of
+from tfsession.composing.editing.code_text import Target
 from tfsession.core.config import Config, diagnosis, edits, layout, source_of, type_of
 from tfsession.core.config.parsing import is_clean
 from tfsession.core.input_text import Replacement
@@ -26,7 +26,7 @@ _ITEM = re.compile(
 _OWN_HEADER = re.compile(r"(?s)(?://|#) \w+ for TensorFlow \d.*?tfsession compose[^\n]*")
 
 
-def edit(t: Target, array: v.Array, old: Config, new: Config) -> list[Replacement]:
+def edit(t: Target, array: Array, old: Config, new: Config) -> list[Replacement]:
     literal = array.literal
     if literal is None:
         raise t.refuse("The code puts the bytes together, or changes them afterwards.", array.node)
@@ -37,18 +37,22 @@ def edit(t: Target, array: v.Array, old: Config, new: Config) -> list[Replacemen
         filled = diagnosis.from_bytes(type_of(old), was, t.r.code.limits)
         changes = changed_leaves(old, new).items()
         data = bytes(edits.apply(filled, [edits.Edit(p, x and x.text) for p, x in changes]))
-    if isinstance(literal, ast.Constant):
+    if literal.kind == "constant":
         found = [_string(t, array, literal, data)]
     else:
         found = list(_items(t, array, literal, was, data))
-    return [*found, *_lengths(t, literal, len(was), len(data)), *_comments(t, array, old, new)]
+    return [
+        *found,
+        *_lengths(t, array, literal, len(was), len(data)),
+        *_comments(t, array, old, new),
+    ]
 
 
-def _string(t: Target, array: v.Array, literal: ast.Constant, data: bytes) -> Replacement:
+def _string(t: Target, array: Array, literal: Node, data: bytes) -> Replacement:
     code = t.r.code.of(literal)
     prefix = code[: len(code) - len(code.lstrip("bBu8"))]
     quote = code[len(prefix)]
-    if isinstance(literal.value, str) and array.text is None and not array.storage:
+    if isinstance(literal.value, str) and array.text is None:
         is_hex = bytes(x for x in array.values if isinstance(x, int)).hex() == "".join(
             literal.value.lower().split()
         )
@@ -60,14 +64,14 @@ def _string(t: Target, array: v.Array, literal: ast.Constant, data: bytes) -> Re
         spelled = hex_escapes(data)
     if quote not in "'\"":
         raise t.refuse("The bytes are in a raw string, which cannot hold every byte.", literal)
-    return Replacement(literal.col_offset, end_of(literal), f"{prefix}{quote}{spelled}{quote}")
+    return Replacement(literal.start, literal.end, f"{prefix}{quote}{spelled}{quote}")
 
 
 def _items(
-    t: Target, array: v.Array, literal: Node, was: bytes, data: bytes
+    t: Target, array: Array, literal: Node, was: bytes, data: bytes
 ) -> Iterator[Replacement]:
     """Rewrite the items of the fields that differ. The others stay as they are."""
-    nodes: list[Node] = getattr(literal, "elts", None) or getattr(literal, "args", [])
+    nodes = shapes.items(t.r, literal) or []
     if not data and t.r.language.is_c:
         raise refusal("C has no empty arrays.", put="Remove the array and the call that takes it.")
     if len(nodes) != len(was) and not array.left_out:
@@ -86,16 +90,16 @@ def _items(
                     if node is nodes[first + index]
                     else _constant(t, node, data[start + index])
                 )
-                yield Replacement(node.col_offset, end_of(node), text)
-        removed += (t.without_item(x.col_offset, end_of(x)) for x in nodes[first + paired : last])
+                yield Replacement(node.start, node.end, text)
+        removed += (t.without_item(x.start, x.end) for x in nodes[first + paired : last])
         more = ", ".join(spelled[paired:])
-        if more and removed and removed[-1].end > nodes[last - 1].col_offset:
+        if more and removed and removed[-1].end > nodes[last - 1].start:
             removed.pop()
-            yield Replacement(nodes[last - 1].col_offset, end_of(nodes[last - 1]), more)
+            yield Replacement(nodes[last - 1].start, nodes[last - 1].end, more)
         elif more and last:
-            yield Replacement(end_of(nodes[last - 1]), end_of(nodes[last - 1]), f", {more}")
+            yield Replacement(nodes[last - 1].end, nodes[last - 1].end, f", {more}")
         elif more:
-            place = nodes[0].col_offset if nodes else end_of(literal) - 1
+            place = nodes[0].start if nodes else literal.end - 1
             yield Replacement(place, place, f"{more}, " if nodes else more)
     yield from removed
     yield from t.without_last_comma(removed)
@@ -139,11 +143,7 @@ def _spelled(t: Target, nodes: list[Node], byte: int) -> str:
     )
     if byte < 128 or before or after:
         return f"{before}{number}{after}"
-    head = (
-        t.text[max(0, nodes[0].col_offset - 80) : nodes[0].col_offset].rpartition(";")[2]
-        if nodes
-        else ""
-    )
+    head = t.text[max(0, nodes[0].start - 80) : nodes[0].start].rpartition(";")[2] if nodes else ""
     if language.is_c and re.search(r"(?<!unsigned )\bchar\b|\bint8_t", head):
         return f"(char){number}"
     if language.host != "java":
@@ -153,65 +153,49 @@ def _spelled(t: Target, nodes: list[Node], byte: int) -> str:
     return f"{number}.toByte()" if is_hex and language is KOTLIN else str(byte - 256)
 
 
-def _lengths(t: Target, literal: Node, was: int, now: int) -> Iterator[Replacement]:
+def _lengths(t: Target, array: Array, literal: Node, was: int, now: int) -> Iterator[Replacement]:
     """Correct each number that states the array's length. One that leaves room may stay."""
-    arrays = [each for each in t.r.made if isinstance(each, v.Array) and each.literal is literal]
-    stated = [node for each in arrays for node in each.lengths]
     if was == now:
         return
-    names = {each.name for each in arrays} - {""}
-    _refuse_other_lengths(t, names, stated)
-    stated += _length_constants(t, names, was, is_taken=any(each.uses for each in arrays))
-    done = set()
-    for each in stated:
-        is_measured = any(isinstance(x, ast.Call | ast.Attribute) for x in ast.walk(each))
-        node = each if is_measured else _sole_definition(t, each, stated)
-        length = getattr(getattr(node, "value", None), "value", getattr(node, "value", None))
-        if isinstance(length, int) and node.col_offset not in done:
-            done.add(node.col_offset)
-            room = length - was if isinstance(literal, ast.Constant) and length == was + 1 else 0
-            if length == was + room or length < now:
-                yield Replacement(node.col_offset, end_of(node), str(now + room))
+    arrays = [x for x in (array, *t.r.arrays, *t.r.parsed.values()) if x.literal is literal]
+    stated = [node for each in arrays for node in each.lengths]
+    for call in t.r.calls if array.name else ():
+        has_number = any(type(each.value) is int and each not in stated for each in call.given)
+        has_array = any(x.text == array.name for each in call.given for x in each.walk())
+        if has_array and has_number and not set(stated) & set(call.given):
+            raise t.refuse("This call takes the array too, perhaps with its old length.", call.node)
+    stated += _length_constants(t, array.name, was, is_taken=any(each.uses for each in arrays))
+    for node in {_sole_definition(t, each, stated) for each in stated}:
+        if isinstance(node.value, int):
+            room = int(literal.kind == "constant" and node.value == was + 1)
+            if node.value == was + room or node.value < now:
+                yield Replacement(node.start, node.end, str(now + room))
 
 
-def _length_constants(t: Target, names: set[str], was: int, *, is_taken: bool) -> Iterator[Node]:
+def _length_constants(t: Target, name: str, was: int, *, is_taken: bool) -> Iterator[Node]:
     """Find the constants that give the length to other files, as `config_pb_len` of xxd does."""
-    for each in t.r.variables.named:
-        value = each.value if isinstance(each, Declaration) else None
-        if not isinstance(each, Declaration) or not isinstance(value, ast.Constant):
-            continue
-        if value.value != was or not re.search("(?i)len|size|count|bytes", each.name):
-            continue
-        if any(squashed(each.name).startswith(squashed(name)) for name in names):
-            yield value
-        elif not is_taken:
-            raise t.refuse(f"{each.name} may be the array's length.", each)
-
-
-def _refuse_other_lengths(t: Target, names: set[str], known: list[Node]) -> None:
-    """Refuse if another call is given the array and a number, which may be its old length."""
-    for call in t.parents:
-        given = call.args if isinstance(call, ast.Call) else []
-        has_number = any(type(getattr(x, "value", None)) is int for x in given)
-        has_array = any(last_name(root_name(each)) in names for each in given)
-        if has_array and has_number and not any(each in known for each in given):
-            raise t.refuse("This call takes the array too, perhaps with its old length.", given[0])
+    for target, value, *_ in (each.parts for each in t.r.by_kind["declare"]):
+        if value.value == was and re.search("(?i)len|size|count|bytes", target.text):
+            if name and squashed(target.text).startswith(squashed(name)):
+                yield value
+            elif not is_taken:
+                raise t.refuse(f"{target.text} may be the array's length.", target)
 
 
 def _sole_definition(t: Target, node: Node, lengths: list[Node]) -> Node:
     """Find the number behind a length, which may be a constant that only lengths use."""
-    if node not in t.r.variables.named:
-        return node
-    others = [each for each in t.mentions(node) if each not in lengths]
-    if len(others) == 1 and isinstance(others[0], Declaration) and others[0].value:
-        return others[0].value
-    raise t.refuse(f"The length comes from {t.r.code.of(node)}, which other code uses too.", node)
+    match [each for each in t.mentions(node) if each not in lengths]:
+        case []:
+            return node
+        case [only] if only.is_target:
+            return only.parent.parts[1]
+    raise t.refuse(f"The length comes from {node.text}, which other code uses too.", node)
 
 
-def _comments(t: Target, array: v.Array, old: Config, new: Config) -> Iterator[Replacement]:
+def _comments(t: Target, array: Array, old: Config, new: Config) -> Iterator[Replacement]:
     header = _OWN_HEADER.search(t.text)
-    is_alone = len({x.node for x in t.r.made if isinstance(x, v.Array) and x.role}) < 2
-    about = t.r.program.comments if is_alone else sites.comments_on(t.r, array)
+    is_alone = len({each.node for each in t.r.arrays}) < 2
+    about = t.r.comments if is_alone else sites.comments_on(t.r, array.node)
     for start, comment in about:
         if header and header.start() <= start <= header.end():
             continue

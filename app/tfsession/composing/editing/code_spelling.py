@@ -1,36 +1,29 @@
 """How each language spells a field's new value, and the code that adds a field."""
 
-import ast
 import json
 import math
 import re
 from typing import Any
 
 from tfsession.code.languages import CSHARP, GO, RUST, SCALA
-from tfsession.code.reader import values as v
-from tfsession.code.syntax.nodes import Declaration, Node, last_name
-from tfsession.composing.editing.code_text import Target, end_of
+from tfsession.code.reader.state import BuiltMessage
+from tfsession.code.syntax.nodes import Node
+from tfsession.composing.editing.code_text import Target
 from tfsession.core.config.walk import Leaf
 from tfsession.core.dialects import scala, tf_config
 from tfsession.core.input_text import Replacement
 from tfsession.core.schema.types import Field, MessageType
 
-# New values by their keys. A key "" ends the keys of the literal that they go into.
-Additions = dict[v.Keys, Leaf]
-_Tree = dict[v.Key, Any]
-
-
-def unwrapped(node: Node) -> Node:
-    """Find the `4` of `Some(4)`."""
-    if isinstance(node, ast.Call) and last_name(node.func) in ("Some", "Option") and node.args:
-        return node.args[0]
-    return node
+# The names of fields, the keys of maps and the indexes of lists that lead to a value.
+Steps = tuple[str | int, ...]
+Additions = dict[Steps, Leaf]
+_Tree = dict[str | int, Any]
 
 
 def changed(t: Target, node: Node, leaf: Leaf) -> str:
     """Spell a value in the place of another. An enum keeps the way that its name is qualified."""
     code, enum = t.r.code.of(node), leaf.field.enum
-    if isinstance(node, ast.Call) and last_name(node.func).startswith("set_"):
+    if node.kind == "call" and node.parts[0].text.startswith("set_"):
         raise t.refuse("This tf.config call has no argument that holds the value.", node)
     if enum is None:
         text = _literal(t, leaf)
@@ -84,46 +77,45 @@ def _literal(t: Target, leaf: Leaf) -> str:
 
 
 def added(
-    t: Target, node: Node, message: v.BuiltMessage, new: Additions, removed: list[Replacement]
+    t: Target, node: Node, message: BuiltMessage, new: Additions, removed: list[Replacement]
 ) -> list[Replacement]:
     """Add values to the constructor or the literal `node`, or in statements after it."""
-    language, tree = t.r.language, _tree(new)
-    owner = _type_at(message.type, next(iter(new)))
-    if any(each.config is message for each in t.r.contexts.values()):
+    language, tree, owner = t.r.language, _tree(new), message.type
+    if message.is_eager:
         return _tf_config_calls(t, node, new)
-    if isinstance(node, ast.Dict | ast.List):
+    if node.kind == "list":
         if not language.is_python and language is not GO:
             raise t.refuse("An item cannot be added to this literal.", node)
         items = [
-            _python(t, x) if isinstance(node, ast.List) else f"{json.dumps(key)}: {_python(t, x)}"
+            _python(t, x) if node.text == "[" else f"{json.dumps(key)}: {_python(t, x)}"
             for key, x in tree.items()
         ]
-        return t.with_items(end_of(node) - 1, items, removed)
-    is_call = isinstance(node, ast.Call) and not message.origin
-    has_arguments = isinstance(node, ast.Call) and bool(node.keywords)
+        return t.with_items(node.end - 1, items, removed)
+    is_call = node.kind == "call" and not message.origin
+    has_arguments = len(node.parts) > 1
     is_flat = all(len(keys) == 1 for keys in new)
     # An item of a list of messages has no statement of its own.
     has_items = any(isinstance(key, int) for keys in new for key in keys[:-1])
     suits_call = not message.name or has_items or (has_arguments and is_flat)
     if language.is_python and is_call and suits_call:
         items = [f"{key}={_python(t, each)}" for key, each in tree.items()]
-        return t.with_items(end_of(node) - 1, items, removed)
+        return t.with_items(node.end - 1, items, removed)
     if language is SCALA and t.r.code.of(node).partition("(")[0].endswith("SessionConfig"):
-        return t.with_items(end_of(node) - 1, [_scala(t, each) for each in new.values()], removed)
-    if language.host == "java" and not message.origin and owner:
+        return t.with_items(node.end - 1, [_scala(t, each) for each in new.values()], removed)
+    if language.host == "java" and not message.origin:
         return _chained(t, node, _builder_calls(t, owner, tree))
-    if language in (CSHARP, GO) and is_call and owner:
+    if language in (CSHARP, GO) and is_call:
         items = _members(t, node, owner, tree)
-        if t.text[end_of(node) - 1] == "}":
-            return t.with_items(end_of(node) - 1, items, removed)
-        return [Replacement(end_of(node), end_of(node), f" {{ {', '.join(items)} }}")]
+        if t.text[node.end - 1] == "}":
+            return t.with_items(node.end - 1, items, removed)
+        return [Replacement(node.end, node.end, f" {{ {', '.join(items)} }}")]
     return _statements(t, message, new)
 
 
 def _tree(new: Additions) -> _Tree:
     tree: _Tree = {}
     for keys, leaf in new.items():
-        *outer, last = keys[keys.index("") + 1 :] if "" in keys else keys
+        *outer, last = keys
         inner = tree
         for key in outer:
             inner = inner.setdefault(key, {})
@@ -131,19 +123,11 @@ def _tree(new: Additions) -> _Tree:
     return tree
 
 
-def _type_at(of: MessageType, keys: v.Keys) -> MessageType | None:
-    return None if "" in keys else of
-
-
 def _python(t: Target, value: _Tree | Leaf) -> str:
     if isinstance(value, Leaf):
-        return (
-            "{}"
-            if value.value is None
-            else json.dumps(value.text)
-            if value.field.enum
-            else _literal(t, value)
-        )
+        if value.value is None:
+            return "{}"
+        return json.dumps(value.text) if value.field.enum else _literal(t, value)
     if all(isinstance(key, int) for key in value) and next(iter(value)) == 0:
         return f"[{', '.join(_python(t, each) for each in value.values())}]"
     return f"{{{', '.join(f'{json.dumps(key)}: {_python(t, x)}' for key, x in value.items())}}}"
@@ -156,7 +140,7 @@ def _scala(t: Target, leaf: Leaf) -> str:
     raise t.refuse(f"No simple parameter of SessionConfig sets {leaf.path}.", t.made.node)
 
 
-def _plain_field(t: Target, of: MessageType, name: v.Key) -> Field:
+def _plain_field(t: Target, of: MessageType, name: str | int) -> Field:
     field = of.fields[str(name)]
     if field.type and field.shape != "single":
         raise t.refuse(f"An item cannot be added to {name} here.", t.made.node)
@@ -188,16 +172,12 @@ def _builder_calls(t: Target, of: MessageType, tree: _Tree) -> list[str]:
 
 def _chained(t: Target, node: Node, calls: list[str]) -> list[Replacement]:
     """Add calls after the last setter of the chain that begins at `node`."""
-    while isinstance(link := t.parents.get(node), ast.Attribute) and link.attr.startswith(
-        ("set", "put", "add", "merge")
-    ):
-        call = t.parents[link]
-        assert isinstance(call, ast.Call)
-        node = call
-    dot = t.mask.rfind(".", 0, end_of(node.func)) if isinstance(node, ast.Call) else 0
+    while node.parent.is_callee and node.parent.text.startswith(("set", "put", "add", "merge")):
+        node = node.parent.parent
+    dot = t.mask.rfind(".", 0, node.parts[0].end) if node.kind == "call" else 0
     between = "\n" + t.margin(dot) if t.starts_line(dot) else ""
     # A comment stays with the call that it follows.
-    end = t.line_end(end_of(node)) if between and t.ends_line(end_of(node)) else end_of(node)
+    end = t.line_end(node.end) if between and t.ends_line(node.end) else node.end
     return [Replacement(end, end, "".join(between + each for each in calls))]
 
 
@@ -229,63 +209,42 @@ def _members(t: Target, node: Node, of: MessageType, tree: _Tree) -> list[str]:
     return items
 
 
-def _statements(t: Target, message: v.BuiltMessage, new: Additions) -> list[Replacement]:
+def _statements(t: Target, message: BuiltMessage, new: Additions) -> list[Replacement]:
     """Add a statement for each value, after the last one that always sets the message."""
     certain = [x.moment.node for x in message.writes if x.moment.guards == message.born.guards]
-    first_use = min(
-        (x.node.col_offset for x in (*message.uses, *message.departures)), default=len(t.text)
-    )
-    last = _statement_of(
-        t,
-        max(
-            (x for x in (message.node, *certain) if x.col_offset < first_use),
-            key=end_of,
-            default=message.node,
-        ),
-    )
-    subject = re.search(
-        r"(?:\w+(?:\.|->))*\b"
-        + r"(?:\.|->)".join(map(re.escape, message.name.split(".")))
-        + r"\b(->)?",
-        t.mask[_statement_of(t, message.node).col_offset :],
-    )
-    is_typed = t.r.language.is_python or t.r.language.is_c or t.r.language is RUST
-    if not is_typed or not message.name or not t.starts_line(last.col_offset):
+    first_use = min((x.time for x in (*message.uses, *message.departures)), default=len(t.text) + 1)
+    last = max(
+        [message.node, *(x for x in certain if x.end < first_use)], key=lambda x: x.end
+    ).statement
+    language = t.r.language
+    is_plain = last.kind in ("assign", "declare", "call") and last.parent.kind != "class"
+    has_place = is_plain and message.name and t.starts_line(last.start)
+    if not has_place or not (language.is_python or language.is_c or language is RUST):
         raise t.refuse("There is no place here for a statement that sets the value.", message.node)
-    name = subject[0].removesuffix("->") if subject else message.name
+    # The name as the code spells it, such as `self.config` or `options->config`.
+    pattern = r"(?:\.|->)".join(map(re.escape, message.name.split(".")))
+    subject = re.compile(rf"(?:\w+(?:\.|->))*\b{pattern}\b").search(
+        t.mask, message.node.statement.start
+    )
+    name = subject[0] if subject else message.name
     is_pointer = re.search(rf"\b{re.escape(name)}->|\*\s*{re.escape(name)}\s*=", t.mask)
-    name += "->" if is_pointer and t.r.language.is_c else "."
+    name += "->" if is_pointer and language.is_c else "."
     lines = (_setting(t, message.type, name, keys, leaf) for keys, leaf in new.items())
-    end, margin = t.line_end(end_of(last)), t.margin(last.col_offset)
+    end, margin = t.line_end(last.end), t.margin(last.start)
     if end == len(t.text):
         return [Replacement(end, end, "".join(f"\n{margin}{each}" for each in lines))]
     return [Replacement(end + 1, end + 1, "".join(f"{margin}{each}\n" for each in lines))]
 
 
-def _statement_of(t: Target, node: ast.AST) -> ast.stmt:
-    while not isinstance(node, ast.stmt):
-        node = t.parents[node]
-    if not isinstance(node, ast.Assign | ast.Expr | Declaration) or getattr(
-        node, "is_member", False
-    ):
-        raise t.refuse("There is no place here for a statement that sets the value.", node)
-    return node
-
-
-def _setting(t: Target, of: MessageType, subject: str, keys: v.Keys, leaf: Leaf) -> str:
+def _setting(t: Target, of: MessageType, subject: str, keys: Steps, leaf: Leaf) -> str:
     field, value = leaf.field, _literal(t, leaf)
     path, key = (keys, None) if field.shape == "single" else (keys[:-1], json.dumps(keys[-1]))
     for name in path[:-1]:
         inner = _plain_field(t, of, name).type
         assert inner
         of = inner
-        subject += (
-            f"{name}."
-            if t.r.language.is_python
-            else f"mutable_{name}()->"
-            if t.r.language.is_c
-            else f"mut_{name}()."
-        )
+        part = "mutable_{}()->" if t.r.language.is_c else "mut_{}()."
+        subject += f"{name}." if t.r.language.is_python else part.format(name)
     if t.r.language.is_python:
         forms = {"single": f" = {value}", "map": f"[{key}] = {value}", "list": f".append({value})"}
         return f"{subject}{field.name}{forms[field.shape]}"
@@ -302,12 +261,7 @@ def _tf_config_calls(t: Target, node: Node, new: Additions) -> list[Replacement]
     module = re.search(r"\b(\w+(?:\.compat\.v\d)?)\.(?:config|debugging)\.[\w.]+\(", t.mask)
     if module is None or not all(each.path in setters for each in new.values()):
         raise t.refuse("Only thread counts and placement can be added to tf.config calls.", node)
-    first: ast.AST = node
-    while isinstance(
-        parent := t.parents.get(first), ast.expr | ast.Expr | ast.For | ast.Try | ast.If
-    ):
-        first = parent
-    assert isinstance(first, ast.stmt | ast.expr)
+    top = node.function.parts[0].parts[-1] if node.function else t.r.root
+    start = next(each.start for each in (node, *node.around()) if each.parent is top)
     calls = (f"{module[1]}.{setters[each.path]}({_literal(t, each)})" for each in new.values())
-    start = first.col_offset
     return [Replacement(start, start, "".join(f"{x}\n{t.margin(start)}" for x in calls))]

@@ -1,21 +1,14 @@
 """Small rewrites of source code: an item among commas, a statement, a literal."""
 
-import ast
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
-from tfsession.code import languages
 from tfsession.code.converting import Contents
-from tfsession.code.reader.state import CodeReader
-from tfsession.code.reader.values import Made
-from tfsession.code.syntax.nodes import Declaration, Node
+from tfsession.code.reader import aliases, constants
+from tfsession.code.reader.state import CodeReader, Made
+from tfsession.code.syntax.nodes import Node
 from tfsession.composing.editing.changes import refusal
 from tfsession.core.input_text import Replacement
-
-
-def end_of(node: Node) -> int:
-    return node.end_col_offset or node.col_offset
 
 
 @dataclass
@@ -25,48 +18,42 @@ class Target:
     r: CodeReader
     made: Made
     held: Contents
-    parents: dict[ast.AST, ast.AST]
 
     @property
     def text(self) -> str:
         return self.r.code.text
 
-    @cached_property
+    @property
     def mask(self) -> str:
-        """The text with the same positions, but without its comments or what its strings hold."""
-        return languages.masked(self.text, self.r.language)
+        return self.r.code.masked
 
     def refuse(self, reason: str, node: Node) -> Exception:
         return refusal(reason, self.r.code.line(node))
 
     def mentions(self, node: Node) -> list[Node]:
-        """List all that mentions the variable which a name or a declaration means."""
-        named = self.r.variables.named
-        variable = named[node][0]
-        return [each for each, variables in named.items() if variable in variables]
+        """List the other places that name the variable which a node names."""
+        variable = self.r.variable(node)
+        places = (*variable.writes, *variable.mentions) if variable else ()
+        return [each for each in places if each is not node]
 
     def literal_of(self, node: Node) -> Node:
         """Find where a value is spelled. A constant is followed if nothing else uses it."""
-        for name in ast.walk(node):
-            if not isinstance(name, ast.Name | ast.Attribute) or name not in self.r.variables.named:
+        inner = node
+        while operands := inner.kind != "choice" and aliases.operands(self.r, inner):
+            inner = operands[0]
+        for name in node.walk():
+            others = self.mentions(name)
+            if not others or not isinstance(constants.value(self.r, name), int | float | str):
                 continue
-            bindings = self.r.variables.named[name][0].bindings
-            if not bindings or not isinstance(bindings[-1][0], int | float | str):
-                continue
-            others = [each for each in self.mentions(name) if each is not name]
-            definition = (
-                others[0] if isinstance(others[0], Declaration) else self.parents[others[0]]
-            )
-            value = getattr(definition, "value", None)
-            is_whole = self.r.code.of(node).rstrip(") ").endswith(self.r.code.of(name))
-            is_plain = is_whole and not any(isinstance(x, ast.BinOp) for x in ast.walk(node))
-            if len(others) > 1 or not isinstance(value, ast.expr):
-                reason = f"The value comes from {self.r.code.of(name)}, which other code uses too."
-                raise self.refuse(reason, node)
-            if not is_plain:
-                raise self.refuse(f"The value is worked out from {self.r.code.of(name)}.", node)
-            return self.literal_of(value)
-        return node
+            if len(others) > 1:
+                raise self.refuse(
+                    f"The value comes from {name.text}, which other code uses too.", node
+                )
+            if name is not inner:
+                raise self.refuse(f"The value is worked out from {name.text}.", node)
+            return self.literal_of(others[0].parent.parts[1])
+        is_wrapped = node.kind == "call" and node.parts[0].text in ("Some", "Option")
+        return node.parts[1] if is_wrapped else node
 
     def margin(self, position: int) -> str:
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
@@ -81,15 +68,6 @@ class Target:
 
     def line_end(self, position: int) -> int:
         return (self.text + "\n").index("\n", position)
-
-    def item_around(self, node: Node) -> tuple[int, int]:
-        """Find the whole item between commas that a value is in, such as `name=value`."""
-        mask, start, depth = self.mask, node.col_offset, 0
-        while start and (depth or mask[start - 1] not in ",([{"):
-            depth += (mask[start - 1] in ")]}") - (mask[start - 1] in "([{")
-            start -= 1
-        head = mask[start : node.col_offset]
-        return start + len(head) - len(head.lstrip()), end_of(node)
 
     def without_item(self, start: int, end: int) -> Replacement:
         """Remove an item and the comma after it, and its line if it has that to itself."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tfsession.code import languages, notices
 from tfsession.code.languages import LANGUAGES, PYTHON, SCALA, Guess, Language
+from tfsession.code.syntax.literals import unescaped
 from tfsession.core import limits
 from tfsession.core.config import Config
 from tfsession.core.dialects import tf_config
@@ -155,17 +156,16 @@ def read_literal(source: Input) -> Config:
     bare = re.fullmatch(_BARE_ESCAPES, source.body)
     if bare is None:
         return _read(source, source.once(_guess))
-    from tfsession.code.syntax.literals import unescaped
-
     try:
         data = unescaped(bare[1].rstrip()).encode(errors="surrogateescape")
-    except (KeyError, ValueError):
+    except ValueError:
         detail = "An escape is cut off or wrong."
         raise source.error(bare.start(1), detail, "Write \\xNN.") from None
     return binary.from_text(source, data, bare.start(1))
 
 
 def _read(source: Input, guess: Guess) -> Config:
+    # Most commands do not need the code reader.
     from tfsession.readers.code import choice
 
     return choice.read(source, guess)

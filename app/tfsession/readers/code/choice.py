@@ -1,24 +1,23 @@
 """The one config that a paste means."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from tfsession.code import converting, decoding, languages, notices, sites, usage
-from tfsession.code.languages import Guess, Language
+from tfsession.code.languages import Guess
 from tfsession.code.program_text import Code
-from tfsession.code.reader import building, flow
-from tfsession.code.reader import values as v
-from tfsession.code.reader.state import CodeReader
+from tfsession.code.reader import reading
+from tfsession.code.reader.arithmetic import Uncertain
+from tfsession.code.reader.index import branches
+from tfsession.code.reader.state import BuiltMessage, CodeReader, Made
 from tfsession.code.sites import Site
+from tfsession.code.syntax import grammars
 from tfsession.core import limits
 from tfsession.core.config import Config, noted, source_of, with_source
 from tfsession.core.config.notices import AMBIGUOUS_INPUT, UNUSED_CONFIG, summary
-from tfsession.core.findings import Change, Finding, InputError, Problem, TooLargeError
+from tfsession.core.findings import Finding, InputError, Problem
 from tfsession.core.message_table import CONFIG
-from tfsession.readers import nested
 from tfsession.readers.code import Choice, SeveralConfigsError, as_posted, candidates
 from tfsession.readers.inputs import Input, field_names
 
@@ -28,44 +27,14 @@ _MOST_FIELDS = 5
 
 
 def read(source: Input, guess: Guess) -> Config:
-    """Read a paste. If the guess is unsure, and another language gives another config, warn."""
-    config = _read_in(source, guess.language)
-    rival = next((each for each in guess.rivals if _differs(each, guess.language)), None)
-    if rival is None:
-        return config
-    try:
-        other = _read_in(source, rival)
-    except TooLargeError:
-        raise
-    except InputError:
-        return config
-    if source_of(other).gaps or other == config:
-        return config
-    # Python and the others share little syntax, so one that only understands less is wrong.
-    is_less = converting.values(other).keys() < converting.values(config).keys()
-    if is_less and rival.is_python != guess.language.is_python:
-        return config
-    detail = (
-        f"The code was read as {guess.language.title}. As {rival.title}, it sets {summary(other)}."
-    )
-    fix, change = "Name its language as the input form.", Change(options={"from": rival.name})
-    return noted(config, AMBIGUOUS_INPUT.at("", detail, fix, change=change))
-
-
-def _differs(first: Language, second: Language) -> bool:
-    """Whether the same code may mean two things in two languages."""
-    return (first.is_python, first.is_c) != (second.is_python, second.is_c)
-
-
-def _read_in(source: Input, language: Language) -> Config:
     if argument := sites.ARGUMENT.search(source.code):
         detail = f"This code takes {argument[1]} at run time, so it holds no one config."
         fix = "Compose it again, with a value for that field."
         raise source.error(argument.start(1), detail, fix)
-    r = flow.read(Code(source.once(as_posted), language, source.limits), source.type)
+    r = reading.read(code_of(source, guess), source.type, is_paste=True)
     fix = "Check its brackets and quotes, or simplify it."
-    for node in r.unread:
-        r.fault(None, node, f"{r.code.excerpt(node)} {v.NOT_FOLLOWED}.", fix)
+    for node in reading.unread(r):
+        r.fault(None, node, f"{r.code.excerpt(node)} {node.why}.", fix)
     if r.problems:
         raise InputError(*dict.fromkeys(r.problems))
     found = _chosen(source, r)
@@ -73,23 +42,38 @@ def _read_in(source: Input, language: Language) -> Config:
         raise _several(found)
     if found[0].problems:
         raise InputError(*dict.fromkeys(found[0].problems))
-    return found[0].config
+    return noted(found[0].config, *_other_languages(r, guess))
+
+
+def code_of(source: Input, guess: Guess) -> Code:
+    """Give a paste's code. Where the guess is unsure, the first grammar that takes it decides."""
+    likeliest = Code(source.once(as_posted), guess.language, source.limits)
+    options = (replace(likeliest, language=each) for each in (guess.language, *guess.rivals))
+    return next(filter(grammars.accepts, options), likeliest) if guess.rivals else likeliest
+
+
+def _other_languages(r: CodeReader, guess: Guess) -> Iterator[Finding]:
+    """Warn of an unsure guess where languages differ: in what `a = b` copies, and in `1 / 4`."""
+    copies = r.messages and any(each.parts[1].kind == "name" for each in r.by_kind["declare"])
+    divides = any(each.text == "/" for each in r.by_kind["operator"])
+    for rival in guess.rivals:
+        differs_in_copies = copies and rival.is_c != r.language.is_c
+        differs = differs_in_copies or (divides and rival.is_python and not r.language.is_python)
+        if differs and grammars.accepts(replace(r.code, language=rival)):
+            detail = f"The code was read as {r.language.title}, and may differ as {rival.title}."
+            yield AMBIGUOUS_INPUT.at("", detail, "Name its language as the input's form.")
+            return
 
 
 def _chosen(source: Input, r: CodeReader) -> list[Site]:
     """List the different configs among those that the code uses or, failing that, keeps."""
-    found, stray = candidates.find(r)
+    found, stray = candidates.find(source, r)
     if not found:
         return [Site(line=1, column=1, name="", config=candidates.from_strings(source, r))]
-    # Calls to tf.config take effect by themselves, and a function's result may be used elsewhere.
-    in_effect = {*(each.config for each in r.contexts.values()), *r.lent_here}
-    if any(each.source for each in r.rivals) or not any(each.uses for each in found):
-        in_effect.update(r.returned)
-    used = [each for each in found if (each.uses or each in in_effect) and not _is_replaced(each)]
+    # Calls to tf.config take effect by themselves.
+    used = [each for each in found if (each.uses or each.is_eager) and not _is_replaced(r, each)]
     chosen = used or [each for each in found if not each.is_overwritten] or found
-    findings = [*r.findings, *islice(_idle_names(r), _MOST_FIELDS)]
-    if isinstance(found[0], v.Table):
-        findings += nested.strays(source, list(candidates.keys_outside(r, found)))
+    findings = [*dict.fromkeys(r.findings), *islice(_idle_names(r), _MOST_FIELDS)]
     distinct: dict[object, Site] = {}
     for made in chosen[: limits.SITES]:
         site = _site(source, r, made)
@@ -106,40 +90,33 @@ def _chosen(source: Input, r: CodeReader) -> list[Site]:
     return [replace(each, config=noted(each.config, *findings)) for each in result]
 
 
-def _site(source: Input, r: CodeReader, made: v.Made) -> Site:
-    if isinstance(made, v.Table):
-        made = building.from_table(r, made)
-    if isinstance(made, v.Array) and not made.role and not made.gap:
-        # No call here takes it, so the one that it is lent to may be meant to.
-        made = replace(made, is_constant=True)
+def _site(source: Input, r: CodeReader, made: Made) -> Site:
     held = converting.convert(r, r.type, made, takes_defaults=True)
     # A file that is named as code is checked as a scan checks it.
     site = sites.site_of(r, made, held, is_whole_file=bool(languages.by_suffix(source.name)))
-    if rival := made.rival or _rival(r, made):
+    if rival := _rival(r, made):
         gaps = (*source_of(site.config).gaps, decoding.gap(r.code, "", rival))
         site = replace(site, config=with_source(site.config, gaps=gaps))
-    guards = v.of_kind(made.born.guards, "branch", "gpus")
-    if guard := max(guards, key=lambda each: each.node.col_offset, default=None):
-        word = "unless" if guard.is_otherwise else "under"
-        return replace(site, name=f"{site.name} ({word} {r.code.excerpt(guard.node)})")
+    if branch := max(branches(made.born.guards), key=lambda each: each.start, default=None):
+        test, taken, *_ = branch.parent.parts
+        word = "under" if branch is taken else "unless"
+        return replace(site, name=f"{site.name} ({word} {r.code.excerpt(test)})")
     return site
 
 
-def _rival(r: CodeReader, made: v.Made) -> v.Uncertain | None:
-    """Find what a session is given, if that is not known to be this config, which nothing uses."""
-    if made.uses or any(each.config is made for each in r.contexts.values()):
+def _rival(r: CodeReader, made: Made) -> Uncertain | None:
+    """Find what a session may be given in place of this config."""
+    for choice in (each for use in made.uses for each in use.choices):
+        return Uncertain(choice, "may leave the session another config, or none")
+    if isinstance(made, BuiltMessage) and made.origin:
+        others = (x for x in r.messages if x.type is made.type and x.lent and not x.origin)
+        return next((Uncertain(x.node, "may be this config") for x in others), None)
+    if made.uses or made.is_eager:
         return None
     if made.lent and made.is_overwritten:
-        return v.Uncertain(made.lent, "is given the config, and its result takes the config's name")
-    if r.type.message is not CONFIG:
-        # What a session is opened with is no rival to the options of a run.
-        return None
-    routes = {"parameter": r.lent_here, "call": r.returned}
-    for each in r.rivals:
-        is_unsure = each.is_tampered or (each.source, each.function) in r.unsure_functions
-        if is_unsure or made not in routes.get(each.source, ()):
-            return each
-    return None
+        return Uncertain(made.lent, "is given the config, and its result takes the config's name")
+    # What a session is opened with is no rival to the options of a run.
+    return r.rivals[0] if r.rivals and r.type.message is CONFIG else None
 
 
 def _several(found: list[Site]) -> SeveralConfigsError:
@@ -156,10 +133,10 @@ def _several(found: list[Site]) -> SeveralConfigsError:
     return SeveralConfigsError(choices, problems)
 
 
-def _left_out(source: Input, r: CodeReader, made: v.Made, config: Config) -> Iterator[Finding]:
+def _left_out(source: Input, r: CodeReader, made: Made, config: Config) -> Iterator[Finding]:
     """Make a finding for each setting that another config has, and the chosen one lacks."""
     site, kept = _site(source, r, made), converting.values(config)
-    if _is_replaced(made):
+    if _is_replaced(r, made):
         yield from (x for x in site.config.findings if x.rule == notices.REPLACED_CONFIG.id)
         return
     lost = [path for path, text in converting.values(site.config).items() if kept.get(path) != text]
@@ -172,17 +149,16 @@ def _left_out(source: Input, r: CodeReader, made: v.Made, config: Config) -> Ite
         yield r.code.finding(UNUSED_CONFIG, made.node, detail, "To read it, give it alone.", path)
 
 
-def _is_replaced(made: v.Made) -> bool:
-    found = usage.replacement(made)
+def _is_replaced(r: CodeReader, made: Made) -> bool:
+    found = usage.replacement(r, made)
     return bool(found and found[2])
 
 
 def _idle_names(r: CodeReader) -> Iterator[Finding]:
     """Warn of a variable that has a field's name and is never read: it was meant as that field."""
-    variables = {x.name: x for each in r.variables.named.values() for x in each if x.bindings}
-    named = sorted(field_names(r.type).intersection(variables))
-    mentions = Counter(re.findall(r"\w++", languages.skeleton(r.code.text)) if named else ())
-    for name in named:
-        if mentions[name] == 1 and isinstance(variables[name].bindings[-1][0], v.Plain):
+    for name in sorted(field_names(r.type) & r.by_name.keys()):
+        places = [each for each in r.by_name[name] if each.kind == "name"]
+        is_idle = len(places) == 1 and places[0].is_target and places[0] not in r.understood
+        if is_idle and places[0].parent.parts[1].kind == "constant":
             detail = f"{name} is only a variable here, and the code never gives it to the config."
             yield UNUSED_CONFIG.at("", detail, "Set it on the config, as a field.")

@@ -83,7 +83,7 @@ class Cell:
 BLANK = Cell()
 
 
-class Place(NamedTuple):
+class Spot(NamedTuple):
     """A cell with its field, and for a row, its list. The root has no field."""
 
     field: Field | None
@@ -155,14 +155,14 @@ def follow(of: MessageType, name: str) -> Iterator[tuple[Field, str | None]]:
             raise InputError
 
 
-def find(of: MessageType, root: Cell, name: str, is_path: bool = False) -> Place | None:
+def find(of: MessageType, root: Cell, name: str, is_path: bool = False) -> Spot | None:
     """Find the cell of a control or of a path. It is made, unless that would leave a gap."""
-    place = Place(None, root)
+    place = Spot(None, root)
     try:
         for each, row in follow(of, name):
-            place = Place(each, place.cell.part(each.name))
+            place = Spot(each, place.cell.part(each.name))
             if row is not None:
-                place = Place(each, _row(each, place.cell, row, is_path), place.cell)
+                place = Spot(each, _row(each, place.cell, row, is_path), place.cell)
     except InputError:
         return None
     return place
@@ -216,7 +216,7 @@ def put_message(of: MessageType, cell: Cell, message: Proto) -> None:
                 _put_item(each, inner.add_row(), item)
 
 
-def _put(place: Place | None, text: str) -> bool:
+def _put(place: Spot | None, text: str) -> bool:
     if place is None or place.field is None or place.is_collection:
         return False
     if place.field.type and text not in ("", PRESENT):

@@ -116,6 +116,13 @@ print({"fastapi", "jinja2", "pydantic", "pygments", "tensorflow", "yaml"} & sys.
     assert run(sys.executable, "-c", script).split() == ["1801", "set()"]
 
 
+def test_no_two_modules_of_the_package_share_a_name():
+    files = (ROOT / "app").rglob("*.py")
+    names = Counter(x.parent.name if x.name == "__init__.py" else x.stem for x in files)
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_no_two_classes_of_the_package_share_a_name():
     files = (ROOT / "app").rglob("*.py")
     names = Counter(

@@ -30,7 +30,6 @@ FILES = {
     "Dockerfile": "FROM python\nENV TF_XLA_FLAGS=--tf_xla_autojit=2\n",
     "ci.yml": "env: {TF_XLA_FLAGS: --tf_xla_autojit=2}\n---\n" + POD.replace("TF_XLA_FLAGS", "A"),
     "main.tf": 'args = ["--tensorflow_intra_op_parallelism=2"]\n',
-    "launch": "run(['tensorflow_model_server', '--tensorflow_intra_op_parallelism=2'])\n",
     "app.js": 'process.env.TF_XLA_FLAGS = "--tf_xla_autojit=2";\n',
     "host.c": 'void f() { setenv("TF_XLA_FLAGS", "--tf_xla_autojit=2", 1); }\n',
     "train.py": 'import os\nos.environ["TF_XLA_FLAGS"] = "--tf_xla_autojit=2"\n',

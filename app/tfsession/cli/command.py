@@ -39,9 +39,6 @@ class Command(NamedTuple):
     options: tuple[Option, ...] = ()
 
 
-class EveryRelease(argparse.Action):
-    def __call__(self, _parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        namespace.releases = [*namespace.releases, value]
 
 
 def command(operands: str, example: str, *options: Option) -> Callable[[Run], Command]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tfsession.core import limits
 from tfsession.core.findings import too_deep
 from tfsession.deployments import dockerfile, manifests, shell, templates, units, variables
-from tfsession.deployments.process import Process, Survey, Tree
+from tfsession.deployments.process import Process, Remark, Survey, Tree
 from tfsession.deployments.programs import COMMENT, MENTION, SERVER
 from tfsession.deployments.traced import OPEN, Traced, implied, whole
 
@@ -28,6 +28,8 @@ _KIND = re.compile(
         |command|entrypoint|env|environment|jobs|steps|script|run|data|extraArgs)(?::\s|":)
         | ^[ \t]*+-[ ]++["']?--tensorflow | \A\s*+\[\s*+["']-- )"""
 )
+# A flag in a language that is not read, with a number or what stands for one.
+_BARE_FLAG = re.compile(r"""--tensorflow_\w++=(?:[-0-9.]++(?![\w$])|(?=["']?[$%{]))""")
 # What a terminal puts before a command, and a sentence or a title around it.
 _PROMPT = re.compile(r"(?m)^[ \t]*+(?:[\w.-]++@[\w.:~/-]++ ?[$#%]|\$|PS [^>\n]*+>) ")
 _CONTINUATION_PROMPT = re.compile(r"(?<=\\\n)> ")
@@ -93,7 +95,26 @@ def _read(text: Traced, result: Survey, name: str = "") -> None:
         for end in _HEREDOC.findall(script.chars)[-1:]:
             if not re.search(rf"(?m)^\t*+{end}$", script.chars):
                 script += implied(f"\n{end}\n", script.end - 1)
+        first, unread = len(result.processes), len(result.unread)
         shell.run(script.masked(_PLACEHOLDER, OPEN), Process(place=text.start), result)
+        # Where a shell fails on it, it may well be a program in another language.
+        is_program = len(result.unread) > unread and not _KIND.search(bare.chars) and is_paste
+        has_server = any(each.is_server for each in result.processes[first:])
+        if is_program and not has_server and (server := _of_bare_flags(bare)):
+            result.processes.append(server)
+            del result.unread[unread:]
+
+
+def _of_bare_flags(text: Traced) -> Process | None:
+    """Take flags that stand in no command, as in a program, for the arguments of Serving."""
+    found = text.masked(COMMENT).findall(_BARE_FLAG)
+    flags = [each + implied(OPEN * each.chars.endswith("="), each.end) for each in found]
+    if not flags:
+        return None
+    detail = "Only the flags were read. They stand in no command, so they may not arrive."
+    remark = Remark(flags[0].start, detail, "Give the command that starts TF Serving.")
+    words = (implied(SERVER, remark.place), implied(OPEN, remark.place), *flags)
+    return Process(place=remark.place, words=words, is_server=True, remarks=(remark,))
 
 
 def _kind(text: Traced, name: str) -> str | None:

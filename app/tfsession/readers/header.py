@@ -75,4 +75,3 @@ def heeded(source: Input, config: Config) -> Config:
     return noted(config, replace(finding, line=header.line))
 
 
-in_text = find

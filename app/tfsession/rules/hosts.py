@@ -37,7 +37,6 @@ def lost(name: str, at: Place) -> Hits:
         yield from islice(_losses(HOSTS[name], at), limits.PROBLEMS)
 
 
-LOST = lost
 
 
 @also(lost, "RunOptions with host", "CallableOptions with host")

@@ -7,6 +7,7 @@ from itertools import islice
 from tfsession.core import limits
 from tfsession.core.config import layout, type_of
 from tfsession.core.findings import counted, printable
+from tfsession.core.wire import WireError
 from tfsession.writers.job import Job, Output
 
 _BYTES_IN_ROW = 12
@@ -20,7 +21,7 @@ def write(job: Job) -> Output:
     data = bytes(config) if config.original is None else config.original
     pieces: list[layout.Piece] = []
     # A graph's debug info may hold a string that is not UTF-8, where the explanation ends.
-    with suppress(layout.LayoutError):
+    with suppress(WireError):
         pieces += islice(layout.pieces(type_of(config), data), limits.VALUES)
     rows = [row for piece in pieces for row in _rows(piece, data)]
     if pieces and pieces[-1].end < len(data):

@@ -172,4 +172,3 @@ def _matched(old: list[Branch], new: list[Branch]) -> list[_Pair]:
     return [*kept, *((None, each) for each in by_path.values())]
 
 
-edit_text = edit

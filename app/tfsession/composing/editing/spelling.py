@@ -106,5 +106,3 @@ def _text_scalar(field: Field, data: Any) -> str:
     return str(data) if field.enum else str(data).lower()
 
 
-def tree(of: MessageType, message: Proto) -> Any:
-    return SimpleNamespace(children=fields_of(of, Config(of, message).to_dict()))

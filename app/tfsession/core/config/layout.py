@@ -17,7 +17,6 @@ _WIRE_TYPES = {
     "fixed64": wire.FIXED64,
     "float": wire.FIXED32,
 }
-LayoutError = wire.WireError
 
 
 class Piece(NamedTuple):

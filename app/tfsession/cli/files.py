@@ -1,3 +1,0 @@
-from tfsession.cli.saving import write
-
-__all__ = ["write"]

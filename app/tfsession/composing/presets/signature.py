@@ -1,5 +1,0 @@
-"""Going."""
-
-from tfsession.composing.presets.table import PRESETS
-
-SIGNATURE = PRESETS["signature"]

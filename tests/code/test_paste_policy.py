@@ -11,7 +11,7 @@ from tfsession import readers
 from tfsession.composing.gaps import OpenFieldsError
 from tfsession.core.config import source_of
 from tfsession.core.schema.types import message_type
-from tfsession.readers.code import SeveralConfigsError
+from tfsession.readers.pasted_code import SeveralConfigsError
 
 INTRA = "intra_op_parallelism_threads"
 CASES = json.loads((ROOT / "tests/data/more-inputs.json").read_text())
@@ -154,8 +154,8 @@ def test_code_in_a_post_is_read_as_it_was_posted(post):
 
 def test_run_options_imply_their_message_only_where_they_are_alone():
     alone = "sess.run(op, options=tf.RunOptions(timeout_in_ms=5))"
-    assert readers.code.implied_message(alone.encode()) == "RunOptions"
-    assert readers.code.implied_message(f"{CONFIG}\n{alone}") is None
+    assert readers.pasted_code.implied_message(alone.encode()) == "RunOptions"
+    assert readers.pasted_code.implied_message(f"{CONFIG}\n{alone}") is None
 
 
 MADE = f"c = tf.ConfigProto({INTRA}=2)\n{{}}\ntf.Session(config=c)"

@@ -3,7 +3,7 @@ import pytest
 import tfsession
 from tfsession import InputError
 from tfsession.core.dialects.environment import relevant
-from tfsession.deployments.variables import typed_variables
+from tfsession.deployments.bindings import typed_variables
 
 SECRET = "s3cr3t"
 

@@ -40,7 +40,7 @@ DETECTED = SAMPLES | THREAD_SAMPLES
 
 @pytest.mark.parametrize("form", SAMPLES)
 def test_each_form_is_detected_and_can_be_named(form):
-    languages = {each.name for each in readers.code.NAMED_LANGUAGES}
+    languages = {each.name for each in readers.pasted_code.NAMED_LANGUAGES}
     assert readers.FORMS.keys() == {*SAMPLES, *THREAD_SAMPLES, "serving-batching", *languages}
     for named in (None, form):
         config = tfsession.read(SAMPLES[form], form=named)

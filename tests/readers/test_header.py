@@ -3,7 +3,7 @@
 import pytest
 
 import tfsession
-from tfsession.readers import header
+from tfsession.readers import header_facts
 
 TITLE = "// RunOptions for TensorFlow 2.4\n"
 
@@ -13,14 +13,16 @@ TITLE = "// RunOptions for TensorFlow 2.4\n"
 def test_header_gives_the_message_and_the_release(to, encoding):
     config = tfsession.compose({"timeout_in_ms": 5000}, message="RunOptions", tf="2.4")
     text = tfsession.render(config, to).decode().replace("\n", "\r\n")
-    found = header.find(text.encode(encoding))
+    found = header_facts.find(text.encode(encoding))
     assert (found.message, found.tf, found.context) == ("RunOptions", "2.4", None)
 
 
 def test_command_gives_the_situation_but_a_quoted_value_does_not():
     command = "--host go --set 'a=b --context server' --cpus 500m --to go"
-    found = header.find(f"// Licence\n{TITLE}//\n//   tfsession compose {command}\n")
-    assert found == header.Header("RunOptions", "2.4", line=2, to="go", host="go", cpus="500m")
+    found = header_facts.find(f"// Licence\n{TITLE}//\n//   tfsession compose {command}\n")
+    assert found == header_facts.Header(
+        "RunOptions", "2.4", line=2, to="go", host="go", cpus="500m"
+    )
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def test_command_gives_the_situation_but_a_quoted_value_does_not():
     ],
 )
 def test_other_inputs_have_no_header(given):
-    assert header.find(given) is None
+    assert header_facts.find(given) is None
 
 
 def test_reading_for_another_release_gets_a_warning():

@@ -13,7 +13,7 @@ from tfsession import InputError, RefusedError
 from tfsession.composing import composer
 from tfsession.core.dialects.environment import misspelling_of
 from tfsession.core.findings import has_errors
-from tfsession.rules import environment
+from tfsession.rules import tf_variables
 
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 GROWTH, VISIBLE = "gpu_options.allow_growth", "gpu_options.visible_device_list"
@@ -87,7 +87,7 @@ def test_a_variable_is_checked_against_the_config(values, variable, expected):
 
 def test_every_rule_has_a_case_with_its_worst_severity():
     seen = {tuple(each.split()[:2]) for *_, expected in EXAMPLES for each in expected}
-    assert {(rule.severity, rule.id) for rule in rules_of(environment)} <= seen
+    assert {(rule.severity, rule.id) for rule in rules_of(tf_variables)} <= seen
 
 
 @pytest.mark.parametrize(

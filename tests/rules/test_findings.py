@@ -17,10 +17,10 @@ from tfsession.graphs import flaws, wording
 from tfsession.rules import (
     batching,
     containers,
-    environment,
-    hosts,
+    host_losses,
     model_loading,
     model_tensors,
+    tf_variables,
 )
 
 CPU = "/job:worker/replica:0/task:0/device:CPU:0"
@@ -239,8 +239,8 @@ def test_every_rule_has_a_case_and_its_worst_severity_is_the_listed_one():
     topics = (
         batching,
         containers,
-        environment,
-        hosts,
+        tf_variables,
+        host_losses,
         model_tensors,
         model_loading,
         flaws,

@@ -7,7 +7,7 @@ from tfsession import InputError, RefusedError
 from tfsession.composing import checking, composer, editing
 from tfsession.core.hosts import HOSTS
 from tfsession.core.situation import Situation
-from tfsession.rules import hosts
+from tfsession.rules import host_losses
 
 INTRA, INTER = "intra_op_parallelism_threads", "inter_op_parallelism_threads"
 FRACTION, VISIBLE = "gpu_options.per_process_gpu_memory_fraction", "gpu_options.visible_device_list"
@@ -112,7 +112,7 @@ def test_a_format_that_does_reach_serving_gets_no_warning_of_its_file(to):
 def test_spark_nlp_is_told_which_built_in_settings_a_config_drops():
     def dropped(*values):
         found = tfsession.check(tfsession.compose(values=values), host="spark-nlp")
-        return [each.path for each in found if each.rule == hosts.replaces.id]
+        return [each.path for each in found if each.rule == host_losses.replaces.id]
 
     assert dropped("gpu_options.allow_growth=true") == ["allow_soft_placement"]
     assert dropped("gpu_options.allow_growth=true", "allow_soft_placement=true") == []

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tfsession import scanning
-from tfsession.cli import diagnosing, operands, terminal
+from tfsession.cli import operands, terminal
 from tfsession.cli.command import JSON, READING, Status, command, option
 from tfsession.cli.configs import SESSION
+from tfsession.cli.diagnose import show
 from tfsession.cli.situations import EVERY_PART, situation_of
 from tfsession.composing import checking, composer
 from tfsession.core import limits
@@ -38,7 +39,7 @@ def check(arguments: Namespace) -> Status:
     def explain(log: str | bytes | BinaryIO) -> Status:
         release = None if len(named) > 1 else tf
         found = diagnose(log, tf=release, host=situation.host, model=situation.model)
-        return diagnosing.show(found, arguments.json, file)
+        return show(found, arguments.json, file)
 
     if file and Path(file).is_file() and os.access(file, os.R_OK) and not is_directed:
         with Path(file).open("rb") as opened:

@@ -39,8 +39,6 @@ class Command(NamedTuple):
     options: tuple[Option, ...] = ()
 
 
-
-
 def command(operands: str, example: str, *options: Option) -> Callable[[Run], Command]:
     """Declare a function as the command of the same name. Its docstring is the help."""
     return lambda run: Command(run.__name__, operands, run.__doc__ or "", example, run, options)

@@ -12,7 +12,7 @@ from tfsession.composing.composer import SAME, Recipe
 from tfsession.core.findings import InputError, Problem, printable
 from tfsession.core.hosts import HOSTS, find_host
 from tfsession.core.schema.types import message_type
-from tfsession.readers import header
+from tfsession.readers import header_facts
 from tfsession.readers.binary import looks_like_text
 
 
@@ -53,7 +53,7 @@ def write(data: bytes, arguments: Namespace, recipe: Recipe) -> None:
 
 def _refuse_other_format(arguments: Namespace, recipe: Recipe, content: bytes | str) -> None:
     """Let --to on an input name only the format that the input has."""
-    to, own = _chosen_format(arguments), header.find(content)
+    to, own = _chosen_format(arguments), header_facts.find(content)
     (config,) = composer.read_each(replace(recipe, layers=[content], names=[arguments.output]))
     if ((own and own.to) or config.form) not in (to, arguments.to):
         reason = f"{arguments.output} is an input, and as {to} it would lose its form and its rest."

@@ -20,7 +20,7 @@ from tfsession.core.input_text import decoded
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import message_type
 from tfsession.graphs import kinds
-from tfsession.readers import header
+from tfsession.readers import header_facts
 from tfsession.writers.job import Job
 
 _MODEL_PARTS = (
@@ -113,7 +113,9 @@ def _lies_in(target: Path, folder: Path) -> bool:
         return False
     real = target.resolve()
     is_config = kinds.kind_of(_head(real, kinds.HEAD_BYTES), real.name) is kinds.CONFIG
-    if real.parent.samefile(folder) and (is_config or header.find(_head(real, kinds.HEAD_BYTES))):
+    if real.parent.samefile(folder) and (
+        is_config or header_facts.find(_head(real, kinds.HEAD_BYTES))
+    ):
         return False
     names = [str(each) for each in (real, *real.parents)]
     return any(is_same(name, str(each)) for each in folder.rglob("*") for name in names)

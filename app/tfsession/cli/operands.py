@@ -17,8 +17,8 @@ from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import MessageType, message_type
 from tfsession.core.situation import UNSTATED, Situation
 from tfsession.graphs import kinds
-from tfsession.readers import header
-from tfsession.readers.code import implied_message
+from tfsession.readers import header_facts
+from tfsession.readers.pasted_code import implied_message
 
 # In a SavedModel's folder, or in Serving's folder of its versions.
 _MODEL_FILES = ("saved_model.pb*", "[0-9]*/saved_model.pb*")
@@ -36,7 +36,7 @@ def recipe_of(arguments: Namespace, tf: str | None, situation: Situation = UNSTA
         is_inline = flag == "--data"
         names.append(f"input {number}" if is_inline else value)
         layers.append(value if is_inline else read_file(value, of))
-    headers = filter(None, map(header.find, layers))
+    headers = filter(None, map(header_facts.find, layers))
     implied = (implied_message(each) for each in layers if len(layers) == 1)
     named = filter(None, (arguments.message, *(each.message for each in headers), *implied))
     message = next(named, CONFIG.name)

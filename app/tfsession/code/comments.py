@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tfsession.code import names
-from tfsession.code.notices import COMMENT_DISAGREES
+from tfsession.code.code_rules import COMMENT_DISAGREES
 from tfsession.core import limits
 from tfsession.core.config import Config, stated, type_of, walk
 from tfsession.core.findings import Finding

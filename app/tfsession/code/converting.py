@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from tfsession.code import decoding, names, notices, replay
+from tfsession.code import code_rules, decoding, names, replay
 from tfsession.code.reader import constants
 from tfsession.code.reader.arithmetic import Uncertain, Value
 from tfsession.code.reader.state import Added, Array, BuiltMessage, CodeReader, Keys, Made, Misspelt
@@ -217,7 +217,9 @@ class _Converter:
         if found is None or default is None:
             return value
         detail = f"This is the default of the flag {found[1]}, which a run may change."
-        self.note(notices.ASSUMED_VALUE, node, detail, "Check it, or write the value itself.", path)
+        self.note(
+            code_rules.ASSUMED_VALUE, node, detail, "Check it, or write the value itself.", path
+        )
         return default
 
     def remark(self) -> None:
@@ -237,7 +239,7 @@ class _Converter:
             node, line = write.moment.node, code.line(top.uses[-1].node)
             detail = f"Line {code.line(node)} sets this, but line {line} has taken the config."
             self.note(
-                notices.SET_AFTER_USE, node, detail, "Set it before that.", self.path(write.keys)
+                code_rules.SET_AFTER_USE, node, detail, "Set it before that.", self.path(write.keys)
             )
 
     def note(self, rule: Rule, node: Node, detail: str, fix: str, path: str = "") -> None:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from google.protobuf import json_format, text_format
 
-from tfsession.code import names, notices
+from tfsession.code import code_rules, names
 from tfsession.code.program_text import Code
 from tfsession.code.reader.arithmetic import Uncertain, Value
 from tfsession.code.reader.state import Array, Given
@@ -125,7 +125,7 @@ def from_array(code: Code, of: MessageType, array: Array) -> Config:
     lost = _lost_paths(config, of, whole)
     detail += " The rest is lost."
     return noted(
-        config, *(code.finding(notices.LENGTH_ARGUMENT, call, detail, fix, p) for p in lost)
+        config, *(code.finding(code_rules.LENGTH_ARGUMENT, call, detail, fix, p) for p in lost)
     )
 
 
@@ -226,7 +226,7 @@ def _slots(code: Code, touched: dict[layout.Piece, tuple[Uncertain, Node]]) -> I
             name = code.excerpt(node)
             detail = f"{name} has one byte here. From 128 on, it runs into the byte after it."
             fix = "Cap it at 127, or mark it as a run-time value, for code that takes any number."
-            yield code.finding(notices.RUN_TIME_SLOT, node, detail, fix, piece.path)
+            yield code.finding(code_rules.RUN_TIME_SLOT, node, detail, fix, piece.path)
 
 
 def _has_stray_quotes(code: Code, array: Array) -> bool:

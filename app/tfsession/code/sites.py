@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tfsession.code import comments, converting, decoding, languages, names, notices, usage
+from tfsession.code import code_rules, comments, converting, decoding, languages, names, usage
 from tfsession.code.converting import Contents
 from tfsession.code.languages import Language
 from tfsession.code.program_text import Code
-from tfsession.code.reader import aliases, arrays, reading
+from tfsession.code.reader import aliases, arrays, passes
 from tfsession.code.reader.arithmetic import Uncertain, unknown
 from tfsession.code.reader.state import Array, BuiltMessage, CodeReader, Made
 from tfsession.code.syntax.nodes import Node
@@ -40,7 +40,7 @@ _LONE_PARTS = ("GPUOptions", "GraphOptions", "RewriterConfig", "OptimizerOptions
 # In a whole file, only the comments this many lines above a config, or within it, are about it.
 _COMMENT_LINES = 12
 # These say how a whole file was read, and not what is wrong. Only those on a field are kept.
-_REMARKS = (notices.ASSUMED_VALUE.id, notices.UNFOLLOWED_CODE.id)
+_REMARKS = (code_rules.ASSUMED_VALUE.id, code_rules.UNFOLLOWED_CODE.id)
 # What a file must name for a session without a config to be TensorFlow's.
 _TENSORFLOW = re.compile(r"(?i)tensorflow|\btf[._]")
 
@@ -75,7 +75,7 @@ def all_sites(
     is_written_by_a_tool = _GENERATED.search(text, 0, 2000) or ARGUMENT.search(text)
     if is_written_by_a_tool or not languages.may_set_something(text, language, bare_sessions):
         return []
-    r = reading.read(
+    r = passes.read(
         Code(text, language, within), message_type(CONFIG.name, release), is_paste=False
     )
     found: dict[object, Site] = {}
@@ -104,7 +104,7 @@ def site_of(r: CodeReader, made: Made, held: Contents, *, is_whole_file: bool = 
     if made.lent and not made.uses and not source_of(config).gaps:
         detail = f"{r.code.excerpt(made.lent)} is given the config, and may change it."
         fix = "Check that it does not."
-        findings.append(r.code.finding(notices.UNFOLLOWED_CODE, made.lent, detail, fix))
+        findings.append(r.code.finding(code_rules.UNFOLLOWED_CODE, made.lent, detail, fix))
     config = with_source(noted(config, *findings), situation=usage.situation(r, made))
     site = _at(r, held.node, config, made.name)
     return replace(site, problems=held.problems, repair=_repair(r, held))
@@ -187,7 +187,7 @@ def _says_something(r: CodeReader, made: Made, held: Contents) -> bool:
 def _unread(r: CodeReader, found: list[Site]) -> Iterator[Site]:
     """Make a wholly open site of code that sets a config and is not understood."""
     is_told = any(not gap.path for each in found for gap in source_of(each.config).gaps)
-    for node in [] if is_told else reading.unread(r)[: limits.PROBLEMS]:
+    for node in [] if is_told else passes.unread(r)[: limits.PROBLEMS]:
         lines = range(r.code.line(node), r.code.place(node.end)[0] + 1)
         if not any(each.line in lines for each in found):
             gap = decoding.gap(r.code, "", unknown(node))
@@ -240,5 +240,5 @@ def _for_scan(r: CodeReader, site: Site) -> Site:
 
 def _as_finding(problem: Problem, repair: Change | None) -> Finding:
     detail = problem.detail[:1].upper() + problem.detail[1:]
-    finding = notices.BROKEN_CONFIG.at(problem.path, detail, problem.suggestion or "")
+    finding = code_rules.BROKEN_CONFIG.at(problem.path, detail, problem.suggestion or "")
     return replace(finding, line=problem.line, change=repair)

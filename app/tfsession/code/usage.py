@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tfsession.code import converting, languages, names, notices
+from tfsession.code import code_rules, converting, languages, names
 from tfsession.code.converting import Contents
 from tfsession.code.reader.state import BuiltMessage, CodeReader, Made, Moment, Opening
 from tfsession.core import limits
@@ -133,7 +133,7 @@ def _replaced(r: CodeReader, made: Made, config: Config) -> Iterator[Finding]:
     for path in paths_set(config):
         if path not in kept:
             fix = "Join them, and make one call."
-            yield r.code.finding(notices.REPLACED_CONFIG, use.node, detail, fix, path)
+            yield r.code.finding(code_rules.REPLACED_CONFIG, use.node, detail, fix, path)
 
 
 def _no_session(r: CodeReader, made: Made, config: Config, is_whole: bool) -> Iterator[Finding]:
@@ -158,7 +158,7 @@ def _no_session(r: CodeReader, made: Made, config: Config, is_whole: bool) -> It
     elif r.language.is_python:
         fix = "Pass it as Session(config=...). For Keras in TensorFlow 2, use the tf.config calls."
     for path in paths_set(config)[:_MOST_FIELDS]:
-        yield r.code.finding(notices.NO_SESSION, made.node, detail, fix, path)
+        yield r.code.finding(code_rules.NO_SESSION, made.node, detail, fix, path)
 
 
 def _earlier_session(r: CodeReader, made: Made, config: Config) -> Iterator[Finding]:
@@ -185,7 +185,7 @@ def _earlier_session(r: CodeReader, made: Made, config: Config) -> Iterator[Find
                 f"The session on line {line} has made the process's pool, so this does nothing."
             )
             fix = "Give this config to the first session too."
-            yield r.code.finding(notices.EARLIER_SESSION, now.node, detail, fix, path)
+            yield r.code.finding(code_rules.EARLIER_SESSION, now.node, detail, fix, path)
 
 
 def _thread_count(r: CodeReader, session: Opening, name: str) -> int | None:
@@ -219,7 +219,7 @@ def _pool_set_twice(r: CodeReader, made: Made) -> Iterator[Finding]:
         if is_near and not is_changed and not is_used_between:
             detail = f"Lines {lines[0]} and {lines[1]} both set this, and none sets {other}."
             fix = f"One of them is probably meant for {other}."
-            yield r.code.finding(notices.POOL_SET_TWICE, second.node, detail, fix, name)
+            yield r.code.finding(code_rules.POOL_SET_TWICE, second.node, detail, fix, name)
 
 
 def _cpus_for_cores(r: CodeReader, found: Contents) -> Iterator[Finding]:
@@ -231,7 +231,7 @@ def _cpus_for_cores(r: CodeReader, found: Contents) -> Iterator[Finding]:
     if re.search(_CORES, r.code.of(found.places[path])):
         detail = "This makes logical CPU devices. It neither adds nor limits threads or cores."
         fix = f"Set {INTRA} and {INTER} instead."
-        yield r.code.finding(notices.CPUS_FOR_CORES, found.places[path], detail, fix, path)
+        yield r.code.finding(code_rules.CPUS_FOR_CORES, found.places[path], detail, fix, path)
 
 
 def _missing_class(r: CodeReader, made: Made) -> Iterator[Finding]:
@@ -239,4 +239,6 @@ def _missing_class(r: CodeReader, made: Made) -> Iterator[Finding]:
     found = re.search(r"AttributeError: module 'tensorflow' has no attribute '(\w+)'", r.code.text)
     if found and f"tf.{found[1]}" in r.code.text:
         detail = f"TensorFlow 2 has no tf.{found[1]}."
-        yield r.code.finding(notices.OLD_API, made.node, detail, f"Write tf.compat.v1.{found[1]}.")
+        yield r.code.finding(
+            code_rules.OLD_API, made.node, detail, f"Write tf.compat.v1.{found[1]}."
+        )

@@ -39,7 +39,7 @@ from tfsession.core.message_table import CONFIG
 from tfsession.core.schema import releases
 from tfsession.core.schema.types import MessageType, message_type
 from tfsession.core.situation import UNSTATED, Situation
-from tfsession.readers import deployments, header
+from tfsession.readers import header_facts, surveys
 from tfsession.writers.job import SERVICE_URL, Job, Output
 
 BINARY_AS_FORM = Rule(
@@ -228,8 +228,10 @@ def with_release(recipe: Recipe) -> Recipe:
     if recipe.tf is not None:
         return recipe
     texts = [each for each in recipe.layers if isinstance(each, str | bytes)]
-    named = {each.tf for each in map(header.find, texts) if each and each.tf in releases.RELEASES}
-    named = named or set(filter(None, map(deployments.release_of, texts)))
+    named = {
+        each.tf for each in map(header_facts.find, texts) if each and each.tf in releases.RELEASES
+    }
+    named = named or set(filter(None, map(surveys.release_of, texts)))
     return replace(recipe, tf=named.pop()) if len(named) == 1 else recipe
 
 

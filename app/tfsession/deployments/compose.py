@@ -5,9 +5,9 @@ import re
 
 from tfsession.core import limits
 from tfsession.deployments import docker, programs, shell, words
+from tfsession.deployments.bindings import Binding, Bindings, filled, values_of
 from tfsession.deployments.process import Process, Survey
 from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.deployments.variables import Binding, Bindings, filled, values_of
 from tfsession.deployments.yaml_nodes import YamlNode, documents
 
 # Compose fills in $N and ${N:-4} from the shell that it is run in. $$ is a $.

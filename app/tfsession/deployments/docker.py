@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tfsession.core import budget
 from tfsession.core.dialects.environment import count_in
-from tfsession.deployments import programs, variables
+from tfsession.deployments import bindings, programs
 from tfsession.deployments.process import Process, Survey
 from tfsession.deployments.traced import OPEN, Traced
 
@@ -47,7 +47,7 @@ def contained(process: Process, survey: Survey) -> Process | None:
         if name in ("-e", "--env") and value.chars in process.variables:
             container = container.having({value.chars: process.variables[value.chars]})
         elif name in ("-e", "--env"):
-            container = container.having(variables.assigned([value]))
+            container = container.having(bindings.assigned([value]))
         elif programs.SESSION_FLAG.match(name):
             detail = f"{name} stands before the image's name, so Docker refuses the command."
             programs.excuse(survey, process.words)
@@ -98,7 +98,7 @@ def with_env_files(
         if text is None:
             process = process.lacking("A file of variables", path.start)
         else:
-            process = process.having(variables.in_file(text))
+            process = process.having(bindings.in_file(text))
     return process
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from tfsession.deployments import programs, shell, words
+from tfsession.deployments.bindings import Binding, Bindings, assigned, values_of
 from tfsession.deployments.process import Inlet, Process, Remark, Survey
 from tfsession.deployments.traced import Traced, implied, spaced
-from tfsession.deployments.variables import Binding, Bindings, assigned, values_of
 
 # The end of a continued line, with the comments and blank lines that follow it.
 _JOINT = re.compile(r"\\[ \t]*+\n(?:[ \t]*+(?:#.*+)?\n)*+")

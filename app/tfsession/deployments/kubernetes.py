@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from tfsession.deployments import programs, shell
+from tfsession.deployments.bindings import Binding, Bindings, filled
 from tfsession.deployments.process import Process, Remark, Survey
 from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.deployments.variables import Binding, Bindings, filled
 from tfsession.deployments.yaml_nodes import YamlNode, documents
 
 _REFERENCE = re.compile(r"\$\$|\$\([A-Za-z_][\w.-]*+\)")

@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 from tfsession.core import budget, limits
 from tfsession.core.dialects.environment import is_relevant
 from tfsession.core.findings import Problem, TooLargeError
+from tfsession.deployments.bindings import Bindings
 from tfsession.deployments.traced import Traced, implied
-from tfsession.deployments.variables import Bindings
 
 
 class Tree(Protocol):

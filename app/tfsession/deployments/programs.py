@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tfsession.core.dialects import environment, serving
+from tfsession.deployments.bindings import Binding, assigned
 from tfsession.deployments.process import Process, Remark, Stray, Survey
 from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.deployments.variables import Binding, assigned
 
 SERVER, ENTRY_POINT = "tensorflow_model_server", "tf_serving_entrypoint.sh"
 SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tfsession.core import budget
 from tfsession.deployments import programs, words
+from tfsession.deployments.bindings import Binding, Bindings, assigned
 from tfsession.deployments.traced import OPEN, Traced, implied, joined, spaced
-from tfsession.deployments.variables import Binding, Bindings, assigned
 
 ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*+)(?P<index>\[[^\]]*+\])?(?P<appends>\+?)=")
 # A name that a text may assign to: one without a $ before it, or that of ${N:=4}.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfsession.core import limits
 from tfsession.core.findings import too_deep
-from tfsession.deployments import dockerfile, manifests, shell, templates, units, variables
+from tfsession.deployments import bindings, dockerfile, manifests, shell, templates, units
 from tfsession.deployments.process import Process, Remark, Survey, Tree
 from tfsession.deployments.programs import COMMENT, MENTION, SERVER
 from tfsession.deployments.traced import OPEN, Traced, implied, whole
@@ -86,7 +86,7 @@ def _read(text: Traced, result: Survey, name: str = "") -> None:
     elif kind == "dockerfile":
         dockerfile.read(bare.masked(templates.ACTION, OPEN), result)
     elif kind == "variables":
-        found = variables.in_file(bare.masked(_SENTENCE))
+        found = bindings.in_file(bare.masked(_SENTENCE))
         result.processes.append(Process(place=text.start, variables=found))
     elif kind == "script":
         script = bare.masked(_SENTENCE) if is_paste else bare
@@ -136,7 +136,7 @@ def _kind(text: Traced, name: str) -> str | None:
 
 def _only_assigns(text: Traced) -> bool:
     """Tell a file of variables. A line such as `NAME`, or `NAME: value`, makes it no script."""
-    others = (each.chars.strip() for each in variables.other_lines(text))
+    others = (each.chars.strip() for each in bindings.other_lines(text))
     is_plain = all(re.fullmatch(r"[A-Z][A-Z0-9_]*+(?::.*+)?", each) for each in others)
     starts = rf"{SERVER}|\b(?:docker|podman) "
     return is_plain and not re.search(starts, text.masked(COMMENT).chars)

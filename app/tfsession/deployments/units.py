@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from tfsession.deployments import programs, shell, words
+from tfsession.deployments.bindings import assigned, filled, values_of
 from tfsession.deployments.process import Inlet, Process, Survey
 from tfsession.deployments.traced import Traced
-from tfsession.deployments.variables import assigned, filled, values_of
 
 _SETTING = re.compile(r"(?m)^[ \t]*+(?P<key>\w++)[ \t]*+=[ \t]*+(?P<value>.*+)")
 # A line that is a comment, or the end of one that is continued.

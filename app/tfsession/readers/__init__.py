@@ -4,7 +4,7 @@ from tfsession.core import limits
 from tfsession.core.config import Config, noted, notices, with_source
 from tfsession.core.findings import InputError, Problem, not_one_of
 from tfsession.core.schema.types import MessageType
-from tfsession.readers import binary, header, other_files
+from tfsession.readers import binary, header_facts, other_files
 from tfsession.readers.forms import FORMS, RULES, Form, detect
 from tfsession.readers.inputs import Input
 from tfsession.readers.other_files import too_large_input
@@ -55,4 +55,4 @@ def _read_as(form: Form, source: Input) -> Config:
         detail = "The input is empty, so every field has its default."
         fix = "If it should hold settings, check the step that wrote it."
         return noted(config, notices.EMPTY_INPUT.at("", detail, fix))
-    return header.heeded(source, config) if is_text else config
+    return header_facts.heeded(source, config) if is_text else config

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tfsession.code.notices import BROKEN_CONFIG
+from tfsession.code.code_rules import BROKEN_CONFIG
 from tfsession.core import budget, limits
 from tfsession.core.config import Config, empty, layout, noted, notices, type_of, with_source
 from tfsession.core.config.diagnosis import from_bytes
@@ -14,7 +14,7 @@ from tfsession.core.findings import Change, InputError
 from tfsession.core.message_table import CONFIG
 from tfsession.core.situation import Situation
 from tfsession.core.source import Gap
-from tfsession.readers import header, paste
+from tfsession.readers import header_facts, paste
 from tfsession.readers.binary import from_text
 from tfsession.readers.inputs import Input
 
@@ -36,7 +36,7 @@ def is_ffmpeg(source: Input) -> bool:
     if source.opens_with_field or "sess_config" not in source.code:
         return False
     # A snippet of ours may quote the option, in a string such as a model's path.
-    if header.find(source.text):
+    if header_facts.find(source.text):
         return False
     # In Python, the name is a common one for a variable.
     is_command = re.search(r"dnn_|ffmpeg |backend_configs|options=sess_", source.code)

@@ -13,16 +13,16 @@ from tfsession.core.message_table import CONFIG, MESSAGES
 from tfsession.core.schema.types import MessageType
 from tfsession.readers import (
     binary,
-    code,
-    deployments,
     encoded,
-    environment,
     ffmpeg,
     json_data,
     log,
+    pasted_code,
     path_lines,
-    serving,
+    process_variables,
+    serving_files,
     serving_flags,
+    surveys,
     text,
     yaml_data,
 )
@@ -56,17 +56,17 @@ FORMS = {
         Form("binary", "a binary message", binary.is_binary, binary.read_binary),
         Form("log", "an Estimator log", log.is_log, log.read_log, _CONFIG),
         Form(
-            serving.BATCHING_FORM,
+            serving_files.BATCHING_FORM,
             "TF Serving's batching parameters",
-            serving.is_batching,
-            serving.read_batching,
+            serving_files.is_batching,
+            serving_files.read_batching,
             _CONFIG,
         ),
         Form(
             "serving-platform",
             "a TF Serving platform config",
-            serving.is_serving,
-            serving.read_serving,
+            serving_files.is_serving,
+            serving_files.read_serving,
             _CONFIG,
         ),
         Form(
@@ -79,16 +79,24 @@ FORMS = {
         Form(
             "configmap",
             "a config in a ConfigMap",
-            deployments.is_config_map,
-            deployments.read_config_map,
+            surveys.is_config_map,
+            surveys.read_config_map,
             _CONFIG,
         ),
         Form("json", "JSON", json_data.is_json, json_data.read_json),
-        Form("env", "environment variables", environment.is_env, environment.read_env, _CONFIG),
+        Form(
+            "env",
+            "environment variables",
+            process_variables.is_env,
+            process_variables.read_env,
+            _CONFIG,
+        ),
         Form("paths", "PATH=VALUE lines", path_lines.is_paths, path_lines.read_paths),
-        Form("scala", "a Scala SessionConfig", code.is_scala, code.read_scala, _CONFIG),
-        Form("python", "Python code", code.is_python, code.read_python),
-        Form("builder", "protobuf builder code", code.is_builder, code.read_builder),
+        Form(
+            "scala", "a Scala SessionConfig", pasted_code.is_scala, pasted_code.read_scala, _CONFIG
+        ),
+        Form("python", "Python code", pasted_code.is_python, pasted_code.read_python),
+        Form("builder", "protobuf builder code", pasted_code.is_builder, pasted_code.read_builder),
         Form(
             "ffmpeg-reversed",
             "FFmpeg's sess_config, last byte first",
@@ -99,17 +107,24 @@ FORMS = {
         Form("ffmpeg", "FFmpeg's sess_config", ffmpeg.is_ffmpeg, ffmpeg.read_ffmpeg, _CONFIG),
         Form("hex", "hex", encoded.is_hex, encoded.read_hex),
         Form("base64", "base64", encoded.is_base64, encoded.read_base64),
-        Form("literal", "a byte array or byte string", code.is_literal, code.read_literal),
+        Form(
+            "literal",
+            "a byte array or byte string",
+            pasted_code.is_literal,
+            pasted_code.read_literal,
+        ),
         Form("yaml", "YAML", yaml_data.is_yaml, yaml_data.read_yaml),
         Form("text", "protobuf text format", text.is_text, text.read_text),
         # These are never detected. They let the user name the language of some code.
         *(
-            Form(each.name, f"{each.title} code", lambda _: False, partial(code.read_in, each))
-            for each in code.NAMED_LANGUAGES
+            Form(
+                each.name, f"{each.title} code", lambda _: False, partial(pasted_code.read_in, each)
+            )
+            for each in pasted_code.NAMED_LANGUAGES
         ),
     )
 }
-RULES = (*notices.RULES, *code.RULES)
+RULES = (*notices.RULES, *pasted_code.RULES)
 
 _BINARY = FORMS["binary"]
 # What a config can look like without a field's name: `sess_config`, `0x38` or `[56, 1]`.
@@ -157,7 +172,7 @@ def _is_dated(source: Input) -> bool:
 
 
 def _may_hold_config(source: Input) -> bool:
-    text = source.once(deployments.without_comments)
+    text = source.once(surveys.without_comments)
     # A word after a hyphen is a flag, such as --per_process_gpu_memory_fraction.
     words = re.findall(r"(?<![\w-])\w++", text)
     return bool(_UNNAMED_CONFIG.search(text)) or not field_names(source.type).isdisjoint(words)

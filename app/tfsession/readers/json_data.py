@@ -10,8 +10,8 @@ from tfsession.core import budget, limits
 from tfsession.core.config import Config
 from tfsession.core.findings import too_deep
 from tfsession.readers import nested
+from tfsession.readers.data_tree import Datum, mapping
 from tfsession.readers.inputs import Input
-from tfsession.readers.nodes import Datum, mapping
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 # An object, perhaps under `//` comments: `{"`, `{}`, or `{` and a typographic quote.

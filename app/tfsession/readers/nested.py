@@ -11,8 +11,8 @@ from tfsession.core.config.trails import Trail
 from tfsession.core.findings import Finding, nearest, quoted
 from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import MessageType
+from tfsession.readers.data_tree import Datum, to_config
 from tfsession.readers.inputs import Input, field_names
-from tfsession.readers.nodes import Datum, to_config
 
 # More warnings of one kind say nothing new.
 _STRAYS_SHOWN = 5

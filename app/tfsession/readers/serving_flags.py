@@ -18,7 +18,7 @@ from tfsession.deployments import flags, programs
 from tfsession.deployments.flags import CommandLine, ServingFlag
 from tfsession.deployments.process import Process
 from tfsession.deployments.traced import OPEN, Traced, implied
-from tfsession.readers import deployments, serving_faults
+from tfsession.readers import serving_faults, surveys
 from tfsession.readers.inputs import Input
 from tfsession.readers.serving_faults import BAD_FLAG as BAD_FLAG
 from tfsession.readers.serving_faults import COUNTS, ServingFault
@@ -33,25 +33,25 @@ _MENTION = re.compile(rf"{programs.MENTION.pattern}|\A\s*+--?(?:tensorflow|int|p
 def is_flags(source: Input) -> bool:
     if not re.search("--|serving|_server|inference:|predictor", source.text):
         return False
-    if not _MENTION.search(source.once(deployments.without_comments)):
+    if not _MENTION.search(source.once(surveys.without_comments)):
         return False
-    if not deployments.may_be_deployment(source):
+    if not surveys.may_be_deployment(source):
         return False
-    survey = source.once(deployments.survey_of)
+    survey = source.once(surveys.survey_of)
     return bool(survey.unread) or any(each.is_server for each in survey.processes)
 
 
 def read_flags(source: Input) -> Config:
     """Read the one server of a text. Its limit and its variables go into the Source."""
-    survey = source.once(deployments.survey_of)
-    deployments.refuse_unread(survey, source)
+    survey = source.once(surveys.survey_of)
+    surveys.refuse_unread(survey, source)
     found = [config_of(each, source) for each in survey.processes if each.is_server]
     if not found:
         fix = f"Give flags like {FLAGS[INTRA]}=4."
         raise source.error(0, "The text starts no TF Serving.", fix)
     notices.only_one(("the server", (source_of(x).spans[""].line, 1), x) for x in found)
     config = min(found, key=lambda each: source_of(each).situation.cpus or limits.CORES)
-    return deployments.with_others_noted(config, found, "servers")
+    return surveys.with_others_noted(config, found, "servers")
 
 
 def config_of(process: Process, source: Input) -> Config:
@@ -63,8 +63,8 @@ def config_of(process: Process, source: Input) -> Config:
         for name, detail, fix, severity, change in faults
     ]
     if process.failure:
-        findings = [deployments.finding(BAD_FLAG, process.failure, source)]
-    findings += (deployments.finding(notices.PART_OF_CONFIG, x, source) for x in process.remarks)
+        findings = [surveys.finding(BAD_FLAG, process.failure, source)]
+    findings += (surveys.finding(notices.PART_OF_CONFIG, x, source) for x in process.remarks)
     config = _mounted(process, line.taken.get(PLATFORM_FILE), source)
     is_whole = config.form is not None
     situation = source_of(config).situation
@@ -72,7 +72,7 @@ def config_of(process: Process, source: Input) -> Config:
         config = config if PLATFORM_FILE in line.taken else _from_files(process, line.taken, source)
         config = _with_flags(config, line.taken, source)
         situation = Situation(host="serving", batching=source_of(config).situation.batching)
-    variables = deployments.variables_of(process, source)
+    variables = surveys.variables_of(process, source)
     if process.has_unread_variables:
         threads = (environment.INTRA_THREADS, environment.INTER_THREADS)
         variables = {name: f"${name}" for name in threads} | variables
@@ -87,8 +87,8 @@ def config_of(process: Process, source: Input) -> Config:
         flags=_kept_flags(process, line, faults) | dict(situation.flags or {}),
     )
     kept = line.taken.keys() & serving.KEPT
-    spans = {name: deployments.span_of(line.taken[name].name, source) for name in sorted(kept)}
-    spans |= {**source_of(config).spans, **deployments.spans_of(process, source)}
+    spans = {name: surveys.span_of(line.taken[name].name, source) for name in sorted(kept)}
+    spans |= {**source_of(config).spans, **surveys.spans_of(process, source)}
     return noted(with_source(config, situation=situation, spans=spans), *findings)
 
 
@@ -150,7 +150,7 @@ def _flags_by_path(taken: dict[str, ServingFlag]) -> dict[str, ServingFlag]:
 def _with_flags(config: Config, taken: dict[str, ServingFlag], source: Input) -> Config:
     gaps, spans = [], {}
     for path, flag in _flags_by_path(taken).items():
-        spans[path] = deployments.span_of(flag.value or flag.name, source)
+        spans[path] = surveys.span_of(flag.value or flag.name, source)
         if flag.setting is None:
             reason = f"The value of {flag.name.chars} is known only at run time."
             gaps.append(Gap(path, reason, *source.place(flag.name.start)))
@@ -195,7 +195,7 @@ def _mounted(process: Process, flag: ServingFlag | None, source: Input) -> Confi
         note = notices.PART_OF_CONFIG.at("", detail, "Check that file too, for the host serving.")
         return noted(empty(source.type), source.placed(note, flag.name.start))
     try:
-        return next(deployments.configs_in(file, source))
+        return next(surveys.configs_in(file, source))
     except TooLargeError:
         raise
     except InputError as error:

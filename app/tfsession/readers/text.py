@@ -18,9 +18,9 @@ from tfsession.core.findings import Finding, Rule, quoted
 from tfsession.core.input_text import decoded, encoding_of
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType
-from tfsession.readers import nested, nodes, paste
+from tfsession.readers import data_tree, nested, paste
+from tfsession.readers.data_tree import Datum
 from tfsession.readers.inputs import LEAD, Input
-from tfsession.readers.nodes import Datum
 from tfsession.readers.text_syntax import parse
 
 # Such as `name:`, `name {` or `name [{`, but not `name::`.
@@ -59,7 +59,9 @@ def read_text(source: Input) -> Config:
 def to_config(source: Input, block: Datum) -> Config:
     """Check a parsed block as a config, with a warning wherever the C++ parser would stop."""
     reader = _FieldReader(source)
-    return noted(nodes.to_config(source, reader.message(source.type, block, "")), *reader.findings)
+    return noted(
+        data_tree.to_config(source, reader.message(source.type, block, "")), *reader.findings
+    )
 
 
 def with_unseen_noted(source: Input, config: Config) -> Config:

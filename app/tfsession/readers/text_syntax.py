@@ -10,8 +10,8 @@ import re
 from tfsession.core import budget, limits
 from tfsession.core.findings import InputError, quoted, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
+from tfsession.readers.data_tree import Datum
 from tfsession.readers.inputs import Input, field_names
-from tfsession.readers.nodes import Datum
 
 # After any spaces and comments: `"a\"b"`, `-1.5e3`, `- 1`, `{`, or the end.
 _TOKEN = re.compile(

@@ -10,8 +10,8 @@ from tfsession.core.config import Config, noted, notices
 from tfsession.core.findings import Change, too_deep, too_many_values
 from tfsession.core.schema.scalars import Word
 from tfsession.readers import nested, paste, text
+from tfsession.readers.data_tree import Datum, mapping
 from tfsession.readers.inputs import Input
-from tfsession.readers.nodes import Datum, mapping
 
 _START = r"(?:\s++|#.*+|%YAML.*+)*+"
 # Such as `key: ` or `"a key": `.

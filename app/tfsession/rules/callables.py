@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tfsession.core.findings import Severity, quoted
 from tfsession.core.model import CONTROL, Endpoint, split_name
 from tfsession.core.schema.types import Proto
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, rule, setting, unless_session
 from tfsession.rules.devices import cpu_count
 
@@ -63,8 +63,8 @@ def bad_name(options: Proto, at: Place) -> Hits:
     for name, path, field in mentions(options, *FED, *READ, "target"):
         node, output = split_name(name)
         takes_control = field == "target" or (field == "to_tensor" and is_lenient)
-        if not grammars.is_node(node, at.release) or node == _SOURCE:
-            fix = f"Write it like scope/node:0. {grammars.NODE_NAMES}"
+        if not name_patterns.is_node(node, at.release) or node == _SOURCE:
+            fix = f"Write it like scope/node:0. {name_patterns.NODE_NAMES}"
             yield Hit(path, f"No graph can have {quoted(name)}, {_FAILS}.", fix)
         elif output == CONTROL and not takes_control:
             fix = "Remove the ^. To just run a node, put it in target."
@@ -156,8 +156,8 @@ def bad_device(devices: Proto, at: Place) -> Hits:
 def _absent_device(name: str, path: str, at: Place) -> Hits:
     """Report a name that no device of the local session has."""
     detail = f"The session has no device {quoted(name)}, {_FAILS}."
-    full_name = f"/device:{name}" if grammars.is_short_device(name) else name
-    device = grammars.device(full_name) or grammars.Device()
+    full_name = f"/device:{name}" if name_patterns.is_short_device(name) else name
+    device = name_patterns.device(full_name) or name_patterns.Device()
     kind, index = device.type or "GPU", device.id or 0
     if kind.upper() in ("CPU", "GPU"):
         kind = kind.upper()

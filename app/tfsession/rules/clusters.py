@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfsession.core.findings import Severity, quoted
 from tfsession.core.schema.types import Proto
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, rule
 
 EMPTY_IS_UNSET_SINCE = (2, 8)
@@ -15,7 +15,7 @@ _CLUSTER = "ConfigProto.cluster_def"
 def _named_tasks(cluster: Proto) -> Iterator[tuple[str, int]]:
     """Yield the job and the number of each task whose devices have a name."""
     for job in cluster.job:
-        if grammars.is_job(job.name):
+        if name_patterns.is_job(job.name):
             yield from ((job.name, number) for number in job.tasks if number >= 0)
 
 
@@ -56,9 +56,9 @@ def bad_job(cluster: Proto, at: Place) -> Hits:
         if job.name in seen:
             detail = f"A second job is named {quoted(job.name)}, so every run fails."
             yield Hit(path, detail, "Put all the tasks of a job in one entry.")
-        elif job.tasks and not grammars.is_job(job.name):
+        elif job.tasks and not name_patterns.is_job(job.name):
             detail = f"{quoted(job.name)} cannot be part of a device name, so its tasks are lost."
-            yield Hit(path, detail, grammars.JOB_NAMES, severity)
+            yield Hit(path, detail, name_patterns.JOB_NAMES, severity)
         seen.add(job.name)
 
 
@@ -87,7 +87,7 @@ def bad_task(cluster: Proto, at: Place) -> Hits:
 
 def _bad_address(address: str, path: str) -> Hits:
     host, _, digits = address.rpartition(":")
-    port = grammars.integer(digits)
+    port = name_patterns.integer(digits)
     fix = "Write it like worker0.example.com:2222, without grpc:// or a path."
     if port is None or not 0 <= port < 2**32 or "/" in host:
         yield Hit(path, f"{quoted(address)} is not host:port, so every run fails.", fix)
@@ -99,7 +99,10 @@ def _bad_address(address: str, path: str) -> Hits:
 @rule("filters-hide-cluster", "error", "observed", "ConfigProto.device_filters")
 def all_filtered(filters: Proto, at: Place) -> Hits:
     """The device filters match the first CPU of no task in the cluster, which kills the server."""
-    tasks, devices = list(_named_tasks(at.parent.cluster_def)), list(map(grammars.device, filters))
+    tasks, devices = (
+        list(_named_tasks(at.parent.cluster_def)),
+        list(map(name_patterns.device, filters)),
+    )
     if at.local or not tasks or None in devices:
         return
     with_cpu = {

@@ -7,7 +7,7 @@ from tfsession.core.findings import Severity, quoted
 from tfsession.core.message_table import REQUEST
 from tfsession.core.schema.types import Proto
 from tfsession.graphs import ops
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, rule
 from tfsession.rules.model_tensors import is_past_outputs, mend_name
 
@@ -39,7 +39,7 @@ def _each(watches: Proto, at: Place) -> Iterator[tuple[Proto, str, str]]:
     any_named = any(each.node_name != _EVERY_NODE and _is_complete(each) for each in watches)
     for index, watch in enumerate(watches):
         name = watch.node_name
-        exists = grammars.is_node(name, at.release) if nodes is None else name in nodes
+        exists = name_patterns.is_node(name, at.release) if nodes is None else name in nodes
         if not _is_complete(watch):
             lack = "op or URL"
         elif name == _EVERY_NODE:

@@ -4,7 +4,7 @@ import re
 
 from tfsession.core.findings import Change, quoted
 from tfsession.core.schema.types import Proto
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, removing, rule
 
 LOCAL_FILTERS_PARSED_SINCE = (2, 11)
@@ -71,8 +71,8 @@ def bad_filter(filters: Proto, at: Place) -> Hits:
     refuses the short form CPU:0. A local session fails from 2.11 on.
     """
     for index, name in enumerate(filters):
-        is_short = grammars.is_short_device(name)
-        if grammars.device(name) or (at.local and is_short):
+        is_short = name_patterns.is_short_device(name)
+        if name_patterns.device(name) or (at.local and is_short):
             continue
         path, fault = at.item(index), f"{quoted(name)} is not a full device name"
         like = f"/device:{name[:40].upper()}" if is_short else "/job:worker/task:0 or /device:GPU:0"
@@ -90,7 +90,7 @@ def own_devices(filters: Proto, at: Place) -> Hits:
     """Without a cluster_def, a filter hides only the devices of other tasks."""
     if at.local or at.parent.cluster_def.job:
         return
-    for index, device in enumerate(map(grammars.device, filters)):
+    for index, device in enumerate(map(name_patterns.device, filters)):
         if device and device.type:
             detail = "The session keeps every device of the server that it connects to."
             yield Hit(at.item(index), detail, "Set device_count in that server's config.")

@@ -5,7 +5,7 @@ import math
 from tfsession.core.dialects.environment import ALLOCATOR, ASYNC_ALLOCATOR
 from tfsession.core.findings import Severity, counted, quoted
 from tfsession.core.schema.types import Proto
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, also, newer, removing, rule, setting
 from tfsession.rules.devices import without_gpus
 
@@ -37,10 +37,10 @@ _OWN_ALLOCATOR = (
 def gpu_ids(listed: str, release: tuple[int, int]) -> list[int | None]:
     """List the number in each entry, or None where TensorFlow cannot use it."""
     if release >= TYPED_IDS_SINCE:
-        numbers = (grammars.integer(each.split(":", 1)[-1]) for each in listed.split(","))
+        numbers = (name_patterns.integer(each.split(":", 1)[-1]) for each in listed.split(","))
         ids = [each for each in numbers if each != -1]
     else:
-        ids = [grammars.integer(each) for each in listed.split(",")]
+        ids = [name_patterns.integer(each) for each in listed.split(",")]
     return [each if each is not None and 0 <= each < 2**31 else None for each in ids]
 
 

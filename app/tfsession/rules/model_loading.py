@@ -10,10 +10,10 @@ from tfsession.core.hosts import SERVING
 from tfsession.core.message_table import CONFIG
 from tfsession.core.model import Model
 from tfsession.graphs import faults, judging, kinds, libraries, wording
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, also, rule
 from tfsession.rules.devices import cpu_count
-from tfsession.rules.hosts import keeps_xla_off
+from tfsession.rules.host_losses import keeps_xla_off
 
 _WITH_MODEL = ("ConfigProto with model", "RunOptions with model", "CallableOptions with model")
 # These load a SavedModel through C++, which looks into a function only when it runs.
@@ -57,13 +57,13 @@ def missing_device(model: Model, at: Place) -> Hits:
     placed = {node.device for node in model.graph.node if is_certain}
     reported = set()
     for name in sorted(model.devices, key=lambda each: each not in placed):
-        device = grammars.device(name)
+        device = name_patterns.device(name)
         if device and device.type and (device.type, device.id) not in reported:
             reported.add((device.type, device.id))
             yield from _pin(name, device, "error" if name in placed else "warning", at)
 
 
-def _pin(name: str, device: grammars.Device, severity: Severity, at: Place) -> Hits:
+def _pin(name: str, device: name_patterns.Device, severity: Severity, at: Place) -> Hits:
     pinned = f"The model pins nodes to {quoted(name)}"
     fix = "Set allow_soft_placement to true in the session's config"
     bound = _most_devices(device.type, at)

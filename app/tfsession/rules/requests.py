@@ -12,7 +12,7 @@ from tfsession.core.schema.types import Proto
 from tfsession.graphs import faults, judging, ops, wording
 from tfsession.graphs.faults import Effect
 from tfsession.graphs.judging import Obstacle
-from tfsession.rules import grammars
+from tfsession.rules import name_patterns
 from tfsession.rules.declaring import Hit, Hits, Place, also, rule
 from tfsession.rules.devices import cpu_count
 
@@ -43,9 +43,9 @@ def bad_node(graph: Proto, at: Place) -> Hits:
     seen = set()
     for index, node in enumerate(graph.node):
         name, op, path = node.name, node.op, f"graph_def.node[{index}]"
-        if not grammars.is_node(name, at.release):
+        if not name_patterns.is_node(name, at.release):
             detail = f"{quoted(name)} is malformed, {_REFUSED}."
-            yield Hit(f"{path}.name", detail, grammars.NODE_NAMES)
+            yield Hit(f"{path}.name", detail, name_patterns.NODE_NAMES)
         elif name in seen:
             detail = f"Another node is named {quoted(name)}, {_REFUSED}."
             yield Hit(f"{path}.name", detail, "Rename one of them.")

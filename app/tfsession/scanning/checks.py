@@ -9,7 +9,7 @@ from tfsession.core import budget, limits
 from tfsession.core.config import Config, source_of, with_source
 from tfsession.core.findings import Finding, Problem
 from tfsession.core.schema import releases
-from tfsession.readers import header
+from tfsession.readers import header_facts
 from tfsession.scanning import notebooks
 from tfsession.scanning.contents import Content
 from tfsession.scanning.report import OpenField, ScanFinding, ScanReport, ScanSite, Skipped
@@ -34,7 +34,7 @@ def examined(content: Content) -> tuple[ScanReport, list[Config]]:
     for line, read in sorted((x for x in found if isinstance(x, tuple)), key=itemgetter(0)):
         budget.spend(len(start.text) // _CHARS_IN_A_STEP)
         config = with_source(
-            header.heeded(start, read), given=content.data, given_name=content.file
+            header_facts.heeded(start, read), given=content.data, given_name=content.file
         )
         findings = tuple(
             ScanFinding(**vars(replace(each, line=min(each.line or line, last))))

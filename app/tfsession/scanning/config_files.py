@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
 
-from tfsession.code.notices import BROKEN_CONFIG
+from tfsession.code.code_rules import BROKEN_CONFIG
 from tfsession.composing import composer
 from tfsession.core import limits, wire
 from tfsession.core.config import Config, empty, notices, stated, with_source

@@ -18,7 +18,7 @@ from tfsession.core.message_table import CONFIG
 from tfsession.core.schema import releases
 from tfsession.core.schema.types import message_type
 from tfsession.deployments.process import Tree
-from tfsession.readers import binary, ffmpeg, header
+from tfsession.readers import binary, ffmpeg, header_facts
 from tfsession.readers.inputs import Input
 from tfsession.scanning import config_files, notebooks, servers, unread
 from tfsession.scanning.settings import ScanSettings
@@ -63,7 +63,7 @@ class Content:
         """The release that was named, or that one of tfsession's own outputs states."""
         if self.settings.tf is not None:
             return releases.to_check(self.settings.tf)[-1]
-        written_for = header.find(self.text)
+        written_for = header_facts.find(self.text)
         return written_for.tf if written_for and written_for.tf in releases.RELEASES else None
 
     def source(self, text: str | bytes) -> Input:

@@ -13,7 +13,7 @@ from tfsession.core.message_table import CONFIG
 from tfsession.core.schema.types import message_type
 from tfsession.deployments.process import Process, Tree
 from tfsession.deployments.traced import Traced
-from tfsession.readers import deployments, environment, serving, serving_flags
+from tfsession.readers import process_variables, serving_files, serving_flags, surveys
 from tfsession.readers.inputs import LEAD, Input
 
 # A file without any of these holds nothing for us.
@@ -21,14 +21,14 @@ _WORDS = (
     *("tensorflow_model_server", "tensorflow/serving", "tensorflow-serving", "tensorflow_serving"),
     *("tf_serving_entrypoint", "tfserving", "tf-serving", "tensorflow-inference", "--tensorflow_"),
     *("--per_process_gpu", "--rest_api_port", "--model_base_path", "extends:"),
-    *("platform_config", "legacy_config", "session_config", *serving.OPENINGS),
+    *("platform_config", "legacy_config", "session_config", *serving_files.OPENINGS),
     *("TF_NUM", "TF_INT", "TF_FORCE", "TF_GPU", "TF_ALLOW", "TF_MEMORY", "TF_XLA", "XLA_FLAGS"),
     *("tf_num_", "TENSORFLOW_INT", "TENSORFLOW_NUM", "CUDA_VIS", "cuda_visible"),
     *("_parallelism_threads", "gpu_options", "graph_options", "device_count", "_placement"),
 )
 # The first word of one of Serving's own files, or of a part of one.
 _SERVING_FILE = re.compile(
-    rf"{LEAD}(?:{'|'.join(serving.OPENINGS)}|source_adapter_config|legacy_config|session_config)\b"
+    rf"{LEAD}(?:{'|'.join(serving_files.OPENINGS)}|source_adapter_config|legacy_config|session_config)\b"
 )
 # Programs without TensorFlow set these too.
 _COMMON_VARIABLES = {env.CUDA_DEVICES, env.OPEN_MP, "XLA_FLAGS"}
@@ -41,18 +41,18 @@ def is_mentioned(text: str) -> bool:
 
 def search(source: Input, tf: str | None, tree: Tree | None) -> Iterator[Config | Problem]:
     """List a file's configs, and its parts that were not read. Without `tf`, each image tells."""
-    if _SERVING_FILE.match(source.text) and (own := _tried(partial(serving.configs, source))):
+    if _SERVING_FILE.match(source.text) and (own := _tried(partial(serving_files.configs, source))):
         yield from own
         return
-    survey = deployments.survey_of(source, tree)
-    yield from (deployments.problem(each, source) for each in survey.unread)
+    survey = surveys.survey_of(source, tree)
+    yield from (surveys.problem(each, source) for each in survey.unread)
     in_release = cache(lambda release: replace(source, type=message_type(CONFIG.name, release)))
     for process in filter(_is_for_tensorflow, survey.processes):
-        yield from _tried(partial(_of, process, in_release(tf or deployments.release_in(process))))
+        yield from _tried(partial(_of, process, in_release(tf or surveys.release_in(process))))
     # A file that a server has mounted is checked with that server.
     mounted = {x.start for each in survey.processes for x in serving_flags.files_read(each)}
     for file in survey.inner.values():
-        if file.start not in mounted and deployments.is_config(file, source):
+        if file.start not in mounted and surveys.is_config(file, source):
             yield from _tried(partial(_inside, file, source))
 
 
@@ -67,7 +67,7 @@ def _tried(read: Callable[[], Iterable[Config]]) -> list[Config | Problem]:
 
 
 def _inside(file: Traced, source: Input) -> Iterator[Config]:
-    for config in deployments.configs_in(file, source):
+    for config in surveys.configs_in(file, source):
         yield with_source(config, form="configmap") if "ConfigMap" in source.text else config
 
 
@@ -79,7 +79,7 @@ def _is_for_tensorflow(process: Process) -> bool:
 
 def _of(process: Process, source: Input) -> Iterator[Config]:
     """Give a process's config, unless it leaves nothing to check."""
-    config = (serving_flags if process.is_server else environment).config_of(process, source)
+    config = (serving_flags if process.is_server else process_variables).config_of(process, source)
     at, spans = source_of(config).situation, source_of(config).spans
     is_set = config.to_dict() or source_of(config).gaps or spans.keys() & serving_flags.NOTABLE
     is_checked = at.cpus or at.has_open_limit or at.env or at.batching is not None

@@ -19,7 +19,17 @@ from tfsession.core.findings import (
 )
 from tfsession.core.hosts import HOSTS
 from tfsession.core.message_table import MESSAGES
-from tfsession.writers import curl, environment, explain, ffmpeg, plain, python, scala, serving, tf2
+from tfsession.writers import (
+    curl,
+    env_lines,
+    explain,
+    ffmpeg_option,
+    plain,
+    python,
+    scala_snippet,
+    serving_formats,
+    tf2,
+)
 from tfsession.writers.identifiers import check_prefix
 from tfsession.writers.job import FORMAT_LOSS, Job, Output
 from tfsession.writers.loading import NOT_LOADED
@@ -62,12 +72,12 @@ _WRITERS: dict[str, Callable[[Job], Output]] = {
     "explain": explain.write,
     "python": python.write,
     "tf2": tf2.write,
-    "scala": scala.write,
-    "ffmpeg": ffmpeg.write_forwards,
-    "ffmpeg-reversed": ffmpeg.write_backwards,
-    "serving-flags": serving.write_serving_flags,
-    "serving-platform": serving.write_serving_platform,
-    "env": environment.write,
+    "scala": scala_snippet.write,
+    "ffmpeg": ffmpeg_option.write_forwards,
+    "ffmpeg-reversed": ffmpeg_option.write_backwards,
+    "serving-flags": serving_formats.write_serving_flags,
+    "serving-platform": serving_formats.write_serving_platform,
+    "env": env_lines.write,
     "curl": curl.write,
 }
 
@@ -89,7 +99,13 @@ FORMATS = {name: _format(name, row) for name, row in _TABLE.items()}
 
 def rules() -> tuple[Rule, ...]:
     """List the rules behind the writers' findings."""
-    return (FORMAT_LOSS, WRONG_FORMAT, ffmpeg.EITHER_ORDER, serving.OVERRIDES_FLAGS, NOT_LOADED)
+    return (
+        FORMAT_LOSS,
+        WRONG_FORMAT,
+        ffmpeg_option.EITHER_ORDER,
+        serving_formats.OVERRIDES_FLAGS,
+        NOT_LOADED,
+    )
 
 
 def formats_for(message: str) -> list[Format]:

@@ -16,8 +16,8 @@ from tfsession.core.config import Config, edits, stated, type_of, walk
 from tfsession.core.findings import Finding, has_errors
 from tfsession.core.message_table import CONFIG
 from tfsession.writers.job import Job
-from tfsession.writers.literals import octal_escapes
 from tfsession.writers.losses import rebuilt
+from tfsession.writers.quoting import octal_escapes
 from tfsession.writers.variables import Plan
 
 _SHOWN_CHARS = 100

@@ -8,7 +8,7 @@ from tfsession.core.config import stated, type_of, walk
 from tfsession.core.schema import scalars
 from tfsession.core.schema.types import Field, MessageType, Proto
 from tfsession.writers.job import Job, Output
-from tfsession.writers.literals import python_string
+from tfsession.writers.quoting import python_string
 from tfsession.writers.snippets import require_embeddable, write_snippet
 
 _WIDTH = 88

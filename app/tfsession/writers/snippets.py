@@ -14,7 +14,7 @@ from tfsession.core.config import Config, stated, type_of, walk
 from tfsession.core.findings import Finding, Problem, TooLargeError
 from tfsession.core.message_table import CONFIG, MESSAGES
 from tfsession.core.schema.releases import version
-from tfsession.writers import literals
+from tfsession.writers import quoting
 from tfsession.writers.header import comment, header, inert
 from tfsession.writers.identifiers import with_prefix
 from tfsession.writers.job import Job, Output
@@ -90,5 +90,5 @@ def _environment() -> Any:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters.update(literals.FILTERS, comment=comment, inert=inert)
+    environment.filters.update(quoting.FILTERS, comment=comment, inert=inert)
     return environment

@@ -11,7 +11,7 @@ from tests.support.hosts import compile_host
 from tests.support.tools import in_tensorflow, run
 from tfsession import InputError
 from tfsession.cli.command import parse
-from tfsession.cli.tracing import trace as command
+from tfsession.cli.trace import trace as command
 from tfsession.core import limits, wire
 from tfsession.core.findings import TooLargeError
 from tfsession.core.schema.releases import NEWEST

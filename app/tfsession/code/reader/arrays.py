@@ -4,9 +4,9 @@ import re
 import struct
 from functools import partial
 
-from tfsession.code import notices
+from tfsession.code import code_rules
 from tfsession.code.languages import CSHARP, RUST
-from tfsession.code.reader import aliases, arithmetic, calls, constants, messages, shapes
+from tfsession.code.reader import aliases, arithmetic, calls, constants, makers, shapes
 from tfsession.code.reader.arithmetic import Uncertain, Value, unknown
 from tfsession.code.reader.state import Array, CodeReader, Given, Moment
 from tfsession.code.syntax import statements
@@ -38,7 +38,7 @@ def made_by(r: CodeReader, maker: Node, use: Moment | None = None) -> Array:
     array = _initial(r, maker)
     array.makers.append(maker)
     found = aliases.trace(r, maker)
-    messages.describe(r, array, found.names)
+    makers.describe(r, array, found.names)
     for holder in (maker.parent, *(each.parent for each in found.names[:1])):
         if holder.kind in ("cast", "declare") and holder.parts[-1] not in array.lengths:
             _declare(r, array, holder)
@@ -162,7 +162,7 @@ def _spell(r: CodeReader, array: Array, text: str | bytes) -> None:
     array.items = [Given(each, node) for each in data]
     if r.language.is_c and re.search(r"\\x[0-9a-fA-F]{3}", r.code.of(node)):
         detail = "In C a \\x escape takes every hex digit after it, so a byte has gone missing."
-        r.warn(array, notices.LONG_ESCAPE, node, detail, "Write every byte as \\xNN.")
+        r.warn(array, code_rules.LONG_ESCAPE, node, detail, "Write every byte as \\xNN.")
 
 
 def _declare(r: CodeReader, array: Array, holder: Node) -> None:
@@ -217,7 +217,7 @@ def _follow(r: CodeReader, array: Array, maker: Node, use: Moment, offset: int =
         if has_run is False:
             if isinstance(change, tuple) and r.guards(parent) <= use.guards:
                 detail = f"This changes the bytes after line {r.code.line(use.node)} took them."
-                r.warn(None, notices.SET_AFTER_USE, parent, detail, "Change them before that.")
+                r.warn(None, code_rules.SET_AFTER_USE, parent, detail, "Change them before that.")
         elif change == "lends" and use.node is r.root:
             array.lent = array.lent or parent
         elif isinstance(change, str) or len(found.names) > 1:

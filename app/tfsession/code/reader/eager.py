@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from tfsession.code import names, notices
-from tfsession.code.reader import calls, constants, devices, methods, shapes
+from tfsession.code import code_rules, names
+from tfsession.code.reader import calls, constants, gpu_lists, methods, shapes
 from tfsession.code.reader.arithmetic import Value, unknown
 from tfsession.code.reader.calls import Call
 from tfsession.code.reader.state import Added, CodeReader, Given, Moment, Ref, Write
@@ -59,7 +59,7 @@ class _Eager:
 
     def _is_taken(self, guard: Node, for_gpus: bool) -> bool:
         if guard.parent.kind == "if":
-            return for_gpus and devices.tests_gpus(self.r, guard)
+            return for_gpus and gpu_lists.tests_gpus(self.r, guard)
         head = self.r.code.of(guard.parent)
         is_attempt = head.startswith("try") and guard is guard.parent.parts[0]
         return is_attempt or (for_gpus and head.startswith(("for ", "[")))
@@ -116,7 +116,7 @@ def _unknown_call(r: CodeReader, call: Call) -> None:
     else:
         detail = f"The code calls {call.name}, which tfsession does not translate."
         fix = "Keep that call, or set its field."
-        r.warn(None, notices.UNFOLLOWED_CODE, call.node, detail, fix)
+        r.warn(None, code_rules.UNFOLLOWED_CODE, call.node, detail, fix)
 
 
 def _check_order(eager: _Eager, call: Call, path: str, starts: list[Moment]) -> None:
@@ -126,7 +126,7 @@ def _check_order(eager: _Eager, call: Call, path: str, starts: list[Moment]) -> 
         where = "" if path.endswith("threads") else " on a machine with a GPU"
         detail = f"Line {line} has started TensorFlow, so {call.name} raises RuntimeError{where}."
         fix = f"Move the call above line {line}."
-        eager.warn(notices.AFTER_START, call.node, detail, fix, path)
+        eager.warn(code_rules.AFTER_START, call.node, detail, fix, path)
 
 
 def _check_growth(eager: _Eager) -> None:
@@ -141,7 +141,7 @@ def _check_growth(eager: _Eager) -> None:
             "visible, TensorFlow raises 'Memory growth cannot differ between GPU devices'."
         )
         node, fix = eager.ref.message.node, "Set it in a loop over all GPUs."
-        eager.warn(notices.GROWTH_ON_SOME, node, detail, fix, api.MEMORY_GROWTH)
+        eager.warn(code_rules.GROWTH_ON_SOME, node, detail, fix, api.MEMORY_GROWTH)
 
 
 # Each function below gives the path that it sets, if that must come before TensorFlow starts.
@@ -179,13 +179,13 @@ def _visible(eager: _Eager, call: Call) -> str | None:
     r, given = eager.r, call.argument(0, "devices") or call.node
     kind = constants.value(r, call.argument(1, "device_type"))
     listed = shapes.items(r, shapes.settled(r, given))
-    found = [devices.named(r, x, eager.visible) for x in ([given] if listed is None else listed)]
+    found = [gpu_lists.named(r, x, eager.visible) for x in ([given] if listed is None else listed)]
     if kind == "CPU" and found:
         return None
     is_in_loop = any(r.code.of(each.parent).startswith("for ") for each in r.guards(call.node))
     if not all(x and x.kind for x in found) or kind not in ("GPU", None) or is_in_loop:
         eager.is_narrowed = True
-        eager.set(api.VISIBLE_GPUS, call.node, devices.blame(r, given))
+        eager.set(api.VISIBLE_GPUS, call.node, gpu_lists.blame(r, given))
         return api.VISIBLE_GPUS
     gpus = [each.indexes for each in found if each and each.kind == "GPU"]
     had_none, had_list = eager.visible == (), eager.visible or eager.is_narrowed
@@ -200,7 +200,7 @@ def _visible(eager: _Eager, call: Call) -> str | None:
 
 
 def _growth(eager: _Eager, call: Call) -> str:
-    device = devices.named(eager.r, call.argument(0, "device"), eager.visible)
+    device = gpu_lists.named(eager.r, call.argument(0, "device"), eager.visible)
     node, seen = call.argument(1, "enable") or call.node, eager.growth
     eager.set(api.MEMORY_GROWTH, node, node, for_gpus=True)
     seen[device.indexes if device else None] = constants.value(eager.r, node)
@@ -212,19 +212,21 @@ def _growth(eager: _Eager, call: Call) -> str:
 
 
 def _logical_devices(eager: _Eager, call: Call) -> str:
-    device = devices.named(eager.r, call.argument(0, "device"), eager.visible)
+    device = gpu_lists.named(eager.r, call.argument(0, "device"), eager.visible)
     given = call.argument(1, "logical_devices") or call.node
-    listed = devices.logical(eager.r, given)
+    listed = gpu_lists.logical(eager.r, given)
     path = api.CPU_COUNT if device and device.kind == "CPU" else api.VIRTUAL_GPUS
     if not device or not device.kind or listed is None:
         culprit = given if device else call.argument(0, "device") or given
-        eager.set(path, call.node, devices.blame(eager.r, culprit))
+        eager.set(path, call.node, gpu_lists.blame(eager.r, culprit))
     elif device.kind == "CPU":
         eager.set(path, call.node, len(listed))
     else:
         if not (device.indexes or eager.visible or eager.virtual):
             detail = "The code sets every GPU, and the config was made for a machine with one."
-            eager.warn(notices.ASSUMED_VALUE, call.node, detail, "Add an item for each GPU.", path)
+            eager.warn(
+                code_rules.ASSUMED_VALUE, call.node, detail, "Add an item for each GPU.", path
+            )
         eager.virtual |= dict.fromkeys(device.indexes or eager.visible or (0,), listed)
         _set_virtual(eager, call)
     return path

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession.code import notices
+from tfsession.code import code_rules
 from tfsession.code.languages import JAVA, RUST
 from tfsession.code.reader import aliases, arrays, calls, constants, sessions, shapes
 from tfsession.code.reader.arithmetic import Uncertain
@@ -185,7 +185,7 @@ def _passed(r: CodeReader, end: Node, ref: Ref, call: Call) -> None:
         fix = "Pass the options to Session.run."
         if "run_metadata" not in call.keywords:
             fix += " Keras in 1.15 takes them, but may crash unless it gets run_metadata= too."
-        r.warn(message, notices.OLD_API, call.node, detail, fix)
+        r.warn(message, code_rules.OLD_API, call.node, detail, fix)
     # A plain function by such a name as `load` or `train` may be the program's own.
     is_class = r.language.is_python and call.name[:1].isupper()
     is_library = is_user and (call.receiver is not None or call.key.startswith("tf"))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from tfsession import readers
 from tfsession.code.languages import LANGUAGES
 from tfsession.composing import presets
-from tfsession.composing.editing import deployments, documents, encodings, own_header
+from tfsession.composing.editing import deployed, documents, encodings, own_header
 from tfsession.composing.editing.changes import (
     CANNOT_EDIT,
     CannotEditError,
@@ -32,9 +32,9 @@ __all__ = ["CANNOT_EDIT", "CannotEditError", "changed", "edited", "fix", "unveri
 
 def _edit_code(text: str, old: Config, new: Config) -> list[Replacement]:
     # This loads the code reader, which most commands do not need.
-    from tfsession.composing.editing import code
+    from tfsession.composing.editing import code_sites
 
-    return code.edit(text, old, new)
+    return code_sites.edit(text, old, new)
 
 
 # By input form: what takes the decoded input, the config that it holds, and the one that it should.
@@ -45,11 +45,11 @@ EDITORS: dict[str, Callable[[str, Config, Config], list[Replacement]]] = {
     "base64": encodings.edit_base64,
     "ffmpeg": encodings.edit_ffmpeg,
     "ffmpeg-reversed": encodings.edit_ffmpeg,
-    **deployments.EDITORS,
+    **deployed.EDITORS,
     **dict.fromkeys(("literal", "builder", *LANGUAGES), _edit_code),
 }
 # By input form: what applies the flags and variables of a Change.
-PROCESS_EDITORS = deployments.PROCESS_EDITORS
+PROCESS_EDITORS = deployed.PROCESS_EDITORS
 
 
 def edited(config: Config) -> Config:

@@ -16,7 +16,7 @@ from tfsession.composing.editing.code_text import Target
 from tfsession.core.config import Config, diagnosis, edits, layout, source_of, type_of
 from tfsession.core.config.parsing import is_clean
 from tfsession.core.input_text import Replacement
-from tfsession.writers.literals import hex_escapes
+from tfsession.writers.quoting import hex_escapes
 
 # An item with what stands around its number: 0x10, '0x10', (byte) 0xe0, 56.toByte, 0x10u8
 _ITEM = re.compile(

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tfsession.composing.editing.changes import CannotEditError, refusal
 from tfsession.core.input_text import Replacement
+from tfsession.deployments.bindings import Binding
 from tfsession.deployments.flags import ServingFlag
 from tfsession.deployments.process import Process
 from tfsession.deployments.traced import Traced
-from tfsession.deployments.variables import Binding
 
 # A flag or a variable, as its name and its value. A flag may lack a value.
 _Setting = ServingFlag | Binding

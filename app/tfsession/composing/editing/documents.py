@@ -170,5 +170,3 @@ def _matched(old: list[Branch], new: list[Branch]) -> list[_Pair]:
     by_path = {each.path: each for each in new}
     kept: list[_Pair] = [(each, by_path.pop(each.path, None)) for each in old]
     return [*kept, *((None, each) for each in by_path.values())]
-
-

@@ -8,7 +8,7 @@ from tfsession.core.config import Config, source_of, type_of
 from tfsession.core.findings import has_errors
 from tfsession.core.input_text import Replacement
 from tfsession.core.situation import Situation
-from tfsession.readers import header
+from tfsession.readers import header_facts
 from tfsession.writers import header as header_writer
 from tfsession.writers.job import Job
 
@@ -36,7 +36,7 @@ def updated(text: str, old: Config, new: Config, is_only_site: bool = True) -> l
 
     In a file with several sites, the header belongs to the one whose settings it lists.
     """
-    found = header.find(text)
+    found = header_facts.find(text)
     if found is None or found.message != new.message:
         return []
     comment = _COMMENT.match(text, len(text) - len(text.split("\n", found.line - 1)[-1]))

@@ -4,14 +4,12 @@ import base64
 import json
 import textwrap
 from dataclasses import dataclass, replace
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from google.protobuf import text_encoding
 
 from tfsession.core import paths
-from tfsession.core.config import Config
-from tfsession.core.schema.types import Field, MessageType, Proto
+from tfsession.core.schema.types import Field, MessageType
 
 
 class Branch(NamedTuple):
@@ -104,5 +102,3 @@ def _text_scalar(field: Field, data: Any) -> str:
         return f'"{text_encoding.CEscape(raw, False)}"'
     # Unlike an enum's names, True, NaN and Infinity are in lower case.
     return str(data) if field.enum else str(data).lower()
-
-

@@ -11,7 +11,7 @@ from tfsession.core.schema import releases
 from tfsession.core.situation import Situation
 from tfsession.measuring.tuning.cores import Cores
 from tfsession.measuring.tuning.space import NO_GRAPPLER, XLA, Space, Variant
-from tfsession.rules.hosts import lost
+from tfsession.rules.host_losses import lost
 
 _NO_GRAPPLER = "graph_options.rewrite_options.disable_meta_optimizer"
 

@@ -12,7 +12,7 @@ from tfsession.core import hosts, limits, paths
 from tfsession.core.config import diagnosis
 from tfsession.core.findings import Change, InputError, printable
 from tfsession.core.input_text import replaced
-from tfsession.deployments.variables import typed_variables
+from tfsession.deployments.bindings import typed_variables
 from tfsession.web.page import goals, notes, pasting, tree
 from tfsession.web.page.draft import WHERE, Draft, Receipt
 

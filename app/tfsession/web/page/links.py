@@ -15,7 +15,7 @@ from tfsession.core.dialects import environment
 from tfsession.core.findings import InputError
 from tfsession.core.message_table import CONFIG, MESSAGES, find_message
 from tfsession.core.situation import UNSTATED
-from tfsession.deployments.variables import typed_variables
+from tfsession.deployments.bindings import typed_variables
 from tfsession.web import bodies, query
 from tfsession.web.bodies import Pairs
 from tfsession.web.page import goals, notes, pasting, stating, tree

@@ -15,7 +15,7 @@ from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema import releases
 from tfsession.core.situation import Situation
 from tfsession.core.source import Gap
-from tfsession.deployments.variables import typed_variables
+from tfsession.deployments.bindings import typed_variables
 from tfsession.web import answers, query
 from tfsession.web.page import goals, notes, pasting, shelves, stating
 from tfsession.web.page.draft import WHERE, Draft

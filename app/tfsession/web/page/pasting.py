@@ -25,7 +25,7 @@ from tfsession.core.input_text import decoded
 from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema import releases
 from tfsession.graphs import kinds
-from tfsession.readers.code import SeveralConfigsError
+from tfsession.readers.pasted_code import SeveralConfigsError
 from tfsession.web import answers, query
 from tfsession.web.page import notes, shelves, stating, tree, uploads
 from tfsession.web.page.draft import Draft, Receipt

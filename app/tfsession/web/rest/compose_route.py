@@ -13,7 +13,7 @@ from tfsession.core.findings import InputError, Problem, quoted, too_large, too_
 from tfsession.core.message_table import find_message
 from tfsession.core.schema.types import field_at, message_type
 from tfsession.web import answers, bodies, guards, query
-from tfsession.web.rest import calls
+from tfsession.web.rest import rest_calls
 
 router = APIRouter()
 
@@ -28,7 +28,7 @@ _LIST = re.compile(rb"\s*\[\s*[^\]\s]")
 
 @router.api_route("/api/v1/compose/{message}", methods=["GET", "HEAD", "POST"])
 async def compose(request: Request) -> Response:
-    message = calls.message_in_path(request.path_params["message"])
+    message = rest_calls.message_in_path(request.path_params["message"])
     kind = bodies.media_type(request)
     work = partial(_compose, request, message, kind)
     if kind == bodies.MULTIPART:
@@ -56,7 +56,7 @@ def _compose(request: Request, message: str, kind: str, body: bytes) -> Response
 
     asked = _checked_query(pairs, message)
     to = composer.find_format(asked.get("to", "binary"))
-    call = calls.RestCall(
+    call = rest_calls.RestCall(
         {**asked.options, "env": asked.env, "model": model}, kind if inputs else ""
     )
     situation = call.situation()
@@ -84,7 +84,7 @@ def _checked_query(pairs: bodies.Pairs, message: str) -> query.Query:
         detail = f"the query says {quoted(other)}, but the address says {message}."
         raise InputError(Problem("message", detail, "Remove it from the query."))
     if any(path == "model" for path, _ in asked.values):
-        raise calls.model_as_path()
+        raise rest_calls.model_as_path()
     return asked
 
 

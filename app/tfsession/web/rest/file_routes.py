@@ -18,7 +18,7 @@ from tfsession.scanning.report import ScanReport
 from tfsession.web import answers, bodies
 from tfsession.web.bodies import UPLOAD_BYTES
 from tfsession.web.rest import parameters
-from tfsession.web.rest.calls import SITUATION, RestCall, Route
+from tfsession.web.rest.rest_calls import SITUATION, RestCall, Route
 
 
 @dataclass(frozen=True)

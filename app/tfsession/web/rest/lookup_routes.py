@@ -14,7 +14,7 @@ from tfsession.core.schema.models import json_schema_of
 from tfsession.core.schema.releases import NEWEST, RELEASES, release_findings
 from tfsession.core.schema.types import message_type, type_in
 from tfsession.web import assets, problems
-from tfsession.web.rest import calls, parameters
+from tfsession.web.rest import parameters, rest_calls
 
 router = APIRouter(tags=["Look up"], generate_unique_id_function=lambda route: route.name)
 
@@ -44,7 +44,7 @@ class Releases:
 @router.get("/api/v1/messages/{message}/fields", response_model=Fields, responses=_FAILURES)
 def fields(message: _Message, tf: _Release = "", q: _Words = "") -> Response:
     """The field catalogue."""
-    of = message_type(calls.message_in_path(message), tf or None)
+    of = message_type(rest_calls.message_in_path(message), tf or None)
     found = Fields(of.name, of.release, lookups.fields(of, q), release_findings(tf or None))
     return JSONResponse(as_data(found))
 
@@ -52,7 +52,7 @@ def fields(message: _Message, tf: _Release = "", q: _Words = "") -> Response:
 @router.get("/api/v1/messages/{message}/schema", responses=_FAILURES)
 def schema(response: Response, message: _Message, tf: _Release = "") -> dict[str, Any]:
     """The message's JSON Schema."""
-    of = message_type(calls.message_in_path(message), tf or None)
+    of = message_type(rest_calls.message_in_path(message), tf or None)
     response.headers.update(problems.findings_header(release_findings(tf or None)))
     return json_schema_of(of)
 

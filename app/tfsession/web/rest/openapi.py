@@ -18,7 +18,7 @@ from tfsession.core.schema.releases import NEWEST
 from tfsession.core.schema.types import message_type
 from tfsession.web import answers, bodies
 from tfsession.web.problems import ProblemDocument
-from tfsession.web.rest import calls, file_routes, lookup_routes, parameters
+from tfsession.web.rest import file_routes, lookup_routes, parameters, rest_calls
 from tfsession.web.rest.parameters import PARAMETERS, STRING, Json
 
 router = APIRouter()
@@ -57,7 +57,7 @@ def document() -> Json:
     return whole | {"paths": {f"/api/v1/compose/{x}": _compose(x) for x in MESSAGES} | paths}
 
 
-def _operation(route: calls.Route, schemas: Json) -> Json:
+def _operation(route: rest_calls.Route, schemas: Json) -> Json:
     """Describe a route. Its envelope is added to the document's `schemas`."""
     name = route.work.__name__
     shape = f"{name.title()}Request"
@@ -79,7 +79,7 @@ def _compose(name: str) -> Json:
     example = composer.build(composer.Recipe(name, layers=[data]))
     formats = [each for each in composer.FORMATS.values() if name in each.messages]
     to = parameters.one_of(each.name for each in formats) | {"default": "binary"}
-    shared = [_in_query("to", schema=to), *map(_in_query, (*_OF_COMPOSE, *calls.SITUATION))]
+    shared = [_in_query("to", schema=to), *map(_in_query, (*_OF_COMPOSE, *rest_calls.SITUATION))]
     values = [f"{leaf.path}={leaf.text}" for leaf in walk.leaves(type_of(example), stated(example))]
     # Without a default, Swagger UI starts the list with an item that holds the word "string".
     files = {"input": {"type": "array", "items": _FILE, "default": []}, "model": _FILE}

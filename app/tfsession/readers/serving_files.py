@@ -15,8 +15,8 @@ from tfsession.core.dialects.serving import PLATFORM_FILE, SLOT, TAGS
 from tfsession.core.situation import Situation
 from tfsession.readers import text, yaml_data
 from tfsession.readers.binary import from_text
+from tfsession.readers.data_tree import Datum
 from tfsession.readers.inputs import LEAD, Input, field_names
-from tfsession.readers.nodes import Datum
 from tfsession.readers.text_syntax import parse
 
 _PLATFORMS, _LEGACY, _SESSION = "platform_configs", "legacy_config", "session_config"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from tfsession.code import converting, decoding, languages, notices, sites, usage
+from tfsession.code import code_rules, converting, decoding, languages, sites, usage
 from tfsession.code.languages import Guess
 from tfsession.code.program_text import Code
-from tfsession.code.reader import reading
+from tfsession.code.reader import passes
 from tfsession.code.reader.arithmetic import Uncertain
 from tfsession.code.reader.index import branches
 from tfsession.code.reader.state import BuiltMessage, CodeReader, Made
@@ -18,8 +18,8 @@ from tfsession.core.config import Config, noted, source_of, with_source
 from tfsession.core.config.notices import AMBIGUOUS_INPUT, UNUSED_CONFIG, summary
 from tfsession.core.findings import Finding, InputError, Problem
 from tfsession.core.message_table import CONFIG
-from tfsession.readers.code import Choice, SeveralConfigsError, as_posted, candidates
 from tfsession.readers.inputs import Input, field_names
+from tfsession.readers.pasted_code import Choice, SeveralConfigsError, as_posted, candidates
 
 # Of the configs that were not chosen, this many get warnings.
 _MOST_NAMED = 12
@@ -31,9 +31,9 @@ def read(source: Input, guess: Guess) -> Config:
         detail = f"This code takes {argument[1]} at run time, so it holds no one config."
         fix = "Compose it again, with a value for that field."
         raise source.error(argument.start(1), detail, fix)
-    r = reading.read(code_of(source, guess), source.type, is_paste=True)
+    r = passes.read(code_of(source, guess), source.type, is_paste=True)
     fix = "Check its brackets and quotes, or simplify it."
-    for node in reading.unread(r):
+    for node in passes.unread(r):
         r.fault(None, node, f"{r.code.excerpt(node)} {node.why}.", fix)
     if r.problems:
         raise InputError(*dict.fromkeys(r.problems))
@@ -137,7 +137,7 @@ def _left_out(source: Input, r: CodeReader, made: Made, config: Config) -> Itera
     """Make a finding for each setting that another config has, and the chosen one lacks."""
     site, kept = _site(source, r, made), converting.values(config)
     if _is_replaced(r, made):
-        yield from (x for x in site.config.findings if x.rule == notices.REPLACED_CONFIG.id)
+        yield from (x for x in site.config.findings if x.rule == code_rules.REPLACED_CONFIG.id)
         return
     lost = [path for path, text in converting.values(site.config).items() if kept.get(path) != text]
     lost += [each.path for each in source_of(site.config).gaps]

@@ -13,7 +13,7 @@ from tfsession.core.schema.releases import RELEASES
 from tfsession.deployments import programs
 from tfsession.deployments.process import Process, Remark, Survey, Tree
 from tfsession.deployments.traced import Traced
-from tfsession.readers import paste, serving, text
+from tfsession.readers import paste, serving_files, text
 from tfsession.readers.inputs import Input
 
 # Code that makes a config is read as code, whatever commands it also holds.
@@ -140,13 +140,13 @@ def read_config_map(source: Input) -> Config:
         raise source.error(
             0, "The text holds no ConfigMap with a config.", "Give the config itself."
         )
-    sessions = [each for each in found if each.form != serving.BATCHING_FORM] or found[:1]
+    sessions = [each for each in found if each.form != serving_files.BATCHING_FORM] or found[:1]
     lines = [source_of(each).line_of("") or 1 for each in sessions]
     config = notices.only_one(
         ("the entry", (line, 1), x) for line, x in zip(lines, sessions, strict=True)
     )
     situation, spans = source_of(config).situation, dict(source_of(config).spans)
-    for each in (source_of(each) for each in found if each.form == serving.BATCHING_FORM):
+    for each in (source_of(each) for each in found if each.form == serving_files.BATCHING_FORM):
         situation = replace(situation, batching=situation.batching or each.situation.batching)
         spans = {**each.spans, **spans}
     return with_source(config, situation=situation, spans=spans)
@@ -160,7 +160,7 @@ def is_config(file: Traced, source: Input) -> bool:
     is_field = first[1] in source.type.fields and "_" in first[1]
     # YAML has a line end after the colon of a message.
     is_yaml = re.search(r"(?m):[ \t]*+$", file.chars)
-    return first[1] in serving.OPENINGS or (is_field and not is_yaml)
+    return first[1] in serving_files.OPENINGS or (is_field and not is_yaml)
 
 
 def configs_in(file: Traced, source: Input) -> Iterator[Config]:
@@ -183,7 +183,7 @@ def configs_in(file: Traced, source: Input) -> Iterator[Config]:
         return replace(span, line=line(span.line), **places)
 
     try:
-        found = serving.configs(inner) or [with_source(text.read_text(inner), form="text")]
+        found = serving_files.configs(inner) or [with_source(text.read_text(inner), form="text")]
     except TooLargeError:
         raise
     except InputError as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from tfsession.code import languages, notices
+from tfsession.code import code_rules, languages
 from tfsession.code.languages import LANGUAGES, PYTHON, SCALA, Guess, Language
 from tfsession.code.syntax.literals import unescaped
 from tfsession.core import limits
@@ -19,10 +19,10 @@ from tfsession.core.input_text import decoded
 from tfsession.core.message_table import RUN
 from tfsession.core.schema.types import MessageType
 from tfsession.readers import binary, encoded
-from tfsession.readers.code import posts
 from tfsession.readers.inputs import Input, field_names
+from tfsession.readers.pasted_code import posts
 
-RULES = notices.RULES
+RULES = code_rules.RULES
 # The forms `python` and `scala` name the other two.
 NAMED_LANGUAGES = tuple(each for each in LANGUAGES.values() if each not in (PYTHON, SCALA))
 
@@ -166,7 +166,7 @@ def read_literal(source: Input) -> Config:
 
 def _read(source: Input, guess: Guess) -> Config:
     # Most commands do not need the code reader.
-    from tfsession.readers.code import choice
+    from tfsession.readers.pasted_code import choice
 
     return choice.read(source, guess)
 

@@ -10,7 +10,7 @@ from tfsession.core.schema.types import MessageType, field_at
 from tfsession.core.situation import Situation, cpus_in
 from tfsession.core.source import Gap
 from tfsession.deployments.process import Process
-from tfsession.readers import deployments
+from tfsession.readers import surveys
 from tfsession.readers.inputs import Input, field_names
 
 # The fields whose job each variable does.
@@ -28,22 +28,22 @@ def is_env(source: Input) -> bool:
     if not re.search("(?i:TF_|CUDA_V)|TENSORFLOW_|XLA_|OMP_", source.text):
         return False
     assigned = re.findall(r"(?m)^\s*+(\w++)\s*+=", source.text)
-    if not deployments.may_be_deployment(source) or field_names(source.type).intersection(assigned):
+    if not surveys.may_be_deployment(source) or field_names(source.type).intersection(assigned):
         return False
-    survey = source.once(deployments.survey_of)
+    survey = source.once(surveys.survey_of)
     return bool(survey.unread) or any(each.settings for each in survey.processes)
 
 
 def read_env(source: Input) -> Config:
     """Read the variables of the one process that a text gives some."""
-    survey = source.once(deployments.survey_of)
-    deployments.refuse_unread(survey, source)
+    survey = source.once(surveys.survey_of)
+    surveys.refuse_unread(survey, source)
     if not survey.processes:
         fix = f"Write one on each line, like {env.INTRA_THREADS}=2."
         raise source.error(0, "The text sets no variable of TensorFlow.", fix)
     found = [(source.place(each.place), config_of(each, source)) for each in survey.processes]
     config = notices.only_one(("the process", place, each) for place, each in found)
-    return deployments.with_others_noted(config, [each for _, each in found], "processes")
+    return surveys.with_others_noted(config, [each for _, each in found], "processes")
 
 
 def config_of(process: Process, source: Input) -> Config:
@@ -51,8 +51,8 @@ def config_of(process: Process, source: Input) -> Config:
     changes: list[edits.Edit] = []
     others: dict[str, str] = {}
     gaps: list[Gap] = []
-    spans = deployments.spans_of(process, source)
-    for name, value in deployments.variables_of(process, source).items():
+    spans = surveys.spans_of(process, source)
+    for name, value in surveys.variables_of(process, source).items():
         if name in PATHS and env.is_decided_later(value):
             reason = f"The value of {name} is known only at run time."
             gaps.append(Gap(PATHS[name][0], reason, *source.place(spans[name].start)))
@@ -60,7 +60,7 @@ def config_of(process: Process, source: Input) -> Config:
         settings = list(_settings(source.type, name, value))
         changes += settings
         written = process.variables[name].value or process.variables[name].name
-        spans |= {each.path: deployments.span_of(written, source) for each in settings}
+        spans |= {each.path: surveys.span_of(written, source) for each in settings}
         if not settings:
             others[name] = value
     # The program's own config may size a pool that has no variable.

@@ -4,7 +4,7 @@ import re
 
 from tfsession.code import names
 from tfsession.code.languages import JAVA, SCALA
-from tfsession.code.reader import aliases, calls, methods, scala
+from tfsession.code.reader import aliases, calls, methods, session_config
 from tfsession.code.reader.arithmetic import Uncertain
 from tfsession.code.reader.calls import Call
 from tfsession.code.reader.methods import Onward
@@ -93,7 +93,7 @@ def _constructed(r: CodeReader, call: Call) -> Ref | None:
     """Make the message of a call that makes one, with what its arguments set."""
     path = call.path
     if r.language is SCALA and call.name == "SessionConfig":
-        return scala.filled(r, r.new(names.config_class(r.type), call.node), call)
+        return session_config.filled(r, r.new(names.config_class(r.type), call.node), call)
     if call.name in ("make_unique", "make_shared"):
         path = re.findall(r"<([\w:]+)>|$", r.code.of(call.node))[0].replace("::", ".")
     elif call.name in _MAKERS or call.key in _PARSERS:
@@ -113,7 +113,7 @@ def _mention(r: CodeReader, end: Node, ref: Ref) -> Onward:
     match parent:
         case Node("member", "copy") if r.language is SCALA and parent.is_callee:
             call = calls.call_at(r, parent.parent)
-            return [(call.node, scala.filled(r, methods.copy(r, ref, end), call))]
+            return [(call.node, session_config.filled(r, methods.copy(r, ref, end), call))]
         case Node("member", name):
             r.understood.add(end)
             if not ref.is_options:

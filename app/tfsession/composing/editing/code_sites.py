@@ -10,7 +10,7 @@ from warnings import catch_warnings
 from tfsession.code import converting, languages, sites
 from tfsession.code.languages import LANGUAGES, Guess
 from tfsession.code.program_text import Code
-from tfsession.code.reader import reading
+from tfsession.code.reader import passes
 from tfsession.code.syntax import grammars
 from tfsession.composing.editing import code_arrays, code_calls, encodings
 from tfsession.composing.editing.changes import refusal
@@ -19,8 +19,8 @@ from tfsession.core import limits
 from tfsession.core.config import Config, source_of, type_of
 from tfsession.core.findings import InputError
 from tfsession.core.input_text import Replacement, replaced
-from tfsession.readers.code import as_posted, candidates, choice
 from tfsession.readers.inputs import Input
+from tfsession.readers.pasted_code import as_posted, candidates, choice
 
 
 def edit(text: str, old: Config, new: Config) -> list[Replacement]:
@@ -68,11 +68,11 @@ def _targets(text: str, old: Config) -> Iterator[Target]:
     is_paste = old.form not in LANGUAGES or bool(source.given_form)
     with suppress(InputError):
         if named and not is_paste:
-            r = reading.read(Code(text, named, given.limits), of, is_paste=False)
+            r = passes.read(Code(text, named, given.limits), of, is_paste=False)
             found = [made for made, _ in sites.made_in_file(r)]
         else:
             guess = Guess(named) if named else languages.guess(as_posted(given))
-            r = reading.read(choice.code_of(given, guess), of, is_paste=True)
+            r = passes.read(choice.code_of(given, guess), of, is_paste=True)
             found = candidates.find(given, r)[0]
         for made in found:
             held = converting.convert(r, of, made, takes_defaults=is_paste)

@@ -6,7 +6,7 @@ A paste is there for its config, so it may be something that a scan would pass o
 import re
 
 from tfsession.code import decoding, names
-from tfsession.code.reader import aliases, arrays, calls, handover, messages, shapes
+from tfsession.code.reader import aliases, arrays, calls, handover, makers, shapes
 from tfsession.code.reader.arithmetic import Value
 from tfsession.code.reader.state import Array, BuiltMessage, CodeReader, Made
 from tfsession.code.syntax.nodes import Node
@@ -120,7 +120,7 @@ def _dicts(source: Input, r: CodeReader) -> list[BuiltMessage]:
 
 def _from_dict(r: CodeReader, node: Node) -> BuiltMessage:
     ref, found = r.new(r.type, node), aliases.trace(r, node)
-    messages.describe(r, ref.message, found.names)
+    makers.describe(r, ref.message, found.names)
     r.understood.update(each for each in found.ends if calls.effect(r, each) == "lends")
     r.write(ref, "merge", node, node)
     ref.message.is_escaped = True

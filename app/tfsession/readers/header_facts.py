@@ -73,5 +73,3 @@ def heeded(source: Input, config: Config) -> Config:
     fix = f"If it is to run on {header.tf}, choose that release."
     finding = notices.OTHER_RELEASE.at("", detail, fix, change=Change(options={"tf": header.tf}))
     return noted(config, replace(finding, line=header.line))
-
-

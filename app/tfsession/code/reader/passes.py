@@ -2,7 +2,7 @@
 
 from tfsession.code import names
 from tfsession.code.program_text import Code
-from tfsession.code.reader import eager, handover, messages, sessions
+from tfsession.code.reader import eager, handover, makers, sessions
 from tfsession.code.reader.state import CodeReader, Ref
 from tfsession.code.syntax.nodes import Node
 from tfsession.core.findings import too_deep
@@ -17,7 +17,7 @@ def read(code: Code, of: MessageType, *, is_paste: bool) -> CodeReader:
     try:
         r = CodeReader(code, of, follows_results=is_paste)
         sessions.find_variables(r)
-        messages.find(r)
+        makers.find(r)
         if code.language.is_python:
             eager.find(r)
             # The string that `exec` runs may change any message.

@@ -19,9 +19,9 @@ from tfsession.core.schema.releases import version
 from tfsession.core.schema.types import MessageType
 from tfsession.deployments.flags import SINCE
 from tfsession.deployments.process import Process
-from tfsession.readers import deployments
-from tfsession.readers.environment import PATHS
+from tfsession.readers import surveys
 from tfsession.readers.inputs import Input
+from tfsession.readers.process_variables import PATHS
 from tfsession.readers.serving_flags import serving_version
 
 
@@ -114,7 +114,7 @@ def apply(text: str, config: Config, change: Change) -> list[Replacement]:
 @lru_cache(maxsize=1)
 def _processes(text: str, name: str, of: MessageType) -> list[Process]:
     """Survey a text. A scan asks for the edits of each of its findings in turn."""
-    return deployments.survey_of(Input(text, of, limits.SCANNED_FILE, name)).processes
+    return surveys.survey_of(Input(text, of, limits.SCANNED_FILE, name)).processes
 
 
 def edit_block(text: str, old: Config, new: Config) -> list[Replacement]:

@@ -37,8 +37,6 @@ def lost(name: str, at: Place) -> Hits:
         yield from islice(_losses(HOSTS[name], at), limits.PROBLEMS)
 
 
-
-
 @also(lost, "RunOptions with host", "CallableOptions with host")
 def _no_call(name: str, at: Place) -> Hits:
     if at.kind not in HOSTS[name].messages:

@@ -2,9 +2,11 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
+from tfsession.core.findings import InputError, Problem
 from tfsession.core.message_table import MESSAGES
 from tfsession.core.schema import releases
 
@@ -73,6 +75,25 @@ WRITING = (
     option("--to", "FORMAT", "see `tfsession formats` (default: text, or by the suffix of -o)"),
     option("-o --output", "FILE", "write to a file, whole or not at all"),
 )
+
+
+def only_operand(arguments: argparse.Namespace, noun: str, fix: str) -> tuple[str, str]:
+    """Give the flag and the value of a command's one operand, and refuse any other number."""
+    if len(arguments.operands) != 1:
+        detail = f"This command takes 1 {noun}, and got {len(arguments.operands)}."
+        raise InputError(Problem("", detail, fix))
+    flag, value = arguments.operands[0]
+    return flag, value
+
+
+@contextmanager
+def opened(name: str, fix: str) -> Iterator[BinaryIO]:
+    """Open a file to read, or standard input for `-`."""
+    try:
+        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+            yield file
+    except OSError as error:
+        raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
 
 
 def parser_for(usage: str, description: str, epilog: str) -> argparse.ArgumentParser:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tfsession import diagnosing
 from tfsession.cli import situations, terminal
-from tfsession.cli.command import JSON, Status, command, in_order, release
+from tfsession.cli.command import JSON, Status, command, in_order, opened, release
 from tfsession.core.findings import InputError, Problem, as_data, has_errors
 
 
@@ -31,12 +31,8 @@ def diagnose(arguments: Namespace) -> Status:
         return show(diagnosing.diagnose(value, **options), arguments.json)
     if value == "-" and sys.stdin.isatty():
         terminal.say("Paste the error or the log, and then press Ctrl-D.")
-    try:
-        with open(0 if value == "-" else value, "rb", closefd=value != "-") as log:
-            found = diagnosing.diagnose(log, **options)
-    except OSError as error:
-        fix = "Name a file, or give the message itself with --data."
-        raise InputError(Problem("", f"Cannot read the log: {error.strerror}.", fix)) from None
+    with opened(value, "Name a file, or give the message itself with --data.") as log:
+        found = diagnosing.diagnose(log, **options)
     return show(found, arguments.json, None if value == "-" else value)
 
 

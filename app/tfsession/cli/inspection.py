@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from tfsession import graphs
 from tfsession.cli import terminal
-from tfsession.cli.command import JSON, Status, command, option
+from tfsession.cli.command import JSON, Status, command, only_operand, option
 from tfsession.cli.situations import SIGNATURE, TAGS
-from tfsession.core.findings import InputError, Problem, as_data, has_errors, printable
+from tfsession.core.findings import as_data, has_errors, printable
 from tfsession.core.schema.releases import RELEASES, describe_releases
 from tfsession.graphs import inspecting, locating
 from tfsession.graphs.signatures import dense
@@ -47,10 +47,7 @@ def inspect(arguments: Namespace) -> Status:
 
 def model_operand(arguments: Namespace) -> str | bytes:
     """Give the model's path, or the bytes on standard input."""
-    if len(arguments.operands) != 1:
-        detail = f"This command takes 1 model, and got {len(arguments.operands)}."
-        raise InputError(Problem("", detail, "Give a folder, a file, or - for standard input."))
-    path: str = arguments.operands[0][1]
+    _, path = only_operand(arguments, "model", "Give a folder, a file, or - for standard input.")
     return locating.content(sys.stdin.buffer, path) if path == "-" else path
 
 
@@ -80,9 +77,7 @@ def _heading(model: graphs.Model) -> str:
 
 def _signature(title: str, signature: graphs.Signature) -> str:
     rows = [*_rows("input", signature.inputs), *_rows("output", signature.outputs)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n  ".join([title, *lines])
+    return "\n".join([title, *terminal.aligned(rows)])
 
 
 def _rows(side: str, tensors: Mapping[str, graphs.Tensor]) -> Iterator[tuple[str, ...]]:

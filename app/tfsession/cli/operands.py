@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tfsession import readers
+from tfsession.cli.command import opened
 from tfsession.composing import composer
 from tfsession.composing.composer import Recipe
 from tfsession.core import limits
@@ -77,15 +78,12 @@ def session(arguments: Namespace, tf: str | None) -> Config | None:
 
 def read_file(name: str, of: MessageType) -> bytes:
     """Read a file that should hold a message of this type. `-` is standard input."""
-    is_piped = name == "-"
+    if os.path.isdir(name) and any(any(Path(name).glob(x)) for x in _MODEL_FILES):  # noqa: PTH112
+        raise kinds.wrong_kind(kinds.SAVED_MODEL, "a config", name)
+    fix = "Name a file, or - for standard input, or give the config itself with --data."
     try:
-        with open(0 if is_piped else name, "rb", closefd=not is_piped) as file:
-            return _read(file, "Standard input" if is_piped else name, of)
-    except OSError as error:
-        if os.path.isdir(name) and any(any(Path(name).glob(x)) for x in _MODEL_FILES):  # noqa: PTH112
-            raise kinds.wrong_kind(kinds.SAVED_MODEL, "a config", name) from None
-        fix = "Name a file, or - for standard input, or give the config itself with --data."
-        raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
+        with opened(name, fix) as file:
+            return _read(file, "Standard input" if name == "-" else name, of)
     except MemoryError:
         fix = "Check that it is the right file, and that it has an end."
         raise TooLargeError(Problem(name, "it does not fit in memory.", fix)) from None

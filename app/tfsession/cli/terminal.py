@@ -8,7 +8,7 @@ import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, TextIO
 
 from tfsession.core.findings import Finding, printable
@@ -94,6 +94,14 @@ def _as_options(options: Mapping[str, str]) -> str:
 def report(findings: Iterable[Finding], file: str | None = None) -> None:
     for finding in findings:
         say(describe(finding, sys.stderr, file))
+
+
+def aligned(rows: Sequence[Sequence[str]], numbers: int = 0) -> list[str]:
+    """Lay out a table whose first columns, as many as `numbers`, are aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.rjust] * numbers + [str.ljust] * (len(widths) - numbers)
+    padded = ((pad(x, n) for pad, x, n in zip(pads, row, widths, strict=True)) for row in rows)
+    return [f"  {'  '.join(row)}".rstrip() for row in padded]
 
 
 def show_entry(name: str, aside: str, *paragraphs: str) -> None:

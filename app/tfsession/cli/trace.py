@@ -1,15 +1,15 @@
 """The command that reads a trace."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from tfsession.cli import guard, saving, terminal
-from tfsession.cli.command import JSON, Status, command, option
+from tfsession.cli.command import JSON, Status, command, only_operand, opened, option
 from tfsession.cli.numbers import between
 from tfsession.core import limits
-from tfsession.core.findings import InputError, Problem, printable
+from tfsession.core.findings import printable
 from tfsession.graphs import kinds
 from tfsession.measuring import traces
 from tfsession.measuring.traces import duration
@@ -24,10 +24,7 @@ from tfsession.measuring.traces import duration
 )
 def trace(arguments: Namespace) -> Status:
     """Show where a traced run spent its time and memory."""
-    if len(arguments.operands) != 1:
-        detail = f"This command takes 1 file, and got {len(arguments.operands)}."
-        raise InputError(Problem("", detail, "Give the RunMetadata of one traced run."))
-    name = arguments.operands[0][1]
+    _, name = only_operand(arguments, "file", "Give the RunMetadata of one traced run.")
     content = _content(name)
     if guard.edited_input(arguments, [content]) is not None:
         raise guard.refused(f"{arguments.output} is the trace itself, and would be lost.")
@@ -49,15 +46,12 @@ def trace(arguments: Namespace) -> Status:
 
 def _content(name: str) -> bytes:
     """Read a trace whole. Of anything else, the head is enough to say what it is."""
-    try:
-        if (Path(name) / "saved_model.pb").exists():
-            raise kinds.wrong_kind(kinds.SAVED_MODEL, "a trace", name)
-        with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
-            head = file.read(kinds.HEAD_BYTES)
-            return head + file.read() if traces.is_trace(head) else head
-    except OSError as error:
-        fix = "Name the file that holds a run's RunMetadata, or - for standard input."
-        raise InputError(Problem(name, f"cannot read it: {error.strerror}.", fix)) from None
+    if os.path.exists(f"{name}/saved_model.pb"):  # noqa: PTH110
+        raise kinds.wrong_kind(kinds.SAVED_MODEL, "a trace", name)
+    fix = "Name the file that holds a run's RunMetadata, or - for standard input."
+    with opened(name, fix) as file:
+        head = file.read(kinds.HEAD_BYTES)
+        return head + file.read() if traces.is_trace(head) else head
 
 
 def _sections(report: traces.Trace, top: int) -> Iterator[str]:
@@ -94,11 +88,6 @@ def _sections(report: traces.Trace, top: int) -> Iterator[str]:
 
 
 def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]], numbers: int) -> str:
-    """Lay out a table whose first columns, as many as `numbers`, are aligned to the right."""
-    cells = [[printable(cell) for cell in row] for row in (head, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    pads = [str.rjust] * numbers + [str.ljust] * (len(head) - numbers)
-    padded = ((pad(x, n) for pad, x, n in zip(pads, row, widths, strict=True)) for row in cells)
-    lines = [f"  {'  '.join(row)}".rstrip() for row in padded]
+    lines = terminal.aligned([[printable(cell) for cell in row] for row in (head, *rows)], numbers)
     lines[0] = terminal.styled(lines[0], "aside", sys.stdout)
     return "\n".join([terminal.styled(title, "name", sys.stdout), *lines])

@@ -47,7 +47,7 @@ class Replay:
 
     def _replayed(self, message: BuiltMessage, moments: list[Moment]) -> Content:
         """Apply the writes that certainly come before these moments, and open what others set."""
-        self.r.spend(1 + len(message.writes) * len(moments))
+        self.r.spend(1 + len(message.writes) * (len(moments) + len(message.writes) // 64))
         self.seen[message] = None
         home, content, doubted = message.born.node.function, Content(), Content()
 
@@ -84,29 +84,20 @@ class Replay:
 
     def _has_run(self, message: BuiltMessage, write: Write, uses: list[Moment]) -> bool | Uncertain:
         """Tell whether a write comes before all the uses, or before none."""
+        node = write.moment.node
         if write.action == "lend":
             # A call that is lent the config may be the one that uses it.
             lends = {self.r.root, *(x.moment.node for x in message.writes if x.action == "lend")}
-            here = write.moment.node.function
-            uses = [
-                x
-                for x in uses
-                if x.node not in lends and (x in message.uses or x.node.function is here)
-            ]
+            seeing = (x for x in uses if x in message.uses or x.node.function is node.function)
+            uses = [each for each in seeing if each.node not in lends]
         verdicts = [self.r.order(message.born, write.moment, each) for each in uses]
-        loops = repeating(write.moment.guards - message.born.guards)
-        if any(verdicts) and loops and write.outside_items != write.keys:
-            return undecided(loops) or False
-        for other in message.writes if write.since else ():
-            is_around = other.action == "set" and write.keys[: len(other.keys) + 1] != other.keys
-            if (
-                is_around
-                and write.keys[: len(other.keys)] == other.keys
-                and other.moment.time > write.since
-            ):
-                return Uncertain(write.moment.node, "is set on a part that was cleared")
+        loops = undecided(repeating(write.moment.guards - message.born.guards))
+        if loops and any(verdicts) and write.outside_items != write.keys:
+            return loops
+        if write.since and any(each.detaches(write) for each in message.writes):
+            return Uncertain(node, "is set on a part that was cleared")
         if True in verdicts and False in verdicts:
-            return Uncertain(write.moment.node.statement, "comes between two uses of the config")
+            return Uncertain(node.statement, "comes between two uses of the config")
         return next((each for each in verdicts if isinstance(each, Uncertain)), any(verdicts))
 
     def _clear(self, content: Content, keys: Keys) -> None:

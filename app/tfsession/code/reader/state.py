@@ -74,6 +74,11 @@ class Write(NamedTuple):
         """Its keys up to the first list that they go through."""
         return tuple(takewhile(lambda key: not isinstance(key, Added), self.keys))
 
+    def detaches(self, other: "Write") -> bool:
+        """Whether this replaces a part after the code has taken it, to make the other write."""
+        is_around = other.keys[: len(self.keys)] == self.keys != other.keys
+        return self.action == "set" and is_around and self.moment.time > other.since
+
     @property
     def only_touches(self) -> bool:
         """Whether it only says that a submessage is there, as `mutable_gpu_options()` does."""

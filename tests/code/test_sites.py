@@ -186,7 +186,7 @@ CASES = {
         "go",
         "func f() {\n\tc := &pb.ConfigProto{}\n"
         "\tc.IntraOpParallelismThreads, c.InterOpParallelismThreads = 1, 2\n\trun(c)\n}",
-        [(2, {INTRA: None, INTER: None})],
+        [(2, {INTRA: "1", INTER: "2"})],
     ),
     "the head of a switch changes a variable": (
         "c",

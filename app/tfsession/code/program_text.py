@@ -41,6 +41,11 @@ class Code:
     def line(self, node: Node) -> int:
         return self.place(node.start)[0]
 
+    def line_around(self, position: int) -> str:
+        """Give the line that has a position, as far as one may need to search it."""
+        start = max(position - 200, self.text.rfind("\n", max(0, position - 200), position) + 1)
+        return self.text[start : position + 200].partition("\n")[0]
+
     def span(self, node: Node) -> Span:
         return self._lines.span(node.start, node.end)
 

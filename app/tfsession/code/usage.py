@@ -207,7 +207,9 @@ def _pool_set_twice(r: CodeReader, made: Made) -> Iterator[Finding]:
     if not isinstance(made, BuiltMessage):
         return
     for name, other in ((INTRA, INTER), (INTER, INTRA)):
-        moments = [x.moment for x in made.writes if x.keys == (made.type.fields.get(name),)]
+        moments = [
+            x.moment for x in made.writes if x.given and x.keys == (made.type.fields.get(name),)
+        ]
         if len(moments) < 2 or any(x.keys == (made.type.fields[other],) for x in made.writes):
             continue
         first, second = moments[-2:]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfsession.code.languages import GO
+from tfsession.code.languages import GO, KOTLIN
 from tfsession.code.names import squashed
 from tfsession.code.reader.index import CodeVariable, Guards, Index
 from tfsession.code.syntax.nodes import Node
@@ -21,6 +21,10 @@ _IDLE_ARGUMENT = re.compile(r'"[^"]* [^"]*"|\{? ?(?:_|it|(\w+) => \1)\.toByte(?:
 _WRAPPERS = (
     *("Some", "Option", "Ok", "move", "IntPtr", "BytePointer", "Alloc", "GetFlag", "as_bytes"),
     *("copyFromUtf8", "unique_ptr", "shared_ptr", "bytes", "bytearray", "array", "list", "from"),
+)
+# A declaration that gives a pointer: `T* p = `, `auto p = &c`, `auto p = c.mutable_x()`
+_POINTER = re.compile(
+    r"^[^=]*(?:\*|_ptr|= (?:&|new |[\w.>()-]*(?:mutable|add|make)_\w+[(<][^.-]*$))"
 )
 
 
@@ -112,7 +116,14 @@ def _onward(ix: Index, node: Node) -> Iterator[tuple[Node, Node | None]]:
         yield from ((each, None) for each in _callers(ix, parent))
     elif parent.kind in ("assign", "declare") and node is parent.parts[1]:
         target = ix.variable(parent.parts[0])
-        if target and _is_write(ix, parent.parts[0]) and not _copies(ix, target, node):
+        # In Kotlin's `apply { ... }`, a name that is not declared is a field.
+        is_field = ix.language is KOTLIN and target and not target.declaration
+        if (
+            target
+            and _is_write(ix, parent.parts[0])
+            and not is_field
+            and not _copies(ix, target, node)
+        ):
             yield parent.parts[0], None
             # In `a = b = c`, the assignment has the value too.
             yield from [] if parent.is_statement else [(parent, None)]
@@ -133,7 +144,13 @@ def _copies(ix: Index, variable: CodeVariable, value: Node) -> bool:
     """Whether a variable gets a copy of an object, as it may in C++ and Go."""
     if not (ix.language.is_c or ix.language is GO) or re.search(r"[*&]|_ptr", variable.type):
         return False
+    other = ix.variable(value)
     match value:
+        case Node("name") if other and other.declaration:
+            # A pointer is copied, and not what it points at.
+            return not _POINTER.search(f"{other.type} = {ix.code.of(other.declaration.parts[1])}")
+        case Node("member") if ix.language is GO:
+            return False
         case Node("call", _, [Node("member", name)]):
             # A getter, such as `config.gpu_options()`, gives a part that is copied.
             return not re.match(r"mutable_|add_|make_|data|c_str|[A-Z]", name)

@@ -25,7 +25,7 @@ NumberType = range | type[bool] | type[float]
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
     **{"//": operator.floordiv, "%": operator.mod, "<<": operator.lshift, ">>": operator.rshift},
-    **{"|": operator.or_, "&": operator.and_},
+    **{"|": operator.or_, "&": operator.and_, "**": operator.pow},
 }
 _OTHER_TYPES: dict[str, NumberType] = {
     **dict.fromkeys(("bool", "boolean"), bool),
@@ -94,12 +94,12 @@ def combined(language: Language, sign: str, operands: list[Value], node: Node) -
             return Single(-only) if isinstance(only, Single) else -only
         case [int() | float() as left, int() | float() as right] if sign in _OPERATORS:
             try:
-                result = _OPERATORS[sign](left, min(right, 64) if sign == "<<" else right)
+                result = _OPERATORS[sign](left, min(right, 64) if sign in ("<<", "**") else right)
             except (ArithmeticError, TypeError, ValueError):
                 return unknown(node)
         case _:
             return unknown(node, *operands)
-    if not abs(result) < 2**63:
+    if isinstance(result, complex) or not abs(result) < 2**63 or (sign == "**" and right > 64):
         return Uncertain(node, "is too large")
     reals = [type(each) for each in (left, right) if isinstance(each, float)]
     if Single in reals and (float not in reals or not language.has_int32):

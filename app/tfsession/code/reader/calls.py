@@ -23,8 +23,8 @@ TAKERS: dict[str, tuple[str, int | None]] = {
 }
 # Calls that open a session: Session, TF_NewSession, TFE_NewContext, LoadSavedModel.
 SESSIONS = re.compile(
-    r"(?:tfe?)?(?:new|create|interactive|monitored\w*|managed|client|\w*waitfor|chief|set|test|cached)?"
-    r"(?:eager)?(?:session(?:creator)?|context)|(?:tf)?load(?:savedmodel|sessionfromsavedmodel)"
+    r"(?:tfe?)?(?:new|create|interactive|monitored\w*|managed|client|\w*waitfor|set|test|cached)?"
+    r"(?:eager)?(?:session|context)|(?:tf)?load(?:savedmodel|sessionfromsavedmodel)"
 )
 # Calls that only look at what they get: printf, LOG, assertEqual, TF_DeleteBuffer.
 LOOKERS = re.compile(
@@ -42,10 +42,14 @@ LOOKS = (
 )
 # Calls that make something longer from their arguments, or reach into them by a string.
 _CHANGERS = ("append", "concat", "join", "plus", "chain", "concatenate", "setattr", "getattr")
-# Calls that leave their arguments as they are: set_threads, addFeed, TF_Buffer, tf.GPUOptions.
+# Methods that leave their arguments as they are: set_threads, addFeed, parseFrom.
+_SETTERS = re.compile(
+    r"(?:set|add|put|with|Set|Add)[_A-Z]|[pP]arse(?:From|_from)|FromString|extend$"
+)
+# Functions and classes that do: max, TF_Buffer, GPUOptions.
 _READERS = re.compile(
-    r"(?:set|add|put|with|Set|Add)(?:_(?!option|flag)|[A-Z])|[pP]arse(?:From|_from)|FromString"
-    r"|extend$|m(?:in|ax)$|to_string$|string$|vector$|TFE?_|\w*(?:Proto|Options|Config)$"
+    r"m(?:in|ax)|to_string|string|vector|TFE?_\w+|\w+Proto|(?:Rewriter|Session|Run)Config"
+    r"|(?:GPU|Graph|Optimizer|Session|Run|Callable)Options"
 )
 _LONGEST_PATH = 12
 
@@ -71,9 +75,10 @@ class Call(NamedTuple):
     @property
     def only_reads(self) -> bool:
         """Whether it is known to leave its arguments as they are."""
-        is_known = self.key in TAKERS or self.key in SIZES or _READERS.match(self.name)
-        is_known = is_known or LOOKERS.fullmatch(self.key) or SESSIONS.fullmatch(self.key)
-        return bool(is_known) and not self.is_local
+        is_setter = self.receiver is not None and _SETTERS.match(self.name)
+        is_named = any(each.fullmatch(self.key) for each in (LOOKERS, SESSIONS))
+        is_known = self.key in (*TAKERS, *SIZES) or is_named or _READERS.fullmatch(self.name)
+        return bool(is_setter or is_known) and not self.is_local
 
     def argument(self, index: int, keyword: str = "") -> Node | None:
         return self.arguments[index] if index < len(self.arguments) else self.keywords.get(keyword)

@@ -94,7 +94,8 @@ def _doubt(ix: Index, variable: CodeVariable) -> Uncertain | None:
     if again := [*variable.writes[1:], *(x for x in variable.mentions if x.is_target)]:
         return Uncertain(again[0], "is written more than once")
     is_fixed = _CONSTANT.search(kind) or (ix.language is RUST and "mut" not in kind)
-    is_customary = ix.language.is_python and variable.name.isupper()
+    # In Python it has capitals, and no type, which would make it the field of a dataclass.
+    is_customary = ix.language.is_python and re.match(r"[A-Z_\d]+ *=", ix.code.of(write.parent))
     if variable.scope.kind == "class" and not is_fixed and not is_customary:
         return Uncertain(write, "is a default, which other code may replace")
     # A name in code that is not understood may be another variable, which hides this one.

@@ -7,7 +7,7 @@ from functools import partial
 
 from tfsession.code import code_rules, names
 from tfsession.code.reader import calls, constants, gpu_lists, methods, shapes
-from tfsession.code.reader.arithmetic import Value, unknown
+from tfsession.code.reader.arithmetic import Uncertain, Value, unknown
 from tfsession.code.reader.calls import Call
 from tfsession.code.reader.state import Added, CodeReader, Given, Moment, Ref, Write
 from tfsession.code.syntax.nodes import Node
@@ -30,6 +30,8 @@ _STARTER = re.compile(
 )
 # Signs that such calls only build a graph.
 _GRAPH_MODE = re.compile(r"disable_(?:eager|v2)|Session\(|Graph\(|placeholder\(|\.as_default\(")
+# A loop, a comprehension, or a test for GPUs that has lost its body.
+_FOR_GPUS = re.compile(r"for |\[|if (?:len\()?\w*(?:gpu|device)s\b")
 # What finding the nearest name costs, in steps.
 _SPELLING_COST = 100
 
@@ -54,6 +56,9 @@ class _Eager:
         One for GPUs is made whenever there are any, so a loop or a test for them is no doubt.
         """
         guards = frozenset(x for x in self.r.guards(node) if not self._is_taken(x, for_gpus))
+        exits = (x for x in self.r.by_kind["return"] if x.function is node.function)
+        if not for_gpus and (early := next((x for x in exits if x.end < node.start), None)):
+            guards |= self.r.guards(early)
         given = value if isinstance(value, Node | Given | None) else Given(value, node)
         ref.message.writes.append(Write("set", ref.keys, Moment(node, guards), given))
 
@@ -62,7 +67,8 @@ class _Eager:
             return for_gpus and gpu_lists.tests_gpus(self.r, guard)
         head = self.r.code.of(guard.parent)
         is_attempt = head.startswith("try") and guard is guard.parent.parts[0]
-        return is_attempt or (for_gpus and head.startswith(("for ", "[")))
+        is_for_all = _FOR_GPUS.match(head) and not re.search(r"\b(?:continue|break)\b", head)
+        return is_attempt or (for_gpus and bool(is_for_all))
 
     def warn(self, rule: Rule, node: Node, detail: str, fix: str, path: str = "") -> None:
         self.r.warn(self.ref.message, rule, node, detail, fix, path)
@@ -202,7 +208,9 @@ def _visible(eager: _Eager, call: Call) -> str | None:
 def _growth(eager: _Eager, call: Call) -> str:
     device = gpu_lists.named(eager.r, call.argument(0, "device"), eager.visible)
     node, seen = call.argument(1, "enable") or call.node, eager.growth
-    eager.set(api.MEMORY_GROWTH, node, node, for_gpus=True)
+    is_cpu = device and device.kind == "CPU"
+    value = Uncertain(call.node, "is for a CPU, which TensorFlow refuses") if is_cpu else node
+    eager.set(api.MEMORY_GROWTH, node, value, for_gpus=True)
     seen[device.indexes if device else None] = constants.value(eager.r, node)
     if None not in seen and True in seen.values() and False in seen.values():
         detail = "This call differs from that for another GPU, which TensorFlow refuses."

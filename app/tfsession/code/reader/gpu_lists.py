@@ -24,26 +24,30 @@ class Devices(NamedTuple):
 
 def named(r: CodeReader, node: Node | None, visible: tuple[int, ...] | None) -> Devices | None:
     """Find the devices of a list, of an item of it, or of a loop's variable over it."""
-    match node and aliases.origin(r, node):
+    if node is None:
+        return None
+    match aliases.origin(r, node):
         case Node("call", _, [Node("name", "enumerate" | "range" | "len"), inner]):
             return named(r, inner, visible)
         case Node("call", _, [callee, *_]) as made if callee.text in _LISTS:
             kind = constants.value(r, calls.call_at(r, made).argument(0, "device_type"))
             is_narrowed = kind == "GPU" and "visible" in callee.text
-            if isinstance(kind, str | None):
+            ends = aliases.trace(r, made).ends
+            if isinstance(kind, str | None) and not any(x.parent.kind == "member" for x in ends):
                 return Devices(kind or "", visible if is_narrowed else None)
         case Node("index", _, [base, index]) if found := named(r, base, visible):
             known, number = found.indexes or range(limits.GPUS), constants.value(r, index)
             if isinstance(number, int) and 0 <= number < len(known):
                 return Devices(found.kind, (known[number],))
             return found if named(r, index, visible) else None
-        case Node("name", name) if name in _CUSTOMARY_NAMES:
-            return Devices("GPU")
-        case Node("name", name) if node:
+        case Node("name", name) as source if (
+            variable := r.variable(source)
+        ) and not variable.writes:
             for loop in (x for each in node.around() for x in (each, *each.parts[-1:])):
-                is_loop = loop.is_unknown and r.code.of(loop).startswith("for ")
-                if is_loop and any(x.text == name for each in loop.parts[:1] for x in each.walk()):
+                is_loop = len(loop.parts) > 1 and r.code.of(loop).startswith("for ")
+                if is_loop and any(each.text == name for each in loop.parts[0].walk()):
                     return named(r, loop.parts[1], visible)
+            return Devices("GPU") if name in _CUSTOMARY_NAMES else None
     return None
 
 

@@ -16,7 +16,7 @@ from tfsession.core.message_table import CONFIG, RUN
 # Calls that take a config, and open no session: Session.run, Estimator, RunConfig.
 _USERS = re.compile(
     r"run|\w*runconfig|\w*estimator|server|makecallable\w*|registergraph|enableeagerexecution"
-    r"|options|config|configuration|train|compile|load"
+    r"|options|config|configuration|train|compile|load|\w*sessioncreator"
 )
 _MAY_CHANGE = "is given the config, and may change it"
 

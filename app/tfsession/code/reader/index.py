@@ -132,7 +132,11 @@ class Index:
     def _scopes(self, node: Node) -> list[Node]:
         """List the scopes around a node, the innermost first."""
         if not self.language.is_python:
-            return [each for each in node.around() if _is_scope(each)]
+            *inner, root = (x for x in node.around() if _is_scope(x))
+            inner = [each for each in inner if each.kind == "class" or node.value != "this"]
+            # C++ defines a method outside its class.
+            owner = node.function and node.function.value
+            return [*inner, *(x for x in self.by_kind["class"] if owner and x.text == owner), root]
         first, *outer = *(x for x in node.around() if x.kind in ("function", "class")), self.root
         return [first, *(each for each in outer if each.kind != "class")]
 

@@ -1,5 +1,6 @@
 """What the reader finds in a program: the configs that it makes, and what it does with them."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -9,10 +10,14 @@ from tfsession.code.program_text import Code
 from tfsession.code.reader import calls
 from tfsession.code.reader.arithmetic import Uncertain, Value
 from tfsession.code.reader.index import Guards, Index, branches, excludes, repeating
-from tfsession.code.syntax.nodes import GOTO, Node
+from tfsession.code.syntax.nodes import ADRIFT, GOTO, Node
 from tfsession.core.findings import Finding, Problem, Rule
 from tfsession.core.schema.types import Field, MessageType
 
+# What changes even a serialized message: b += more, b[1] = 8, b.append(more)
+_CHANGES_BYTES = re.compile(
+    r"^[\w.]+(?: ?\+=|\[.*\] ?=|\.(?:append|push|insert|extend|resize|erase))"
+)
 MAY_REPEAT = "may run any number of times"
 
 
@@ -248,7 +253,7 @@ class CodeReader(Index):
 
     def spoil(self, ref: Ref, node: Node, why: str = "") -> None:
         """Record a mention that is not understood: all that it stands for is open from there on."""
-        if not ref.message.is_frozen:
+        if not ref.message.is_frozen or _CHANGES_BYTES.search(self.code.of(node.statement)):
             self.write(ref, "set", node, Given(Uncertain(node, why or node.why), node))
         ref.message.is_escaped = True
 
@@ -259,7 +264,9 @@ class CodeReader(Index):
         here = change.node.function
         if any(each.function is here for each in self.by_name[GOTO][:50]):
             return Uncertain(change.node, "may be jumped over")
-        doubts = change.guards - use.guards - branches(born.guards)
+        # What stands below a condition without a body may lie outside it, unlike the change.
+        shared = {each for each in use.guards if each.parent.text != ADRIFT or each in born.guards}
+        doubts = change.guards - shared - branches(born.guards)
         is_to_the_end = use.node is self.root
         if here is not use.node.function and not is_to_the_end:
             if here is not born.node.function or self.may_leave(born.node, change.node):

@@ -12,7 +12,7 @@ from tree_sitter import Node as Part
 
 from tfsession.code.program_text import Code
 from tfsession.code.syntax import directives, grammars
-from tfsession.code.syntax.nodes import Node
+from tfsession.code.syntax.nodes import ADRIFT, Node
 from tfsession.core.findings import too_many_values
 
 # It gives None for a shape that it does not know.
@@ -24,10 +24,14 @@ _IDLE = re.compile(
     r"^(?:import_d|import$|package_h|use_|using_d|type_|template_param|delete_e|empty|preproc_inc)"
     r"|(?:_type|modifiers?|_specifier|annotation|attribute_\w+|(?:struct|enum|signature)_item)$"
 )
-_ADRIFT = "does not show which of the lines below belong to it"
+_PYTHON_HEAD = re.compile(r"\s*+(?:if (?!__name__)|elif |else|for |while |except)")
+# Three words in a row are prose, where only a name beside a mark is code: `.name`, `name =`.
+_PROSE = re.compile(r"\b[a-z]{2,}+,? [a-z']{2,}+,? [a-z']{2,}+\b")
+_MARKED_WORD = re.compile(r"(?<=[.(&=])\w++|\b\w++(?=\(|\[|->|\.\w|\s?=)")
 _CONDITION = re.compile(r"\b(?:(?:if|for|while) ?\(|else\b)")
 # Recovering from an error costs as much as this many tokens.
 _TOKENS_FOR_AN_ERROR = 100
+_LINE_END = re.compile(r"[ \t]*+(?:\n|\Z)")
 _WORD = re.compile(r"\b[A-Za-z_]\w*+")
 
 
@@ -103,24 +107,31 @@ class Adapter:
     def statements(self, parts: Iterable[Part | None]) -> list[Node]:
         found = self.nodes(parts)
         found = [self._checked(each) for each in found] if self._bad_lines else found
-        for index, each in enumerate(found[:-1]):
-            if self._has_lost_its_body(each):
-                rest = Node("other", _ADRIFT, found[index + 1 :], None, each.start, found[-1].end)
-                return [*found[: index + 1], rest]
+        for index in reversed(range(len(found) - 1)):
+            if self._has_lost_its_body(head := found[index]):
+                rest = Node("row", "", found[index + 1 :], None, head.end, found[-1].end)
+                found[index + 1 :] = [Node("other", ADRIFT, [rest], None, head.start, rest.end)]
         return found
 
     def _has_lost_its_body(self, node: Node) -> bool:
         """Whether a condition may hold for what follows, as in Python that has lost its indents."""
+        code = self.code.masked
+        if self.language.is_python:
+            is_head = code.endswith(":", 0, node.end)
+            return is_head and bool(_PYTHON_HEAD.match(self.code.line_around(node.end - 1)))
         if node.kind == "unread":
-            return not self.language.is_python and _CONDITION.search(self.code.of(node)) is not None
-        is_head = self.language.is_python and self.code.masked.endswith(":", 0, node.end)
-        return is_head and node.kind in ("if", "other")
+            return bool(_CONDITION.search(code, node.start, node.end))
+        return code.startswith("#[cfg(", node.start) and not code.startswith(
+            "#[cfg(test", node.start
+        )
 
     def words(self, start: int, end: int, why: str = "") -> Node:
         """Give up on some code. Each word in it counts as a name that it may change."""
+        line = self.code.line_around(start)
+        is_prose = _PROSE.search(line) and not re.search("[;{#]", line)
         names = [
             Node("name", each[0], start=each.start(), end=each.end())
-            for each in _WORD.finditer(self.code.masked, start, end)
+            for each in (_MARKED_WORD if is_prose else _WORD).finditer(self.code.masked, start, end)
         ]
         return Node("unread", why, names, start=start, end=end)
 
@@ -137,9 +148,8 @@ class Adapter:
         pending = [self.tree]
         for part in pending:
             pending += (each for each in part.children if each.has_error)
-            line_end = self.code.text[part.end_byte : part.end_byte + 200].partition("\n")[0]
             # A paste may lack the semicolon at the end of a line.
-            is_harmless = part.type == ";" and not re.match(r"\s*[^\s/]", line_end)
+            is_harmless = part.type == ";" and _LINE_END.match(self.code.masked, part.end_byte)
             if part.is_error or (part.is_missing and not is_harmless):
                 found.update(self.code.place(x)[0] for x in (part.start_byte, part.end_byte))
             if len(found) > self.code.limits.tokens // _TOKENS_FOR_AN_ERROR:

@@ -108,7 +108,7 @@ def _member(a: Adapter, part: Part) -> Node:
     base, name = part.children[0], role(part, "name") or a.parts(part)[-1]
     word = re.split(r"\s*<", a.text(name))[0]
     is_own = base.type in ("this", "this_expression")
-    node = Node("name", word) if is_own else Node("member", word, [a.node(base)])
+    node = Node("name", word, value="this") if is_own else Node("member", word, [a.node(base)])
     node.start, node.end = part.start_byte, name.end_byte
     return node
 
@@ -171,7 +171,9 @@ def _call(a: Adapter, part: Part) -> Node | None:
         return None
     callee = _member(a, part) if role(part, "object") else a.node(parts[0])
     given = items(a, parts[-1]) if parts[-1].type in LISTS else [a.node(parts[-1])]
-    if callee.text in ("apply", "also") and parts[-1].type == "annotated_lambda":
+    if parts[-1].type == "annotated_lambda" and re.search(
+        r"(?<!\?)\.a(?:pply|lso)$", a.text(parts[0])
+    ):
         # Kotlin runs these statements at once.
         given = [a.at(parts[-1], Node("block", "", a.statements(a.parts(a.parts(parts[-1])[-1]))))]
     if callee.text.endswith("_cast") and len(given) == 1:

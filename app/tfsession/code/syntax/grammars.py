@@ -20,7 +20,9 @@ _CHUNK_BYTES = 4096
 _WITH_SEMICOLONS = (C, CPP, CSHARP, JAVA, RUST)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # What reads the same without its mark, as a list, a call or a member: vec![1], hex!("01"), a?.b
-_SUGAR = re.compile(r"\bvec!|(?<=\bhex)!|(?<=\bprintln)!|(?<=[\w)])\?(?=\.[a-zA-Z])")
+_SUGAR = re.compile(
+    r"\bvec!|\b(hex|e?print(?:ln)?|info|debug|warn|error|assert\w*)!|(?<=[\w)])\?(?=\.[a-zA-Z])"
+)
 
 
 def parsed(code: Code) -> tree_sitter.Node:
@@ -57,9 +59,11 @@ def _run(code: Code, *, stops_at_error: bool) -> tree_sitter.Node | None:
     # Most of the work comes after the parse, which alone costs little.
     budget.spend(tokens // 8 if stops_at_error else tokens)
     text = re.sub(r"[^\t\n -~]", "_", directives.blanked(code))
-    text = _SUGAR.sub(lambda match: " " * len(match[0]), text)
+    text = _SUGAR.sub(lambda match: (match[1] or "").ljust(len(match[0])), text)
     end = "\n;\n" if language in _WITH_SEMICOLONS else "\n"
     source = f"{text}\n{_closers(code.masked)}{end}".encode()
+    # In braces, C++ takes all that it takes in a file, and any statement too.
+    source = b"{%b}" % source if language.is_c else source
     parser = tree_sitter.Parser(_grammar(language.grammar or language.name))
     deadline = time.thread_time() + most * _SECONDS_PER_TOKEN
 
@@ -70,7 +74,9 @@ def _run(code: Code, *, stops_at_error: bool) -> tree_sitter.Node | None:
         return (has_error and stops_at_error) or time.thread_time() > deadline
 
     try:
-        return parser.parse(read, progress_callback=should_stop).root_node
+        tree = parser.parse(read, progress_callback=should_stop)
+        tree.edit(0, int(language.is_c), 0, (0, 0), (0, int(language.is_c)), (0, 0))
+        return tree.root_node
     except ValueError:
         if stops_at_error and time.thread_time() < deadline:
             return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal[
-    "name",
+    "name",  # with the value `this`, it means a member
     "constant",
     "member",  # the member's name, of [base]
     "index",  # [base, index]
@@ -19,7 +19,7 @@ Kind = Literal[
     "assign",  # [target, value]
     "declare",  # a type, for [name, value, *size]
     "nothing",  # why a variable has no value here
-    "function",  # its name, for [block], which begins with the parameters
+    "function",  # its name, for [block], which begins with the parameters. Its class is its value.
     "class",  # [*members]
     "block",  # [*statements], whose declarations end with it
     "row",  # [*statements]
@@ -29,6 +29,7 @@ Kind = Literal[
     "unread",  # like "other", and it may stand for any number of items
 ]
 NOT_FOLLOWED = "is code that tfsession does not follow"
+ADRIFT = "does not show which of the lines below belong to it"
 NEVER_CLOSED = "is never closed"
 # The texts of the nodes whose names mean a variable of any scope.
 GLOBAL, MACRO = "global", "is a macro that may change it"

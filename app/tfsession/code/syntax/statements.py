@@ -9,7 +9,7 @@ from tree_sitter import Node as Part
 from tfsession.code.program_text import Code
 from tfsession.code.syntax import expressions, literals, nodes
 from tfsession.code.syntax.adapter import Adapter, after, mark, reads, role
-from tfsession.code.syntax.nodes import Node
+from tfsession.code.syntax.nodes import Kind, Node
 
 IMPORTED, PARAMETER, UNSET = "is imported", "is a parameter", "is left without a value"
 _TRUTHS = {"True": True, "true": True, "1": True, "False": False, "false": False, "0": False}
@@ -25,7 +25,11 @@ _PROTOTYPE = re.compile(r"^\(\)$|^\((?:void|int)\)|[\w>] ?[ *&]+[\w,)]")
 def parse(code: Code) -> tuple[Node, list[tuple[int, str]], list[Node]]:
     """Give a program's tree, its comments with their positions, and the arms of each `#if`."""
     a = Adapter(code)
-    root = Node("block", "", a.statements(a.parts(a.tree)), start=0, end=len(code.text))
+    parts = a.parts(a.tree)
+    if code.language.is_c and parts and parts[0].type == "compound_statement":
+        # These are the braces that it was put in.
+        parts[:1] = a.parts(parts[0])
+    root = Node("block", "", a.statements(parts), start=0, end=len(code.text))
     return root, sorted(a.comments.items()), a.arms
 
 
@@ -71,7 +75,8 @@ def _if(a: Adapter, part: Part, following: list[Part] | None = None) -> Node | N
     else:
         otherwise = a.statements([first])
     branches = [a.at(part, Node("row", "", each)) for each in (a.statements(body), otherwise)]
-    if (literal := a.text(test).strip("()")) in _TRUTHS and not setup:
+    literal = re.sub("^__name__ ?== ?.__main__.$", "1", a.text(test).strip("()"))
+    if literal in _TRUTHS and not setup:
         return branches[not _TRUTHS[literal]]
     found = a.at(part, Node("if", "", [a.node(test), *branches]))
     return Node("block", "", [a.node(setup), found]) if setup else found
@@ -108,14 +113,24 @@ def _assignment(a: Adapter, part: Part) -> Node | None:
     left, right = role(part, "left"), role(part, "right")
     if left is None or right is None or not (after(part, "=") or after(part, ":=")):
         return None
-    first, *others = a.parts(left) if left.type == "expression_list" else [left]
+    first, *others = a.parts(left) if left.type in ("expression_list", "pattern_list") else [left]
+    kind: Kind = "declare" if after(part, ":=") else "assign"
     value = a.node(right)
-    if others and value.kind == "list":
-        return Node("other", "", [*a.nodes([first, *others]), value])
-    found = Node("declare" if after(part, ":=") else "assign", "", [a.node(first), value])
+    if others and [each.kind for each in value.parts] == ["constant"] * (len(others) + 1):
+        pairs = zip(a.nodes([first, *others]), value.parts, strict=True)
+        return Node("row", "", [a.at(part, Node(kind, "", [*each])) for each in pairs])
+    if left.type == "pattern_list" or (others and value.kind == "list"):
+        return None
+    found = Node(kind, "", [a.node(first), value])
     if not others:
         return found
     return Node("row", "", [a.at(part, found), a.at(part, Node("other", "", a.nodes(others)))])
+
+
+@reads("delete_statement")
+def _deletion(a: Adapter, part: Part) -> Node | None:
+    """Pass over Python's `del name`, which changes no object."""
+    return Node("row") if a.parts(part, "identifier") else None
 
 
 @reads("import_statement import_from_statement")
@@ -139,10 +154,10 @@ def _macro(a: Adapter, part: Part) -> Node | None:
         return Node("row")
     value = a.words(body.start_byte, body.end_byte, nodes.MACRO)
     masked = a.code.masked[body.start_byte : body.end_byte]
-    word = re.fullmatch(r'\(?(-?[\d.][\w.]*+|"++)\)?\s*+', masked)
+    word = re.fullmatch(r'\(?(-?[\d.][\w.]*+|"++|true|false)\)?\s*+', masked)
     if word and part.type == "preproc_def":
         start, end = (body.start_byte + each for each in word.span(1))
-        text = a.code.text[start:end]
+        text = {"true": "1", "false": "0"}.get(word[1], a.code.text[start:end])
         with suppress(ValueError):
             known = literals.string(text, a.language) if '"' in text else literals.number(text)
             value = Node("constant", value=known, start=start, end=end)
@@ -241,10 +256,10 @@ def _parameters(a: Adapter, part: Part) -> Iterator[Node]:
 )
 def _function(a: Adapter, part: Part) -> Node:
     named = role(part, "name", "declarator")
-    name = re.split(r"\W", a.text(_name_in(a, named)))[-1] if named else ""
+    owner, name = re.split(r"\W+", f"::{a.text(_name_in(a, named)) if named else ''}")[-2:]
     others = a.parts(part, "field_initializer_list", "constructor_initializer", "function_body")
     body = [*_parameters(a, part), *a.statements([*others, role(part, "body")])]
-    return Node("function", name, [a.at(part, Node("block", "", body))])
+    return Node("function", name, [a.at(part, Node("block", "", body))], owner)
 
 
 @reads(

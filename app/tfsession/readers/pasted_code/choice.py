@@ -10,7 +10,7 @@ from tfsession.code.program_text import Code
 from tfsession.code.reader import passes
 from tfsession.code.reader.arithmetic import Uncertain
 from tfsession.code.reader.index import branches
-from tfsession.code.reader.state import BuiltMessage, CodeReader, Made
+from tfsession.code.reader.state import CodeReader, Made, undecided
 from tfsession.code.sites import Site
 from tfsession.code.syntax import grammars
 from tfsession.core import limits
@@ -105,13 +105,21 @@ def _site(source: Input, r: CodeReader, made: Made) -> Site:
 
 
 def _rival(r: CodeReader, made: Made) -> Uncertain | None:
-    """Find what a session may be given in place of this config."""
+    """Find what a session may be given in place of this config, or what may have changed it."""
     for choice in (each for use in made.uses for each in use.choices):
         return Uncertain(choice, "may leave the session another config, or none")
-    if isinstance(made, BuiltMessage) and made.origin:
-        others = (x for x in r.messages if x.type is made.type and x.lent and not x.origin)
-        return next((Uncertain(x.node, "may be this config") for x in others), None)
-    if made.uses or made.is_eager:
+    sessions = [each.moment for each in r.sessions if made in each.configs]
+    settings = [when for config, when in r.given if config is made]
+    for session in sessions if settings else ():
+        if not any(each.guards <= session.guards for each in settings):
+            return undecided(settings[0].guards - session.guards)
+    alike = [x for x in r.messages if x.type is getattr(made, "type", None) and x.writes]
+    held = [each for each in alike if each.is_escaped and not each.origin]
+    unknown = [each for each in alike if each.origin]
+    # A config that other code holds may be the one that is changed through an unknown object.
+    if held and unknown and made in (*held, *unknown):
+        return Uncertain((unknown if made in held else held)[0].node, "may be this config")
+    if sessions or made.is_eager or (made.uses and not made.lent):
         return None
     if made.lent and made.is_overwritten:
         return Uncertain(made.lent, "is given the config, and its result takes the config's name")

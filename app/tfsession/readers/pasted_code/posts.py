@@ -11,7 +11,7 @@ _PLACE = r'(?m)^[ \t]*+File "[^"\n]++", line \d++.*+'
 _FRAME = rf'{_PLACE}(?:\n[ \t]++(?!File ")\S.*+)?(?:\n[ \t]++[~^]++$)?'
 # What stands between the lines of a notebook: !ls, %time, a log's line, a result's type, a title.
 _OUTPUT = r"""(?mx) ^[ \t]*+
-    (?: (?:[!%][a-z%] | \d{4}-\d\d- | Traceback[ ]\( | [A-Z][a-z]++(?:[ ]\w++)*+:$) .*+
+    (?: (?:[!%][a-z%] | \d{4}-\d\d- | Traceback[ ]\( | \.{3}$ | [A-Z][a-z]++(?:[ ]\w++)*+:$) .*+
       | res\d++:[^=\n]*+= )"""
 # A line that begins as a sentence does, with plain words: "I tried using ...", "With `...`".
 _SENTENCE = re.compile(

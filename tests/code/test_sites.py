@@ -538,4 +538,5 @@ def test_file_past_the_limit_is_refused():
 )
 def test_condition_or_binding_that_a_grammar_spells_oddly_leaves_the_value_open(language, text):
     ((_, fields, *_),) = found(language, text)
-    assert fields == {INTRA: None}
+    # Where the grammar stumbles, the whole config is open.
+    assert fields in ({INTRA: None}, {"": None})

@@ -17,14 +17,16 @@ _VIEWS = (
 )
 # The arguments that leave such a method a view: "a message", _.toByte, { it.toByte() }
 _IDLE_ARGUMENT = re.compile(r'"[^"]* [^"]*"|\{? ?(?:_|it|(\w+) => \1)\.toByte(?:\(\))? ?\}?')
-# Functions that give their first argument again, or the bytes that it lists.
+# Functions that give the items of their first argument, and those that give it again.
+CONVERTERS = ("bytes", "bytearray", "array", "list", "from")
 _WRAPPERS = (
     *("Some", "Option", "Ok", "move", "IntPtr", "BytePointer", "Alloc", "GetFlag", "as_bytes"),
-    *("copyFromUtf8", "unique_ptr", "shared_ptr", "bytes", "bytearray", "array", "list", "from"),
+    *("copyFromUtf8", "unique_ptr", "shared_ptr", *CONVERTERS),
 )
 # A declaration that gives a pointer: `T* p = `, `auto p = &c`, `auto p = c.mutable_x()`
 _POINTER = re.compile(
-    r"^[^=]*(?:\*|_ptr|= (?:&|new |[\w.>()-]*(?:mutable|add|make)_\w+[(<][^.-]*$))"
+    r"^[^=]*(?:\*|_ptr)"
+    r"|^(?:[^=]*auto[^=]*| )= (?:&|new |[\w.>()-]*(?:mutable|add|make)_\w+[(<][^.-]*$)"
 )
 
 
@@ -135,7 +137,8 @@ def _callers(ix: Index, result: Node) -> list[Node]:
     if function is None or ix.functions[function.text] != [function] or not function.is_statement:
         return []
     ix.spend(len(ix.by_kind["return"]) // 8)
-    if sum(function.start < each.start < function.end for each in ix.by_kind["return"]) > 1:
+    results = [each for each in ix.by_kind["return"] if function.start < each.start < function.end]
+    if results != [result] or ix.guards(result) != ix.guards(function.parts[0]):
         return []
     return [x.parent for x in ix.by_name[function.text] if x.is_callee and ix.variable(x)]
 

@@ -5,7 +5,7 @@ import struct
 from functools import partial
 
 from tfsession.code import code_rules
-from tfsession.code.languages import CSHARP, RUST
+from tfsession.code.languages import CSHARP, GO, RUST
 from tfsession.code.reader import aliases, arithmetic, calls, constants, makers, shapes
 from tfsession.code.reader.arithmetic import Uncertain, Value, unknown
 from tfsession.code.reader.state import Array, CodeReader, Given, Moment
@@ -214,7 +214,10 @@ def _follow(r: CodeReader, array: Array, maker: Node, use: Moment, offset: int =
         if change == "reads" or parent is use.node or end in r.understood:
             continue
         has_run = r.order(array.born, r.at(parent, choices), use)
-        if has_run is False:
+        # Go's options keep the slice itself.
+        if has_run is False and r.language is GO:
+            array.gap = array.gap or Uncertain(parent, "changes the bytes that the options hold")
+        elif has_run is False:
             if isinstance(change, tuple) and r.guards(parent) <= use.guards:
                 detail = f"This changes the bytes after line {r.code.line(use.node)} took them."
                 r.warn(None, code_rules.SET_AFTER_USE, parent, detail, "Change them before that.")

@@ -44,7 +44,8 @@ LOOKS = (
 _CHANGERS = ("append", "concat", "join", "plus", "chain", "concatenate", "setattr", "getattr")
 # Methods that leave their arguments as they are: set_threads, addFeed, parseFrom.
 _SETTERS = re.compile(
-    r"(?:set|add|put|with|Set|Add)[_A-Z]|[pP]arse(?:From|_from)|FromString|extend$"
+    r"(?:set|add|put|with|Set|Add)(?!_?(?i:option|flag|value|arg))[_A-Z]"
+    r"|[pP]arse(?:From|_from)|FromString|extend$"
 )
 # Functions and classes that do: max, TF_Buffer, GPUOptions.
 _READERS = re.compile(

@@ -41,7 +41,7 @@ def value(ix: Index, node: Node | None, measure: Callable[[Node], Value] | None 
         case Node("choice", _, parts):
             test = parts[1] if ix.language.is_python and len(parts) == 3 else parts[0]
             return Uncertain(test, "decides at run time which value this is")
-        case Node("call" | "member") if inner_ones := aliases.operands(ix, node):
+        case _ if kind not in aliases.CONVERTERS and (inner_ones := aliases.operands(ix, node)):
             return value(ix, inner_ones[0], measure)
         case Node("call") if subject and kind in ("str", "string", "valueof"):
             given = value(ix, subject)
@@ -60,7 +60,8 @@ def _class_constant(ix: Index, member: Node) -> CodeVariable | None:
     match [each for each in ix.by_name[member.text] if each.is_target or each.parent.is_unknown]:
         case [only] if (variable := ix.variable(only)) and variable.scope.kind == "class":
             is_its_class = member.parts[0].text in ("self", "cls", variable.scope.text)
-            return variable if is_its_class and not ix.by_name["setattr"] else None
+            is_reflected = any(ix.by_name[each] for each in ("setattr", "__dict__", "vars"))
+            return variable if is_its_class and not is_reflected else None
     return None
 
 

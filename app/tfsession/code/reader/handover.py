@@ -137,6 +137,8 @@ def _take(r: CodeReader, taking: _Taking) -> None:
     if not taken and not aliases.origin(r, given).is_none:
         array = arrays.held(r, given, r.at(node), length)
         array.role, array.is_escaped = role, options is None
+        for item in (each.parent for each in r.by_name["Config"] if each.parent.kind == "index"):
+            array.gap = array.gap or Uncertain(item, "may change the bytes that the options hold")
         r.arrays.append(array)
         taken.append((array, r.at(node)))
     for made, moment in taken:

@@ -201,4 +201,6 @@ def _namesakes(r: CodeReader, source: Node) -> list[Node]:
     r.spend(len(r.by_name[member.text]))
     place = r.code.of(member), member.function
     same = [each for each in r.by_name[member.text] if (r.code.of(each), each.function) == place]
+    # Only C++ copies what is assigned to it.
+    same = [each for each in same if r.language.is_c or not each.is_target]
     return [each if member is source else each.parent for each in same]

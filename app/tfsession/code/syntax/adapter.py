@@ -24,6 +24,8 @@ _IDLE = re.compile(
     r"^(?:import_d|import$|package_h|use_|using_d|type_|template_param|delete_e|empty|preproc_inc)"
     r"|(?:_type|modifiers?|_specifier|annotation|attribute_\w+|(?:struct|enum|signature)_item)$"
 )
+# Rust builds the next statement only under this condition.
+_FEATURE, _OPTIONAL = re.compile(r"#\[cfg\("), "decides whether this is built"
 _PYTHON_HEAD = re.compile(r"\s*+(?:if (?!__name__)|elif |else|for |while |except)")
 # Three words in a row are prose, where only a name beside a mark is code: `.name`, `name =`.
 _PROSE = re.compile(r"\b[a-z]{2,}+,? [a-z']{2,}+,? [a-z']{2,}+\b")
@@ -108,7 +110,12 @@ class Adapter:
         found = self.nodes(parts)
         found = [self._checked(each) for each in found] if self._bad_lines else found
         for index in reversed(range(len(found) - 1)):
-            if self._has_lost_its_body(head := found[index]):
+            head, following = found[index : index + 2]
+            if _FEATURE.match(self.code.text, head.start):
+                found[index + 1] = Node(
+                    "other", _OPTIONAL, [following], None, head.start, following.end
+                )
+            elif self._has_lost_its_body(head):
                 rest = Node("row", "", found[index + 1 :], None, head.end, found[-1].end)
                 found[index + 1 :] = [Node("other", ADRIFT, [rest], None, head.start, rest.end)]
         return found
@@ -119,11 +126,7 @@ class Adapter:
         if self.language.is_python:
             is_head = code.endswith(":", 0, node.end)
             return is_head and bool(_PYTHON_HEAD.match(self.code.line_around(node.end - 1)))
-        if node.kind == "unread":
-            return bool(_CONDITION.search(code, node.start, node.end))
-        return code.startswith("#[cfg(", node.start) and not code.startswith(
-            "#[cfg(test", node.start
-        )
+        return node.kind == "unread" and bool(_CONDITION.search(code, node.start, node.end))
 
     def words(self, start: int, end: int, why: str = "") -> Node:
         """Give up on some code. Each word in it counts as a name that it may change."""

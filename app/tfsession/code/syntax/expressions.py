@@ -21,6 +21,8 @@ _CONSTANTS = {"true": True, "false": False, **_NONE}
 # One name of `a::b<c>::d`, with its type arguments.
 _STEP = r"([\w$]++)(?:(?:::)?\s*+[<\[].*[>\]])?"
 _PATH = re.compile(rf"(?:::)?{_STEP}(?:\s*+(?:\.|::)\s*+{_STEP})*+", re.DOTALL)
+# The start of a Kotlin lambda that names its parameter.
+_PARAMETER = re.compile(r"\{\s*\w+ ->")
 _KEYED = (
     *("keyed_element", "field_initializer", "initializer_pair", "argument", "value_argument"),
     *("keyword_argument", "pair"),
@@ -171,9 +173,8 @@ def _call(a: Adapter, part: Part) -> Node | None:
         return None
     callee = _member(a, part) if role(part, "object") else a.node(parts[0])
     given = items(a, parts[-1]) if parts[-1].type in LISTS else [a.node(parts[-1])]
-    if parts[-1].type == "annotated_lambda" and re.search(
-        r"(?<!\?)\.a(?:pply|lso)$", a.text(parts[0])
-    ):
+    is_block = parts[-1].type == "annotated_lambda" and not _PARAMETER.match(a.text(parts[-1]))
+    if is_block and re.search(r"(?<!\?)\.a(?:pply|lso)$", a.text(parts[0])):
         # Kotlin runs these statements at once.
         given = [a.at(parts[-1], Node("block", "", a.statements(a.parts(a.parts(parts[-1])[-1]))))]
     if callee.text.endswith("_cast") and len(given) == 1:

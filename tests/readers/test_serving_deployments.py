@@ -476,3 +476,24 @@ def test_a_script_that_multiplies_its_work_is_read_or_refused(start):
         assert tfsession.read(f"#!/bin/sh\n{start}{SERVER} {A}=2").to_dict() == {INTRA: 2}
     except InputError as error:
         assert "limit" in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'args = ["{A}=2"]',
+        f'command = ["{SERVER}", "{A}=2"]',
+        f"run(['{SERVER}', '{A}=2'])",
+        f'resource "a" "b" {{\n  args = ["{A}=2"]\n}}\n',
+        f'FLAGS="{A}=2"',
+    ],
+)
+def test_flags_that_stand_in_no_command_are_read_with_a_note(text):
+    config = tfsession.read(text)
+    assert config.to_dict() == {INTRA: 2}
+    assert "may not arrive" in config.findings[0].detail
+
+
+def test_flags_that_are_only_printed_are_not_read():
+    with pytest.raises(InputError):
+        tfsession.read(f"echo {A}=2")

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Container
 from dataclasses import replace
 
 from tfsession.core import limits
@@ -87,7 +88,7 @@ def _read(text: Traced, result: Survey, name: str = "") -> None:
         dockerfile.read(bare.masked(templates.ACTION, OPEN), result)
     elif kind == "variables":
         found = bindings.in_file(bare.masked(_SENTENCE))
-        result.processes.append(Process(place=text.start, variables=found))
+        result.processes += (Process(place=text.start, variables=found), *_of_bare_flags(bare))
     elif kind == "script":
         script = bare.masked(_SENTENCE) if is_paste else bare
         script = script.masked(_OTHER_JOINT, "\\\\").masked(templates.ACTION, OPEN)
@@ -97,24 +98,26 @@ def _read(text: Traced, result: Survey, name: str = "") -> None:
                 script += implied(f"\n{end}\n", script.end - 1)
         first, unread = len(result.processes), len(result.unread)
         shell.run(script.masked(_PLACEHOLDER, OPEN), Process(place=text.start), result)
+        if any(each.is_server for each in result.processes[first:]):
+            return
         # Where a shell fails on it, it may well be a program in another language.
         is_program = len(result.unread) > unread and not _KIND.search(bare.chars) and is_paste
-        has_server = any(each.is_server for each in result.processes[first:])
-        if is_program and not has_server and (server := _of_bare_flags(bare)):
-            result.processes.append(server)
+        servers = _of_bare_flags(bare, () if is_program else result.causes)
+        result.processes += servers
+        if servers and is_program:
             del result.unread[unread:]
 
 
-def _of_bare_flags(text: Traced) -> Process | None:
+def _of_bare_flags(text: Traced, explained: Container[int] = ()) -> list[Process]:
     """Take flags that stand in no command, as in a program, for the arguments of Serving."""
-    found = text.masked(COMMENT).findall(_BARE_FLAG)
+    found = [x for x in text.masked(COMMENT).findall(_BARE_FLAG) if x.start not in explained]
     flags = [each + implied(OPEN * each.chars.endswith("="), each.end) for each in found]
     if not flags:
-        return None
+        return []
     detail = "Only the flags were read. They stand in no command, so they may not arrive."
     remark = Remark(flags[0].start, detail, "Give the command that starts TF Serving.")
     words = (implied(SERVER, remark.place), implied(OPEN, remark.place), *flags)
-    return Process(place=remark.place, words=words, is_server=True, remarks=(remark,))
+    return [Process(place=remark.place, words=words, is_server=True, remarks=(remark,))]
 
 
 def _kind(text: Traced, name: str) -> str | None:

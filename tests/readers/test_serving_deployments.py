@@ -497,3 +497,8 @@ def test_flags_that_stand_in_no_command_are_read_with_a_note(text):
 def test_flags_that_are_only_printed_are_not_read():
     with pytest.raises(InputError):
         tfsession.read(f"echo {A}=2")
+
+
+@pytest.mark.parametrize("line", ["IDS=[]", "for ((i=0; i<2; i+=1)); do :; done"])
+def test_an_odd_assignment_is_no_fault_of_a_script(line):
+    assert tfsession.read(f"#!/bin/sh\nN=2\n{line}\n{SERVER} {A}=$N").to_dict() == {INTRA: 2}

@@ -34,7 +34,8 @@ _LINE = re.compile(r"(?:.*\\\n)*+.++")
 # lone $ for a variable, and runs on past a line that has only assignments or redirections.
 _MISREAD = re.compile(
     r"""(?mx) (?<!\S)(?P<comment>\#.*+) | \\[\\ \t] | (?<=\S)\\\n(?=\S) | (?<!\$)\$(?=\s)
-    | (?<![^\s;&|(])[\w-]++\+?=(?!\() | (?: (?<!\\\n)^ | (?<=[;|]) | (?<=&&) ) [ \t]*+\d?>[>&]?"""
+    | (?<![^\s;&|(])[\w-]++\+?=(?!\()(?:\[\])?
+    | (?: (?<!\\\n)^ | (?<=[;|]) | (?<=&&) ) [ \t]*+\d?>[>&]?"""
 )
 _SPEAKS_OF_SETTINGS = re.compile(rf"{programs.MENTION.pattern}|\bTF_(?:NUM|XLA|FORCE|GPU)\w++=")
 _BACKGROUND = re.compile(r"[ \t]*+&(?![&>])")

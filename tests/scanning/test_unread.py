@@ -114,3 +114,8 @@ def test_no_secret_reaches_any_output(tree, scan, name):
 def test_a_broken_file_of_another_program_that_holds_a_config_is_listed(name, text):
     (skipped,) = scanning.scan_text(text, name=name).skipped
     assert "not valid" in skipped.reason
+
+
+def test_a_variable_in_a_comment_behind_a_setting_is_no_setting(tree, scan):
+    tree({".env": "TF_NUM_INTEROP_THREADS=1 # not TF_NUM_INTRAOP_THREADS=8\n"})
+    assert scan("--strict")[0] == 0

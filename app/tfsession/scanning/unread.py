@@ -55,5 +55,6 @@ def _lines(text: str, pattern: Any, known: set[str]) -> Iterator[int]:
         return
     for number, line in enumerate(data.split(b"\n"), 1):
         is_idle = len(line) < len("gpu_options") or _IDLE.match(line)
-        if not is_idle and {b"".join(each).decode() for each in pattern.findall(line)} - known:
+        found = [] if is_idle else pattern.findall(line.partition(b" # ")[0])
+        if {b"".join(each).decode() for each in found} - known:
             yield number

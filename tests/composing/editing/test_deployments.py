@@ -105,6 +105,7 @@ def test_random_edits_read_back_and_leave_the_rest(text, choices):
             "#!/bin/sh\nexport TF_XLA_FLAGS=--a\nB[0]=1\nrun",
             "#!/bin/sh\nexport TF_XLA_FLAGS=--a\nexport TF_NUM_INTRAOP_THREADS=8\nB[0]=1\nrun",
         ),
+        ("TF_XLA_FLAGS = --a\n", "TF_XLA_FLAGS = --a\nTF_NUM_INTRAOP_THREADS = 8\n"),
         ("TF_NUM_INTRAOP_THREADS='4' # four\n", "TF_NUM_INTRAOP_THREADS='8' # four\n"),
     ],
 )
@@ -128,6 +129,7 @@ def test_an_edit_keeps_the_style_around_it(text, expected):
         ),
         (f"{POD}    {{{{ if .A }}}}\n    tty: true\n    {{{{ end }}}}\n", "template"),
         (f"{SERVER} --platform_config_file=p", "ignores its flags"),
+        (f"{SERVER} {A} 4", "lacks its ="),
         ("max_batch_size { value: 8 }", "not edited in place"),
     ],
 )
@@ -194,3 +196,8 @@ def test_scan_adds_a_pods_thread_flags_and_respells_a_variable_once(tmp_path):
         assert main(["scan", "--fix", "--strict", str(file)]) == 0
         flags = f"    args:\n      - {A}=2\n      - {E}=2\n"
         assert file.read_text() == POD + rest.replace("ALOW", "ALLOW") + flags
+
+
+def test_a_count_that_the_image_gives_is_not_written_out():
+    text = "docker run -e TENSORFLOW_INTRA_OP_PARALLELISM=6 tensorflow/serving:2.15.1-mkl"
+    assert edited(text, **{INTRA: "7"})[1].decode() == text.replace("=6", "=7")

@@ -16,7 +16,7 @@ from tfsession.deployments.traced import Traced
 _Setting = ServingFlag | Binding
 # The value behind a name, as it is written: `="2"`, `=${N}`, `: 2` or a pod's `value: "2"`.
 _WRITTEN_VALUE = re.compile(
-    r"""(?x) (?P<mark> = | ["']?:[ ]++ | ["']?,?\s++"?value"?:[ ]*+ | [ ]++(?=\w) )
+    r"""(?x) (?P<mark> = | [ ]++=[ ]*+ | ["']?:[ ]++ | ["']?,?\s++"?value"?:[ ]*+ | [ ]++(?=\w) )
     (?: (?P<quote>\\?["']) [^"'\n]*? (?P=quote)
       | (?: \$\{[^}\n]*+\} | \$\([^)\n]*+\) | \{\{.*?\}\} | ,(?=\d) | [^\s"',\]}\\;)&|] )*+ )"""
 )
@@ -50,7 +50,7 @@ class ProcessText:
         found, new_flags = [], []
         for name, value in wanted.items():
             old, is_flag = last.get(name), name.startswith("-")
-            if value is None:
+            if value is None or (old and old.value and old.value.chars == value):
                 continue
             # A flag that the image adds is overridden by a new one.
             if old and (not is_flag or any(map(self._is_here, old))):
@@ -92,7 +92,9 @@ class ProcessText:
             return []
         self._claim(old.value or name, name.chars)
         written = _WRITTEN_VALUE.match(self.text, name.end)
-        if old.value is None and not written:
+        if old.value is None and written:
+            raise self._refusal(name.start, f"{name.chars} lacks its =.", put)
+        if old.value is None:
             return [Replacement(name.end, name.end, f"={value}")]
         if old.value == Traced() and written and "$" not in written[0]:
             start = end = written.end() - len(written["quote"] or "")

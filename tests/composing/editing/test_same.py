@@ -271,3 +271,10 @@ def _outside(text, config):
 def _written(text, config, path):
     span = source_of(config).spans.get(path)
     return span and "".join(text[span.start : span.end].split())
+
+
+def test_an_empty_config_in_a_line_of_json_is_filled_on_that_line():
+    config = tfsession.compose('{"a": 1, "session_config": {}}', values=["placement_period=7"])
+    assert (
+        tfsession.render(config, "same") == b'{"a": 1, "session_config": {"placement_period": 7}}'
+    )

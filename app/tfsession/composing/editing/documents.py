@@ -97,7 +97,7 @@ class _Document:
         is_yaml_block = syntax == "yaml" and opener not in ("{", "[")
         is_text_list = syntax == "text" and opener == "["
         # Keep to one line where the neighbours do, and in YAML's brackets.
-        neighbours = inside or ([span] if path else [])
+        neighbours = inside or [span]
         is_inline = any(entries.margin_of(self.text, each.first) is None for each in neighbours)
         is_flow = syntax == "yaml" and not is_yaml_block
         style = replace(self.style, step=None) if is_flow or is_inline else self.style

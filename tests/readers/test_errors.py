@@ -78,3 +78,15 @@ def test_bytes_that_powershell_saved_as_text_are_named(digits, encoding):
 
 def test_a_notebook_is_named():
     assert "This is a notebook" in error_of(json.dumps({"cells": [], "nbformat": 4}))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"device_filters": ["a",]}', "JSON: a comma follows the last item"),
+        ('{"device_filters": [] // none\n}', "JSON: it has a comment"),
+        ('{"allow_soft_placement": 1.5}', "1.5 is not a boolean"),
+    ],
+)
+def test_an_error_in_json_names_its_own_cause(text, cause):
+    assert cause in error_of(text, form="json")

@@ -187,7 +187,7 @@ def quoted(value: object) -> str:
     if isinstance(value, int | float):
         return repr(value)
     if isinstance(value, Decimal):
-        return "the number"
+        return printable(str(value), 80)
     return "an object" if isinstance(value, dict) else f"a {type(value).__name__} value"
 
 

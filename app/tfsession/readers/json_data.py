@@ -45,9 +45,8 @@ def read_json(source: Input) -> Config:
     try:
         data = _DECODER.decode("{" + body.removesuffix(",") + "}" if is_cut else body)
     except json.JSONDecodeError as error:
-        detail = f"This is not valid JSON: {error.msg.removesuffix(' at').lower()}."
-        fix = "Look for a lost quote or bracket, a comment, or if a comma follows the last item."
-        raise source.error(error.pos - is_cut, detail, fix) from None
+        cause, fix = _cause(error)
+        raise source.error(error.pos - is_cut, f"This is not valid JSON: {cause}.", fix) from None
     except RecursionError:
         raise too_deep() from None
     except (ValueError, ArithmeticError):
@@ -59,6 +58,15 @@ def read_json(source: Input) -> Config:
     is_scalar = not isinstance(data, dict | list)
     root = Datum("", data, start, start, len(body), () if is_scalar else children)
     return nested.config_in(source, root)
+
+
+def _cause(error: json.JSONDecodeError) -> tuple[str, str]:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "it has a comment", "Remove the comment."
+    if "trailing comma" in error.msg or before[-1:] + after[:1] in (",}", ",]"):
+        return "a comma follows the last item", "Remove that comma."
+    return error.msg.removesuffix(" at").lower(), "Check the quotes, commas and brackets."
 
 
 class _Children(UserList[Datum]):

@@ -57,7 +57,7 @@ def code(text: str, of: MessageType) -> str:
 
 def _completed(text: str) -> str:
     """Give a dict's entries their braces, and the rest of a chain its builder, in place."""
-    if entry := re.match(r"""(\s*+)(["']\w++["']:) """, text):
+    if entry := re.match(r"""((?:\s++|#.*+)*+)(["']\w++["']:) """, text):
         return f"{entry[1]}{{{entry[2]}{text[entry.end() :]}\n}}"
     return re.sub(r"\A(\s*) (?=\.set[A-Z])", r"\1_", text)
 

@@ -235,6 +235,11 @@ CASES = {
         "  o.config.set_intra_op_parallelism_threads(n);\n  NewSession(o);\n}",
         [(4, {INTRA: None})],
     ),
+    "options of a run that another function may change": (
+        "python",
+        "o = tf.RunOptions(timeout_in_ms=5)\ndebug_utils.watch(o)\nsess.run(x, options=o)",
+        [(1, {"": None})],
+    ),
     "a chain on a member": (
         "rust",
         "impl B {\n  fn a(mut self, on: bool) -> Self {\n"

@@ -4,7 +4,9 @@ import http.client
 import json
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +44,7 @@ def models(venv: Path) -> Iterator[Row]:
         yield from _inspected("ResNet-50", folder / "resnet", tfsession, saved_model_cli)
         yield from _frozen(folder / "frozen.pb", tfsession)
         yield _backported(folder / "frozen.pb", tfsession)
-    yield _uploaded(tfsession)
+    yield from _uploaded(tfsession)
 
 
 def _inspected(title: str, model: Path, tfsession: Path, saved_model_cli: Path) -> Iterator[Row]:
@@ -93,7 +95,7 @@ def _backported(graph: Path, tfsession: Path) -> Row:
     return row._replace(target="under 4", met=run.memory < 4 * size)
 
 
-def _uploaded(tfsession: Path) -> Row:
+def _uploaded(tfsession: Path) -> Iterator[Row]:
     with measure.server(tfsession) as (port, _):
         connection = http.client.HTTPConnection("127.0.0.1", port)
 
@@ -103,7 +105,11 @@ def _uploaded(tfsession: Path) -> Row:
 
         uploads = (partial(upload, _chain(count)) for count in (90_000, 9_000))
         whole, tenth = measure.seconds(*uploads, calls=1, rounds=5)
-    return Row(
+        with ThreadPoolExecutor() as pool:
+            running = pool.submit(upload, _chain(90_000))
+            slowest = max(_small_requests(port, running))
+            running.result()
+    yield Row(
         "`/inspect` of 90,000 nodes",
         f"{whole:.2f} s",
         f"9,000 nodes, {tenth:.2f} s",
@@ -111,6 +117,26 @@ def _uploaded(tfsession: Path) -> Row:
         "at most 12",
         whole <= 12 * tenth,
     )
+    yield Row(
+        "the slowest small compose beside it",
+        f"{slowest:.2f} s",
+        f"the upload alone, {whole:.2f} s",
+        f"{slowest / whole:.2f}",
+        "at most 0.25",
+        slowest <= whole / 4,
+    )
+
+
+def _small_requests(port: int, running: Future[None]) -> Iterator[float]:
+    """Time one compose after another, for as long as other work runs."""
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    while not running.done():
+        start = time.perf_counter()
+        connection.request("POST", "/api/v1/compose/ConfigProto", '{"allow_soft_placement": true}')
+        response = connection.getresponse()
+        assert response.status == 200, response.status
+        response.read()
+        yield time.perf_counter() - start
 
 
 def _chain(count: int) -> bytes:

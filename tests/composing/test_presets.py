@@ -29,6 +29,7 @@ def compose(*presets, message="ConfigProto", tf=None):
 
 
 @pytest.mark.parametrize(("name", "message"), FITS)
+@pytest.mark.slow
 def test_a_preset_sets_something_and_gets_no_warning_in_any_release(name, message):
     for release in RELEASES:
         config = compose(example(name), message=message, tf=release)

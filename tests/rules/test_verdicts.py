@@ -94,6 +94,7 @@ def expect_verdicts(case, model=None):
         assert (found[0].severity if found else None) in expected, (release, verdict, found)
 
 
+@pytest.mark.slow
 def test_a_failure_is_reported_at_a_field_that_causes_it():
     for case in DECIDABLE:
         for _, verdict, config, found in checked(case):

@@ -67,6 +67,7 @@ def test_work_runs_on_the_thread_for_its_size(monkeypatch, address, options, thr
     ],
     ids=["tokens", "values"],
 )
+@pytest.mark.slow
 def test_the_parts_of_a_request_share_one_budget(text):
     assert post(f"{COMPOSE}?force", files=[("input", (None, text))]).status_code == 200
     refusal = post(f"{COMPOSE}?force", files=[("input", (None, text))] * limits.INPUTS)

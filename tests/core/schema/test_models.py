@@ -17,6 +17,7 @@ def attribute(value):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.slow
 def test_a_model_of_any_release_carries_random_data_whole(release):
     for message in (name for name, each in MESSAGES.items() if type_in(each.full_name, release)):
         model, options = (

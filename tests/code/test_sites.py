@@ -240,6 +240,22 @@ CASES = {
         "o = tf.RunOptions(timeout_in_ms=5)\ndebug_utils.watch(o)\nsess.run(x, options=o)",
         [(1, {"": None})],
     ),
+    "a setter in a macro's argument": (
+        "cpp",
+        "void f() {\n  tensorflow::SessionOptions o;\n"
+        "  IF_GPU(o.config.set_allow_soft_placement(true));\n  TF_CHECK_OK(NewSession(o, &s));\n}",
+        [(2, {SOFT: None})],
+    ),
+    "a function of another module with a name like TensorFlow's": (
+        "python",
+        f"c = tf.ConfigProto({INTRA}=2)\nutils.load(c)\ntf.Session(config=c)",
+        [(1, {"": None})],
+    ),
+    "a class that gets the config before the session": (
+        "python",
+        f"c = tf.ConfigProto({INTRA}=2)\nTuner(config=c)\ntf.Session(config=c)",
+        [(1, {"": None})],
+    ),
     "a chain on a member": (
         "rust",
         "impl B {\n  fn a(mut self, on: bool) -> Self {\n"

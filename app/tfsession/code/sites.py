@@ -181,7 +181,8 @@ def _says_something(r: CodeReader, made: Made, held: Contents) -> bool:
         return False
     # An empty one counts where the code spells it out, and C++ does not merely declare it.
     is_spelled = config.message == CONFIG.name and made.type is r.type and not r.language.is_c
-    return has_fields or is_spelled or bool(made.writes or made.findings or problems)
+    is_wholly_open = made.writes and source_of(config).gaps
+    return has_fields or is_spelled or bool(is_wholly_open or made.findings or problems)
 
 
 def _unread(r: CodeReader, found: list[Site]) -> Iterator[Site]:

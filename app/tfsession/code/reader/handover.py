@@ -188,10 +188,7 @@ def _passed(r: CodeReader, end: Node, ref: Ref, call: Call) -> None:
         if "run_metadata" not in call.keywords:
             fix += " Keras in 1.15 takes them, but may crash unless it gets run_metadata= too."
         r.warn(message, code_rules.OLD_API, call.node, detail, fix)
-    # A plain function by such a name as `load` or `train` may be the program's own.
-    is_class = r.language.is_python and call.name[:1].isupper()
-    is_library = is_user and (call.receiver is not None or call.key.startswith("tf"))
-    if is_used and (is_session or is_class or is_library):
+    if is_used and (is_session or (is_user and _is_of_tensorflow(r, call))):
         return
     # A builder, or an address, is passed only to be changed.
     is_address = r.code.of(end).startswith("&mut " if r.language is RUST else "&")
@@ -199,6 +196,15 @@ def _passed(r: CodeReader, end: Node, ref: Ref, call: Call) -> None:
     if is_changed or (call.is_local and message.name):
         r.spoil(ref, call.callee, _MAY_CHANGE)
     _lend(r, ref, call.node)
+
+
+def _is_of_tensorflow(r: CodeReader, call: Call) -> bool:
+    """Whether a call that takes a config is TensorFlow's. A `load` may be the program's own."""
+    if r.language.is_python and call.name[:1].isupper():
+        return not call.is_local
+    if r.language.is_python and call.key in ("load", "train", "options", "config", "configuration"):
+        return False
+    return call.receiver is not None or call.key.startswith("tf")
 
 
 def _lend(r: CodeReader, ref: Ref, node: Node) -> None:

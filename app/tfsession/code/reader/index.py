@@ -12,6 +12,8 @@ from tfsession.core.findings import too_many_values
 
 # For each token that an input may have, the steps that reading it may take.
 _STEPS_FOR_A_TOKEN = 3
+# In the names of macros that always run their argument, and check its result.
+_CHECKING_MACROS = ("CHECK", "ASSERT", "EXPECT", "RETURN", "OK")
 # A guard is a node that may not run, or may run again, when its parent does.
 Guards = frozenset[Node]
 
@@ -90,12 +92,18 @@ class Index:
             parent = node.parent
             is_branch = parent.kind == "if" and node is not parent.parts[0]
             is_guard = is_branch or parent.is_unknown or parent.kind in ("function", "choice")
-            own = [node] if is_guard else []
+            own = [node] if is_guard or self._is_in_macro(node) else []
             if node.is_statement:
                 self.spend(len(self._arms) // 16)
                 own += (each for each in self._arms if each.start <= node.start < each.end)
             self._guards[node] = self.guards(parent).union(own)
         return self._guards[node]
+
+    def _is_in_macro(self, node: Node) -> bool:
+        """Whether a node is an argument of a macro, which need not run it."""
+        is_argument = node.parent.kind == "call" and not node.is_callee
+        name = node.parent.parts[0].text if is_argument and self.language.is_c else ""
+        return name.isupper() and not any(word in name for word in _CHECKING_MACROS)
 
     def variable(self, node: Node) -> CodeVariable | None:
         """Find the variable of a name, or of a member of `self`."""

@@ -284,6 +284,6 @@ def undecided(guards: Guards) -> Uncertain | None:
     if not guards:
         return None
     holder = min(guards, key=lambda each: each.start).parent
-    if holder.kind in ("if", "choice"):
+    if holder.kind in ("if", "choice", "call"):
         return Uncertain(holder.parts[0], "decides at run time whether this is set")
     return Uncertain(holder, holder.text if holder.kind == "other" and holder.text else MAY_REPEAT)

@@ -112,7 +112,7 @@ def test_a_file_s_name_cannot_steer_the_terminal(tree, scan):
 @pytest.mark.slow
 def test_progress_shows_on_a_terminal_only(tree):
     tree({"a.pbtxt": FINE})
-    program = "from tfsession.cli import main, scanning; scanning._PATIENCE = 0; main(['scan'])"
+    program = "from tfsession.cli import main, scan; scan._PATIENCE = 0; main(['scan'])"
     command = [TFSESSION[0], "-c", program]
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))

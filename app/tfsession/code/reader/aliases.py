@@ -120,15 +120,12 @@ def _onward(ix: Index, node: Node) -> Iterator[tuple[Node, Node | None]]:
         target = ix.variable(parent.parts[0])
         # In Kotlin's `apply { ... }`, a name that is not declared is a field.
         is_field = ix.language is KOTLIN and target and not target.declaration
-        if (
-            target
-            and _is_write(ix, parent.parts[0])
-            and not is_field
-            and not _copies(ix, target, node)
-        ):
+        is_named = _is_write(ix, parent.parts[0]) and not is_field
+        if target and is_named and not _copies(ix, target, node):
             yield parent.parts[0], None
             # In `a = b = c`, the assignment has the value too.
-            yield from [] if parent.is_statement else [(parent, None)]
+            if not parent.is_statement:
+                yield parent, None
 
 
 def _callers(ix: Index, result: Node) -> list[Node]:

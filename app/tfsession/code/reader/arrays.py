@@ -132,9 +132,10 @@ def _copy_into(r: CodeReader, memory: Node) -> calls.Call | None:
     """Find C#'s `Marshal.Copy(bytes, 0, memory, length)`."""
     users = (calls.call_with(r, each) for each in aliases.trace(r, memory).ends)
     copies = [each for each in users if each and each.path.endswith("Marshal.Copy")]
-    return (
-        copies[0] if len(copies) == 1 and constants.value(r, copies[0].argument(1)) == 0 else None
-    )
+    if len(copies) != 1:
+        return None
+    starts_at_zero = constants.value(r, copies[0].argument(1)) == 0
+    return copies[0] if starts_at_zero else None
 
 
 def _pointer(r: CodeReader, node: Node) -> tuple[Node, int] | None:
@@ -199,7 +200,9 @@ def _is_fixed(r: CodeReader, array: Array) -> bool:
         code = r.code.of(statement)
         return "bytearray" not in code and (bool(is_literal) or "bytes(" in code)
     kind = statement.text if statement.kind == "declare" else "mut"
-    return "mut" not in kind if r.language is RUST else r.language.is_c and "const" in kind
+    if r.language is RUST:
+        return "mut" not in kind
+    return r.language.is_c and "const" in kind
 
 
 def _follow(r: CodeReader, array: Array, maker: Node, use: Moment, offset: int = 0) -> None:
@@ -258,10 +261,9 @@ def _change(r: CodeReader, array: Array, end: Node) -> tuple[int, list[Given]] |
 
 def _bytes_of_number(r: CodeReader, pointer: Node, count: int) -> list[Given]:
     """Follow `memcpy(bytes + 3, &share, 8)`, which is how people set the memory fraction."""
-    variable = r.variable(pointer)
-    address = (
-        variable.writes[0].parent.parts[1] if variable and len(variable.writes) == 1 else pointer
-    )
+    address, variable = pointer, r.variable(pointer)
+    if variable and len(variable.writes) == 1:
+        address = variable.writes[0].parent.parts[1]
     while address.kind == "cast":
         address = address.parts[0]
     value = constants.value(r, address.parts[0]) if address.text == "&" else unknown(pointer)

@@ -77,12 +77,8 @@ def _of_variable(
     given = write.parent.parts[1]
     if given.kind == "nothing":
         return Uncertain(write, given.why, calls.path_of(ix, mention))
-    if (
-        given.kind == "list"
-        and len(given.parts) == 1
-        and ix.language.is_c
-        and "[" not in variable.type
-    ):
+    is_c_scalar = ix.language.is_c and "[" not in variable.type
+    if is_c_scalar and given.kind == "list" and len(given.parts) == 1:
         # `int n{4}`
         given = given.parts[0]
     return arithmetic.converted(ix.language, value(ix, given, measure), variable.type, given)

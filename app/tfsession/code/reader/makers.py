@@ -81,8 +81,11 @@ def _blank(r: CodeReader, path: str, node: Node) -> Ref | None:
     if not name[:1].isupper() or _OTHER_LIBRARY.match(path):
         return None
     of = names.config_class(r.type) if is_options else names.class_named(r.type, path)
+    if of is None:
+        return None
     imports = (str(x.value) for x in r.by_kind["nothing"] if x.text == IMPORTED)
-    if of is None or (not _OUR_MODULE.search(path) and any(map(path.startswith, imports))):
+    is_from_elsewhere = not _OUR_MODULE.search(path) and any(map(path.startswith, imports))
+    if is_from_elsewhere:
         return None
     ref = r.new(of, node)
     ref.message.is_options = is_options
@@ -180,9 +183,8 @@ def _describe_unseen(r: CodeReader, ref: Ref, source: Node, name: str) -> None:
     if is_part or source.kind in ("name", "member", "nothing"):
         made.origin = Uncertain(source, name=name)
         # It is older than every branch.
-        made.born = Moment(
-            source, r.guards(source.function.parts[0] if source.function else r.root)
-        )
+        outermost = source.function.parts[0] if source.function else r.root
+        made.born = Moment(source, r.guards(outermost))
     else:
         made.origin = Uncertain(source, "is made by code that tfsession does not follow")
     if r.language.is_python and path == "tf.config":

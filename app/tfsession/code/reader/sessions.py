@@ -17,6 +17,7 @@ _PYTHON_SESSION = re.compile(
     r"(?:(?:[\w.]*\.)?(?:tf|v1|session)[\w.]*\.)?(?:Interactive|MonitoredTraining)?Session"
 )
 # For the calls of Go, Java and C#, the place from which on the arguments are options.
+# Java's `load` takes none.
 _FIRST_OPTION = {"Session": 1, "NewSession": 1, "LoadSavedModel": 2, "load": 99}
 # options.target = "grpc://a:1", TF_SetTarget(options, "grpc://a:1")
 _REMOTE_TARGET = re.compile(r"(?i)target\b[^;\n]{0,80}grpc://")

@@ -25,7 +25,8 @@ _IDLE = re.compile(
     r"|(?:_type|modifiers?|_specifier|annotation|attribute_\w+|(?:struct|enum|signature)_item)$"
 )
 # Rust builds the next statement only under this condition.
-_FEATURE, _OPTIONAL = re.compile(r"#\[cfg\("), "decides whether this is built"
+_FEATURE = re.compile(r"#\[cfg\(")
+_OPTIONAL = "decides whether this is built"
 _PYTHON_HEAD = re.compile(r"\s*+(?:if (?!__name__)|elif |else|for |while |except)")
 # Three words in a row are prose, where only a name beside a mark is code: `.name`, `name =`.
 _PROSE = re.compile(r"\b[a-z]{2,}+,? [a-z']{2,}+,? [a-z']{2,}+\b")
